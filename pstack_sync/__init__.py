@@ -1,0 +1,3 @@
+"""Keep a port in step with its upstream, and prove it."""
+
+__version__ = "0.1.0"

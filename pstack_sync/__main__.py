@@ -1,0 +1,5 @@
+"""`python -m pstack_sync`."""
+
+from pstack_sync.cli.app import main
+
+main()

@@ -1,0 +1,1 @@
+"""The command line: thin commands and the output formats. Nothing else prints."""

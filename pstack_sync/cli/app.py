@@ -1,0 +1,94 @@
+"""The `pstack-sync` program, and its one error handler."""
+
+import gc
+import io
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pstack_sync import __version__
+from pstack_sync.cli import checking, reviewing, starting, syncing
+from pstack_sync.cli.output import Result, print_json
+from pstack_sync.cli.session import Format, Session
+from pstack_sync.values.errors import ConfigError, PortError
+from pstack_sync.values.safetext import terminal
+from pstack_sync.values.urls import redact
+
+app = typer.Typer(
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+    help="Keep a port in step with its upstream, and prove it.",
+    epilog="Exit status: 0 clean, 1 findings, 2 could not run. New here? Try: pstack-sync demo",
+)
+
+for _name, _command, _example in (
+    ("sync-upstream", syncing.sync_upstream, "--locked"),
+    ("verify-sync", checking.verify_sync, "--format json"),
+    ("check-piisms", checking.check_piisms, "my-skills/"),
+    ("verify-guards", checking.verify_guards, "--format json"),
+    ("doctor", checking.doctor, "vendor/pi-pstack --pi pi"),
+    ("parity-report", reviewing.parity_report, "--against origin/main --output parity.html"),
+    ("explain", reviewing.explain, "skills/how/SKILL.md:12"),
+    ("update", syncing.update, "--dry-run"),
+    ("record", syncing.record, "--reason 'Pi has no modes.' skills/how/SKILL.md"),
+    ("init", starting.init, "my-port --github"),
+    ("adopt", starting.adopt, "--upstream https://github.com/cursor/plugins"),
+    ("demo", starting.demo, "sample"),
+    ("schema", starting.schema, "deltas"),
+):
+    app.command(_name, epilog=f"\b\nExample:\n  pstack-sync {_name} {_example}")(_command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"pstack-sync {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _global_options(
+    context: typer.Context,
+    directory: Annotated[Path, typer.Option("-C", metavar="DIR", help="Run as if started in DIR.")] = Path(),
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    if not directory.is_dir():
+        raise ConfigError(f"-C {directory}: there is no such folder. Name one that exists.")
+    context.obj.directory = directory
+
+
+def run(arguments: Sequence[str]) -> int:
+    """One command, as from a shell. Returns its exit status."""
+    session = Session(run)
+    try:
+        app(list(arguments), prog_name="pstack-sync", obj=session)
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    except PortError as error:
+        return _fail(session, str(error))
+    except OSError as error:
+        return _fail(session, f"{error.filename or 'A file'}: {error.strerror}. Fix that and run it again.")
+    return 0
+
+
+def _fail(session: Session, message: str) -> int:
+    session.end_progress()
+    print(f"error: {terminal(redact(message))}", file=sys.stderr)
+    if session.format == Format.JSON:
+        print_json(Result(()), redact(message))
+    return 2
+
+
+def main() -> None:
+    gc.set_threshold(100_000)  # a run makes few cycles, and the default has it look for them all the time
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    status = run(sys.argv[1:])
+    gc.freeze()  # or the exit walks every object once more
+    sys.exit(status)

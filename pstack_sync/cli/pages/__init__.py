@@ -1,0 +1,1 @@
+"""Whole pages for reviewers, in Markdown and HTML."""

@@ -1,0 +1,38 @@
+"""Read-only questions to the repository that holds the port."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from pstack_sync.git.process import GitError, run
+from pstack_sync.values.errors import ConfigError
+
+
+def ignored(root: Path, paths: Iterable[str]) -> dict[str, str]:
+    """The paths that git would leave out of a commit, each with the ignore file that says so."""
+    try:
+        answer = run(
+            root,
+            "check-ignore",
+            "--verbose",
+            "-z",
+            "--stdin",
+            stdin=b"".join(os.fsencode(f"./{path}\0") for path in paths),
+        )
+    except GitError:  # none is ignored, or this is no repository
+        return {}
+    fields = os.fsdecode(answer).split("\0")
+    rows = [fields[at : at + 4] for at in range(0, len(fields) - 1, 4)]
+    return {path.removeprefix("./"): source for source, _, pattern, path in rows if not pattern.startswith("!")}
+
+
+def file_at(root: Path, ref: str, path: str) -> bytes | None:
+    """None if the commit lacks the file."""
+    try:
+        commit = run(root, "rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}").decode().strip()
+    except GitError:
+        raise ConfigError(f"{ref} is not a commit of this port's repository. Fetch it, or name another.") from None
+    try:
+        return run(root, "cat-file", "blob", f"{commit}:./{path}")
+    except GitError:
+        return None

@@ -1,0 +1,52 @@
+"""Where things live in a port, and arithmetic on its paths. The root is the empty path."""
+
+import re
+from collections.abc import Iterator
+
+DELTAS = "deltas"
+PORT_FILE = "deltas/port.yaml"
+SNAPSHOT = "vendor/upstream"
+PROOF = "vendor/upstream.proof"
+BASELINES = "baselines"
+LOCK = "baselines/lock.json"
+ACCEPTED = "baselines/accepted.json"
+STATE = ".pstack-sync"
+JOURNAL = ".pstack-sync/journal.json"
+
+_RESERVED = tuple(f"{path}/" for path in (DELTAS, SNAPSHOT, PROOF, BASELINES, STATE))
+_CLUTTER = re.compile(r"(?:^|/)(?:node_modules|\.git|\.DS_Store)(?:/|$)")
+# Windows and macOS also resolve these spellings to the parent folder or to .git.
+_UNSAFE = re.compile(r"(?:^|[/\\])(?:\.\.?|\.git[. ]*|git~1)(?:[/\\]|\Z)|^[/\\]|^[a-z]:[/\\]|//|/\Z|\0", re.I)
+
+
+def join(folder: str, path: str) -> str:
+    return f"{folder}/{path}" if folder and path else folder or path
+
+
+def within(path: str, folder: str) -> bool:
+    return not folder or path == folder or path.startswith(f"{folder}/")
+
+
+def below(path: str, folder: str) -> str:
+    """The part of `path` under `folder`, which must hold it."""
+    return path[len(folder) + 1 :] if folder else path
+
+
+def parents(path: str) -> Iterator[str]:
+    """The folders above a path, nearest first, without the root."""
+    while path := path.rpartition("/")[0]:
+        yield path
+
+
+def is_safe(path: str) -> bool:
+    """Whether a path stays under the folder it is joined to, and out of `.git`."""
+    return not _UNSAFE.search(path)
+
+
+def is_reserved(path: str) -> bool:
+    """Whether a path from the root is the maintainer's declarations or the tool's records."""
+    return f"{path.casefold()}/".startswith(_RESERVED)
+
+
+def is_clutter(path: str) -> bool:
+    return bool(_CLUTTER.search(path))

@@ -1,0 +1,30 @@
+"""Other people's text, made inert for each place where it is shown."""
+
+import re
+
+# Control characters, line separators, direction overrides and undecodable bytes.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_MARKDOWN = re.compile(r"[\\`*\[\]<>|~&$#!@]|(?<![^\W_])_|_(?![^\W_])|:(?=//|\w+:)|(?<=www)\.|^[-+=]|(?<=\d)[.)](?= )")
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def terminal(text: str) -> str:
+    """One line. A CI log also obeys `::` at the start of a line, and `##[` anywhere."""
+    return re.sub(r"^(\s*)::", r"\1\\::", printable(text)).replace("##[", "##\\[")
+
+
+def markdown(text: str) -> str:
+    """One line, fit for a table cell. An entity after `@` stops GitHub from notifying a user of that name."""
+    line = terminal(" ".join(text.split()))
+    return _MARKDOWN.sub(lambda match: _ENTITIES.get(match[0]) or f"\\{match[0]}", line)
+
+
+_ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;", "@": "@&#8203;"}
+
+
+def fenced(text: str, language: str = "") -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return "\n".join([fence + language, *map(terminal, text.rstrip("\n").split("\n")), fence])

@@ -1,0 +1,96 @@
+"""`verify-sync`: is everything on disk explained by the pin and the deltas? Offline and read-only."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from pstack_sync import baselines, lock
+from pstack_sync.classify import Entry, present, survey
+from pstack_sync.port import Spec
+from pstack_sync.records import Records, read_records
+from pstack_sync.render import Rendered, render
+from pstack_sync.snapshot import Snapshot, read_snapshot
+from pstack_sync.spec import load_spec
+from pstack_sync.values import paths
+from pstack_sync.values.errors import ConfigError
+from pstack_sync.values.files import Reader
+from pstack_sync.values.findings import Code, FileClass, Finding
+from pstack_sync.values.memo import Memo
+
+
+@dataclass(frozen=True)
+class Verdict:
+    spec: Spec
+    entries: tuple[Entry, ...]
+    findings: tuple[Finding, ...]
+    notices: tuple[Finding, ...] = ()
+    snapshot: Snapshot | None = None
+    rendered: Rendered | None = None
+    """Both are None when the snapshot is not authentic: nothing can be derived from it then."""
+
+
+def verify(reader: Reader, memo: Memo) -> Verdict:
+    spec = load_spec(reader, memo)
+    records = read_records(reader, memo)
+    if reader.read(paths.PROOF) is None and not reader.walk(paths.SNAPSHOT, paths.is_clutter):
+        raise ConfigError("There is no snapshot to verify against yet. Run sync-upstream first.")
+    snapshot, tampering = read_snapshot(spec.pin, reader, memo)
+    if snapshot is None:
+        entries = [Entry(path, None, FileClass.UNEXPLAINED) for path in sorted(present(spec, reader))]
+        return Verdict(spec, tuple(entries), (*tampering, *_moved_pin(spec, records)))
+
+    rendered = render_once(spec, snapshot, memo)
+    found = survey(spec, rendered, records, reader)
+    if not rendered.findings and all(entry.file_class is FileClass.EXCLUDED for entry in found.entries):
+        raise ConfigError("The port ships no file, so there is nothing to check. Mount something.")
+    expected_lock = memo.of(("lock of", spec.digest), lambda: lock.dump(spec, snapshot, rendered))
+    findings = (
+        *tampering,
+        *rendered.findings,
+        *found.idle_adds,
+        *_baselines(spec, rendered, reader),
+        *[difference.finding() for difference in found.differences],
+        *_outdated_lock(records, expected_lock),
+    )
+    return Verdict(spec, found.entries, findings, notices(spec, snapshot, rendered, records, memo), snapshot, rendered)
+
+
+def render_once(spec: Spec, snapshot: Snapshot, memo: Memo) -> Rendered:
+    """For the snapshot of `spec`'s own pin, which its digest therefore covers."""
+    return memo.of(("render", spec.digest), lambda: render(spec, snapshot, memo))
+
+
+def notices(spec: Spec, snapshot: Snapshot, rendered: Rendered, records: Records, memo: Memo) -> tuple[Finding, ...]:
+    def compute() -> tuple[Finding, ...]:
+        held = {folder for path in snapshot.files for folder in (path, *paths.parents(path), "")}
+        unused = [
+            Finding(Code.UNUSED_MOUNT, source, "This is mounted, and the snapshot has nothing there.")
+            for source in spec.mounts
+            if source not in held
+        ]
+        return (
+            *snapshot.notices(),
+            *unused,
+            *(lock.drift(records.lock, spec, rendered) if records.lock else ()),
+        )
+
+    return memo.of(("notices", spec.digest, records.lock_bytes), compute)
+
+
+def _moved_pin(spec: Spec, records: Records) -> Iterator[Finding]:
+    if records.lock and records.lock.commit != spec.pin.rev:
+        message = f"The pin is {spec.pin.rev[:7]}, and the lock is for another commit. Run sync-upstream."
+        yield Finding(Code.OUTDATED, paths.LOCK, message)
+
+
+def _baselines(spec: Spec, rendered: Rendered, reader: Reader) -> Iterator[Finding]:
+    stored = reader.read(paths.ACCEPTED)
+    accepted = baselines.parse(stored)
+    yield from baselines.stale(spec, rendered, accepted)
+    if stored is None or accepted - baselines.needed(rendered):
+        yield Finding(Code.OUTDATED, paths.ACCEPTED, "This file is not what a sync would write. Run sync-upstream.")
+
+
+def _outdated_lock(records: Records, expected: bytes) -> Iterator[Finding]:
+    if records.lock_bytes != expected:
+        fault = records.lock_fault or "is not what a sync would write"
+        yield Finding(Code.OUTDATED, paths.LOCK, f"The lock {fault}. Run sync-upstream to rebuild it.")
