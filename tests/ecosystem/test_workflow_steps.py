@@ -1,0 +1,130 @@
+"""The shell steps of the workflows, in a clone of a local origin, with a `gh` that only takes notes."""
+
+import os
+import re
+import subprocess
+
+import pytest
+import yaml
+
+from tests.world import BREW, SAMPLE, delta, git
+
+pytestmark = pytest.mark.skipif("ECOSYSTEM" not in os.environ, reason="needs jq, and runs under `nox -s ecosystem`")
+
+GH = """#!/bin/sh
+echo "$1 $2 $3" >> "$RUNNER_TEMP/gh"
+if [ "$2" = list ]; then echo "$OPEN_ISSUE"; fi
+"""
+
+
+class Job:
+    """One run of a workflow. Actions and the step that installs the tool are left out."""
+
+    def __init__(self, folder, port, workflow, **environment):
+        self.temp = folder
+        git(folder, "clone", "-q", port.root, "checkout")
+        (folder / "bin").mkdir()
+        (folder / "bin/gh").write_text(GH)
+        (folder / "bin/gh").chmod(0o755)
+        self.environment = os.environ | environment
+        self.environment |= {
+            "PATH": f"{folder / 'bin'}{os.pathsep}{os.environ['PATH']}",
+            "RUNNER_TEMP": str(folder),
+            "GITHUB_OUTPUT": str(folder / "output"),
+            "GITHUB_STEP_SUMMARY": str(folder / "summary"),
+        }
+        self.base = git(port.root, "rev-parse", "base")
+        self.failed = []
+        (job,) = yaml.safe_load((port.root / f".github/workflows/{workflow}.yml").read_text())["jobs"].values()
+        for step in job["steps"]:
+            if "run" in step and "pip install" not in step["run"] and self.is_due(step.get("if")):
+                self.run(step)
+
+    def lines(self, name):
+        return (self.temp / name).read_text().splitlines() if (self.temp / name).exists() else []
+
+    def value(self, expression):
+        context = {"github.token": "none", "github.event.pull_request.base.sha": self.base}
+        outputs = dict(f"steps.update.outputs.{line}".split("=") for line in self.lines("output"))
+        return (context | outputs).get(expression, "")
+
+    def is_due(self, condition):
+        if condition == "${{ !cancelled() }}":
+            return True
+        if condition is None or self.failed:
+            return not self.failed
+        expression, wanted = condition.split(" == ")
+        return self.value(expression) == wanted.strip("'")
+
+    def run(self, step):
+        own = {
+            name: re.sub(r"\$\{\{ (\S+) \}\}", lambda found: self.value(found[1]), text)
+            for name, text in step.get("env", {}).items()
+        }
+        done = subprocess.run(["bash", "-ec", step["run"]], cwd=self.temp / "checkout", env=self.environment | own)
+        if done.returncode:
+            self.failed.append(step.get("name", step["run"]))
+
+
+def commit(port):
+    git(port.root, "add", ".")
+    git(port.root, "commit", "-qm", "A change")
+
+
+@pytest.fixture
+def run(port, tmp_path_factory):
+    port.configure(host="none")
+    port.declare(delta("replace", f"kit/{BREW}", find="Boil the water", with_="Heat the water"))
+    port.sync()
+    port.ok("init", "--github")
+    git(port.root, "init", "-q", "-b", "main")
+    commit(port)
+    git(port.root, "tag", "base")
+    return lambda workflow, **environment: Job(tmp_path_factory.mktemp("runner"), port, workflow, **environment)
+
+
+def test_a_clean_port_passes_the_check_and_the_gate(run):
+    check = run("port-check")
+    assert (check.failed, run("port-release").failed) == ([], [])
+    assert check.lines("summary")
+    assert check.lines("parity.html")
+
+
+def test_a_hand_edit_fails_the_check_and_the_gate_and_is_reported(run, port):
+    port.append(BREW)
+    commit(port)
+    check = run("port-check")
+    assert check.failed
+    assert run("port-release").failed
+    assert any("edited" in line for line in check.lines("summary"))
+
+
+def test_a_file_that_was_left_out_of_the_commit_fails_the_check(run, port):
+    port.out(BREW).unlink()
+    commit(port)
+    assert run("port-check").failed == ["Nothing that is committed needed the sync"]
+
+
+def test_an_upstream_commit_outside_the_vendored_folders_opens_nothing(run, upstream):
+    upstream.commit({"elsewhere.txt": "Changed.\n"})
+    job = run("port-update")
+    assert (job.failed, job.lines("gh")) == ([], [])
+
+
+def test_a_clean_update_opens_one_pull_request_that_verifies(run, port, upstream):
+    branch = "port-update-" + upstream.commit({f"kit/{BREW}": SAMPLE[f"kit/{BREW}"] + "Drink it.\n"})[:7]
+    first, second = run("port-update"), run("port-update")
+    assert (first.failed, first.lines("gh")) == ([], ["pr create --head"])
+    assert (second.failed, second.lines("gh")) == ([], [])
+    git(port.root, "switch", "-q", branch)
+    port.ok("verify-sync")
+    assert port.out(BREW).read_text().endswith("Drink it.\n")
+
+
+@pytest.mark.parametrize(("open_issue", "call"), [("", "issue create --title"), ("7", "issue edit 7")])
+def test_open_questions_go_to_one_issue(run, port, upstream, open_issue, call):
+    upstream.commit({f"kit/{BREW}": SAMPLE[f"kit/{BREW}"].replace("Boil the water", "Boil some water")})
+    job = run("port-update", OPEN_ISSUE=open_issue)
+    assert (job.failed, job.lines("gh")) == ([], ["issue list --app", call])
+    assert any("a-replace" in line for line in job.lines("body.md"))
+    assert git(port.root, "branch", "--format=%(refname:short)") == "main"

@@ -1,0 +1,40 @@
+"""This repository's deltas, rendered on the corpus. The corpus lacks the scripts, so no sync would accept it."""
+
+import re
+import shutil
+from dataclasses import replace
+
+import yaml
+
+from pstack_sync.git.upstream import Upstream
+from pstack_sync.render import render
+from pstack_sync.spec import load_spec
+from pstack_sync.values.memo import Memo
+from pstack_sync.workspace import Folder
+from tests.world import PROJECT, cli, git
+
+
+def corpus_snapshot(corpus):
+    spec = load_spec(Folder(PROJECT), Memo())
+    return spec, Upstream(str(corpus), PROJECT).snapshot(git(corpus, "rev-parse", "HEAD"), spec.pin.paths)
+
+
+def render_corpus(corpus, change=None):
+    spec, snapshot = corpus_snapshot(corpus)
+    if change:
+        snapshot = replace(snapshot, files={path: change(file) for path, file in snapshot.files.items()})
+    return render(spec, snapshot, Memo())
+
+
+def corpus_port(root, corpus):
+    """A port that syncs from the corpus: our deltas, without those for the files that the corpus lacks."""
+    shutil.copytree(PROJECT / "deltas", root / "deltas")
+    rendered, settings = render_corpus(corpus), root / "deltas/port.yaml"
+    settings.write_text(re.sub(r"rev: \w+", f"rev: {git(corpus, 'rev-parse', 'HEAD')}", settings.read_text()))
+    unfit = {finding.delta for finding in rendered.findings}
+    for topic in root.glob("deltas/[0-9]*.yaml"):
+        document = yaml.safe_load(topic.read_text())
+        document["deltas"] = [entry for entry in document.get("deltas", []) if entry["id"] not in unfit]
+        document["allow"] = [entry for entry in document.get("allow", []) if "scripts/" not in str(entry["files"])]
+        topic.write_text(yaml.safe_dump(document, sort_keys=False))
+    assert cli("-C", root, "sync-upstream", "--upstream", corpus).status == 0

@@ -1,0 +1,156 @@
+"""The guards hold on a sound checker, and report a miss for each check that is switched off."""
+
+import shlex
+from dataclasses import replace
+
+import pytest
+
+from pstack_sync import baselines, check, classify, piisms, proof, render, snapshot, verify
+from pstack_sync.guards import Outcome, run_guards
+from pstack_sync.values.findings import Code
+from pstack_sync.workspace import Folder
+from tests.world import BREW, RINSE, SAMPLE, SCRIPT, Port, Repository, cli, delta
+
+UP_BREW = f"kit/{BREW}"
+CODES = (
+    "edited missing mode undeclared vendor-tampered outdated "
+    "stale-delta count stale-baseline unmapped collision piism stale-allow"
+)
+
+
+@pytest.fixture(scope="module")
+def guarded(tmp_path_factory):
+    """A port with every kind of declaration."""
+    folder = tmp_path_factory.mktemp("guards")
+    upstream = Repository(folder / "upstream")
+    upstream.commit(
+        SAMPLE | {"kit/skills/old.md": "Old.\n", "kit/skills/link": ("brew", "120000"), "kit/skills/a.bin": b"\0"}
+    )
+    port = Port(
+        folder / "port", upstream, ignore=["**/*.tmp"], mount={"kit/skills": "skills", "kit/skills/brew": "skills/brew"}
+    )
+    port.write("deltas/files/a.md", "By Cursor.\n")
+    port.write("out/mine/kept.md", "Kept.\n")
+    port.declare(
+        delta("replace", UP_BREW, find="milk", with_="lemon", count=1),
+        delta("insert", UP_BREW, after="Boil", text="Wait."),
+        delta("span", UP_BREW, from_="Steep", to="minutes.", with_="Brew."),
+        delta("frontmatter", UP_BREW, set={"license": "MIT"}),
+        delta("chmod", f"kit/{SCRIPT}", executable=False),
+        delta("exclude", "kit/skills/old.md"),
+        delta("override", f"kit/{RINSE}", from_="files/a.md"),
+        delta("add", path="a.md", from_="files/a.md"),
+        delta("add", id="kept", path="mine/*"),
+        allow=[{"files": ["a.md", RINSE], "text": "By Cursor", "reason": "Credit."}],
+        forbid=[{"id": "old-name", "regex": r"\bacme-bot\b"}],
+    )
+    port.sync()
+    return port
+
+
+def in_this_process(root, command):
+    """The real command, but here, where a test can switch a check off."""
+    return cli("-C", root, command, "--format", "json").json["findings"]
+
+
+def trials(port):
+    return run_guards(Folder(port.root), in_this_process, lambda _: None).trials
+
+
+def test_the_real_command_catches_every_mutant_and_touches_nothing(guarded):
+    ran = guarded.refuses(0, "verify-guards")
+    counts = ran.json["counts"]
+    assert counts["caught"] == counts["mutants"] > 100
+    assert counts["on_real_files"] >= len(ran.json["kinds"]) >= 30
+    assert counts["harmless"] > 5
+    assert [notice["message"] for notice in ran.json["notices"]] == [
+        "mount deleted: kit/skills/brew changes neither the render nor the lock."
+    ]
+
+
+def test_every_code_of_the_checker_has_a_mutant(guarded):
+    assert {expected.code for trial in trials(guarded) for expected in trial.expected} == set(CODES.split())
+
+
+def nothing(*arguments):
+    return ()
+
+
+def surveying_without(code):
+    def survey(*arguments):
+        found = classify.survey(*arguments)
+        return replace(found, differences=[it for it in found.differences if it.code != code])
+
+    return verify, "survey", survey
+
+
+def misfits_without(code, misfits=render.misfits):
+    return render, "misfits", lambda *arguments: [it for it in misfits(*arguments) if it.code != code]
+
+
+def snapshot_without(words):
+    def read(*arguments):
+        found, findings = snapshot.read_snapshot(*arguments)
+        return found, [it for it in findings if words not in it.message]
+
+    return verify, "read_snapshot", read
+
+
+@pytest.mark.parametrize(
+    ("switch", "kind"),
+    [
+        (surveying_without(Code.EDITED), "output byte changed"),
+        (surveying_without(Code.MISSING), "output deleted"),
+        (surveying_without(Code.MODE), "output symlink swap"),
+        (surveying_without(Code.UNDECLARED), "excluded file back"),
+        (surveying_without(Code.OUTDATED), "replacement changed"),
+        ((verify, "survey", lambda *arguments: replace(classify.survey(*arguments), idle_adds=())), "anchor broken"),
+        (misfits_without(Code.STALE_DELTA), "anchor broken"),
+        (misfits_without(Code.COUNT), "count wrong"),
+        ((render, "collisions", nothing), "collision"),
+        ((render, "unmapped", lambda path: piisms.Finding(Code.UNMAPPED, "elsewhere", "")), "mount deleted"),
+        ((baselines, "stale", nothing), "baseline stale"),
+        (
+            (
+                verify,
+                "_baselines",
+                lambda *arguments, check=verify._baselines: [it for it in check(*arguments) if it.delta],
+            ),
+            "baseline unused",
+        ),
+        ((verify, "_outdated_lock", nothing), "lock altered"),
+        ((verify, "_moved_pin", nothing), "pin changed"),
+        (snapshot_without("does not hash"), "forged together"),
+        (snapshot_without("is not in the pinned"), "snapshot stray file"),
+        (snapshot_without("has been altered"), "proof altered"),
+        ((proof, "object_id", lambda kind, data: type("Any", (), {"__ne__": lambda *_: False})()), "forged with proof"),
+        ((check, "rules_for", lambda spec, rules=check.rules_for: rules(spec)[1:]), "rule example"),
+        ((check, "rules_for", lambda spec: check.host_rules("pi")), "rule example"),
+        ((piisms, "stale_allowance", lambda allowance: piisms.Finding(Code.PIISM, None, "")), "allowance stale"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else value[1],
+)
+def test_a_check_that_is_switched_off_is_a_miss(guarded, monkeypatch, switch, kind):
+    monkeypatch.setattr(*switch)
+    assert kind in {trial.kind for trial in trials(guarded) if trial.outcome is Outcome.MISSED}
+
+
+def test_a_checker_that_fails_on_harmless_changes_does_not_score(guarded, monkeypatch):
+    monkeypatch.setattr(
+        "pstack_sync.classify._walk",
+        lambda spec, reader, top: [at[4:] for at in reader.walk(f"out/{top}".strip("/"), lambda _: False)],
+    )
+    assert {trial.kind for trial in trials(guarded) if trial.outcome is Outcome.FALSE_ALARM} == {"ignored file"}
+
+
+def test_a_miss_says_how_to_reproduce_it(guarded, monkeypatch):
+    monkeypatch.setattr(render, "collisions", nothing)
+    monkeypatch.setattr("pstack_sync.cli.guard_table.real_command", in_this_process)
+    (miss,) = guarded.run("verify-guards").json["findings"]
+    command = shlex.split(miss["message"].partition("Reproduce it: pstack-sync ")[2])
+    assert guarded.refuses(1, *command).json["counts"]["mutants"] == 1
+
+
+def test_a_port_that_is_not_clean_cannot_be_tested(synced):
+    synced.append(BREW)
+    assert "not clean to begin with" in synced.refuses(2, "verify-guards").err
