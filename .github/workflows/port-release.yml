@@ -1,0 +1,31 @@
+# The gate for a release. Call it from the workflow that publishes, or let a version tag start it.
+name: port release gate
+on:
+  push:
+    tags: ["v*"]
+  workflow_call:
+  workflow_dispatch:
+permissions:
+  contents: read
+jobs:
+  gate:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      - name: Install pstack-sync
+        env:
+          PACKAGE: ${{ vars.PSTACK_SYNC_PACKAGE || '.' }}
+        run: pip install "${PACKAGE:?Set the repository variable PSTACK_SYNC_PACKAGE to what pip should install}"
+      - run: pstack-sync sync-upstream --locked --format github
+      - name: Nothing that is committed needed the sync
+        run: git add --intent-to-add . && git diff --exit-code --stat
+      - run: pstack-sync verify-sync --format github
+      - run: pstack-sync check-piisms --format github
+      - run: pstack-sync doctor --format github
+      - run: pstack-sync verify-guards --format github
