@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator
+from functools import cache
 
 import regex
 
@@ -10,6 +11,9 @@ from pstack_sync.values import limits
 from pstack_sync.values.errors import ConfigError, LimitError
 
 Pattern = regex.Pattern[str]
+
+_LEADING_LITERAL = re.compile(r"(?:[^\\.^$*+?{\[()](?![*+?{]))*")
+_FLAG_OR_VERB = re.compile(r"\(\?[^:=!<]|\(\*")
 
 
 def compile_pattern(source: str, where: str, flags: int = 0) -> Pattern:
@@ -26,7 +30,20 @@ def compile_pattern(source: str, where: str, flags: int = 0) -> Pattern:
     return pattern
 
 
+@cache
+def _needles(pattern: Pattern) -> tuple[str, ...]:
+    """Literals of which a text must hold one to match. An empty one rules nothing out.
+
+    Every `|` is taken to start an alternative. One that does not only adds a needle, so nothing has to be parsed.
+    """
+    if pattern.flags & (regex.IGNORECASE | regex.VERBOSE) or _FLAG_OR_VERB.search(pattern.pattern):
+        return ("",)
+    return tuple(_LEADING_LITERAL.findall(part)[0] for part in pattern.pattern.split("|"))
+
+
 def matches(pattern: Pattern, text: str, where: str) -> Iterator[regex.Match[str]]:
+    if not any(needle in text for needle in _needles(pattern)):
+        return iter(())
     try:
         # Collected first, so that the clock does not run while the caller works.
         return iter(list(pattern.finditer(text, timeout=limits.REGEX_SECONDS)))
