@@ -4,6 +4,7 @@ import gc
 import io
 import sys
 from collections.abc import Sequence
+from copy import copy
 from pathlib import Path
 from typing import Annotated
 
@@ -63,11 +64,18 @@ def _global_options(
     context.obj.directory = directory
 
 
+def _narrowed(arguments: Sequence[str]) -> typer.Typer:
+    """Typer builds every command's options on each run. Give it only the one that is asked for, if that is plain."""
+    narrow = copy(app)
+    narrow.registered_commands = [command for command in app.registered_commands if command.name in arguments[:1]]
+    return narrow if narrow.registered_commands else app
+
+
 def run(arguments: Sequence[str]) -> int:
     """One command, as from a shell. Returns its exit status."""
     session = Session(run)
     try:
-        app(list(arguments), prog_name="pstack-sync", obj=session)
+        _narrowed(arguments)(list(arguments), prog_name="pstack-sync", obj=session)
     except SystemExit as stop:
         return int(stop.code or 0)
     except PortError as error:
