@@ -137,3 +137,11 @@ def test_moving_the_output_leaves_nothing_behind(synced):
     synced.configure(output="elsewhere/port")
     synced.sync()
     assert not (synced.root / "out").exists()
+
+
+def test_a_stray_file_in_an_authentic_snapshot_is_saved_and_removed(synced):
+    stray = "vendor/upstream/kit/stray.md"
+    synced.write(stray, "Mine.\n")
+    ran = synced.sync()
+    assert ran.json["changes"] == [{"path": stray, "action": "remove"}]
+    assert (synced.root / ran.json["notices"][0]["path"] / stray).read_text() == "Mine.\n"

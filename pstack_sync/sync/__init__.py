@@ -44,11 +44,12 @@ def sync(folder: Folder, source: Source, options: Options) -> Plan:
     memo = Memo()
     pin = load_settings(folder, memo).pin
     # An authentic snapshot in vendor/ needs no network.
-    snapshot = read_snapshot(pin, folder, memo)[0] or _fetch(pin, folder, source, memo)
+    stored, faults = read_snapshot(pin, folder, memo)
+    snapshot = stored or _fetch(pin, folder, source, memo)
     spec = load_spec(folder, memo)
     if spec.pin != pin:
         raise PortError(_CHANGED_MEANWHILE)
-    return settle(folder, spec, snapshot, options, memo)
+    return settle(folder, spec, snapshot, options, memo, vendored=not faults)
 
 
 def _fetch(pin: Pin, folder: Folder, source: Source, memo: Memo) -> Snapshot:
@@ -77,12 +78,16 @@ def settle(
     options: Options,
     memo: Memo,
     declarations: Writes | None = None,
+    vendored: bool = False,
 ) -> Plan:
-    """Bring the port to what `spec` renders. `declarations` are files of the maintainer's to write with it."""
+    """Bring the port to what `spec` renders. `declarations` are files of the maintainer's to write with it.
+
+    `vendored` says that this run has just found exactly `snapshot` on disk. A run that writes still looks again.
+    """
     folder.refuse_links(paths.DELTAS, paths.SNAPSHOT, paths.BASELINES, spec.output)
     _refuse_unknown(spec, options.accept)
     written = declarations or {}
-    first = plan(folder, spec, snapshot, options, memo, written)
+    first = plan(folder, spec, snapshot, options, memo, written, vendored)
     if first.findings or options.dry_run or not (first.changes or first.journal_is_open):
         return first
     del first

@@ -43,7 +43,15 @@ class Plan:
     """Whether a run was killed before it closed the journal."""
 
 
-def plan(disk: Reader, spec: Spec, snapshot: Snapshot, options: Options, memo: Memo, declarations: Writes) -> Plan:
+def plan(
+    disk: Reader,
+    spec: Spec,
+    snapshot: Snapshot,
+    options: Options,
+    memo: Memo,
+    declarations: Writes,
+    vendored: bool = False,
+) -> Plan:
     rendered = render_once(spec, snapshot, memo)
     records = read_records(disk, memo)
     found = survey(spec, rendered, records, Overlay(disk, declarations) if declarations else disk)
@@ -55,7 +63,7 @@ def plan(disk: Reader, spec: Spec, snapshot: Snapshot, options: Options, memo: M
         raise ConfigError("The port ships no file, so there is nothing to sync. Mount something.")
 
     output, blocked, spared = _output_changes(found.differences, records, options)
-    vendor = list(_snapshot_changes(disk, snapshot))
+    vendor = [] if vendored else list(_snapshot_changes(disk, snapshot))
     derived = {
         paths.PROOF: proof.dump(snapshot.listing.objects),
         paths.ACCEPTED: baselines.dump(baselines.needed(rendered)),
