@@ -1,13 +1,14 @@
 """This repository's port against peru and plain git, on the real upstream or else the corpus."""
 
+import json
 import os
 import shutil
 import sys
 from pathlib import Path
 
-from benchmarks.timing import PROGRAM, Job, judged, medians, once
+from benchmarks.timing import PROGRAM, Job, judged, medians, once, removing
 from tests.ourport import corpus_port
-from tests.world import CORPUS, FULL_UPSTREAM, PROJECT, git, tree_of
+from tests.world import CORPUS, FULL_UPSTREAM, PROJECT, git
 
 ROUNDS = 21
 PERU = "imports:\n  up: vendor\ngit module up:\n  url: {url}\n  rev: {rev}\n  pick: [pstack, cursor-team-kit]\n"
@@ -24,11 +25,8 @@ def run(scratch: Path) -> list[bool]:
         upstream = scratch / "corpus"
         git(scratch, "clone", "-q", CORPUS, upstream)
         corpus_port(port, upstream)
-    url, rev = upstream.as_uri(), tree_of(port)["baselines/lock.json"][0].split(b'"commit": "')[1][:40].decode()
+    url, rev = upstream.as_uri(), json.loads((port / "baselines/lock.json").read_text())["commit"]
     (peru / "peru.yaml").write_text(PERU.format(url=url, rev=rev))
-
-    def removing(*folders: Path):
-        return lambda: [shutil.rmtree(folder, ignore_errors=True) for folder in folders]
 
     sync = [PROGRAM, "sync-upstream", "--upstream", url]
     peru_sync = [str(Path(sys.executable).with_name("peru")), "sync", "--quiet"]

@@ -34,7 +34,7 @@ def _one(folder: Path, label: str, size: int, separator: str) -> list[bool]:
         return Job([PROGRAM, *arguments], at, prepare, status)
 
     def edit() -> None:
-        port.out(PATH).write_text(port.out(PATH).read_text().replace(" note", " mine"))
+        port.edit(PATH, " note", " mine")
 
     def copy() -> None:
         shutil.copytree(port.out(), folder / "copy")

@@ -6,7 +6,7 @@ import random
 import shutil
 from pathlib import Path
 
-from benchmarks.timing import PROGRAM, Cost, Job, judged, medians
+from benchmarks.timing import PROGRAM, Cost, Job, judged, medians, removing
 from tests.world import Port, Repository, delta
 
 FILE_BYTES = 4000
@@ -32,11 +32,7 @@ def measure(folder: Path, files: int, deltas: int) -> dict[str, Cost]:
     builder.start()
     builder.join()
     port = folder / "port"
-
-    def cold() -> None:
-        for made in (port / "vendor", port / "out", port / ".pstack-sync", os.environ["PSTACK_SYNC_CACHE"]):
-            shutil.rmtree(made, ignore_errors=True)
-
+    cold = removing(port / "vendor", port / "out", port / ".pstack-sync", Path(os.environ["PSTACK_SYNC_CACHE"]))
     jobs = {
         "sync": Job([PROGRAM, "sync-upstream"], port, cold),
         "verify": Job([PROGRAM, "verify-sync"], port),

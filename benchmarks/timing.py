@@ -1,6 +1,7 @@
 """Whole processes, timed in turns so that a slow moment of the machine hits all of them alike."""
 
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -24,6 +25,11 @@ class Job:
 class Cost:
     seconds: float
     megabytes: float
+
+
+def removing(*folders: Path) -> Callable[[], object]:
+    """A job's preparation for a cold run."""
+    return lambda: [shutil.rmtree(folder, ignore_errors=True) for folder in folders]
 
 
 def once(job: Job) -> Cost:

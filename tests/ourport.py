@@ -14,8 +14,12 @@ from pstack_sync.workspace import Folder
 from tests.world import PROJECT, cli, git
 
 
+def our_spec():
+    return load_spec(Folder(PROJECT), Memo())
+
+
 def corpus_snapshot(corpus):
-    spec = load_spec(Folder(PROJECT), Memo())
+    spec = our_spec()
     return spec, Upstream(str(corpus), PROJECT).snapshot(git(corpus, "rev-parse", "HEAD"), spec.pin.paths)
 
 

@@ -58,16 +58,12 @@ def adopt(port, *arguments):
     return ran
 
 
-def edit(port, path, old, new):
-    port.out(path).write_bytes(port.out(path).read_bytes().replace(old.encode(), new.encode()))
-
-
 def test_it_finds_the_base_and_the_mapping_and_keeps_edits_small(history, tmp_path):
     port = copy(tmp_path, history, "pkg/")
     for name in "ab":
-        edit(port, f"pkg/skills/{name}/SKILL.md", "Task", "subagent")
-    edit(port, "pkg/skills/a/SKILL.md", "3 minutes", "4 minutes")
-    edit(port, "pkg/agents/x.md", "An agent", "A helper")
+        port.edit(f"pkg/skills/{name}/SKILL.md", "Task", "subagent")
+    port.edit("pkg/skills/a/SKILL.md", "3 minutes", "4 minutes")
+    port.edit("pkg/agents/x.md", "An agent", "A helper")
     port.write("pkg/skills/d/SKILL.md", "All new.\n")
     port.write("pkg/skills/mine/SKILL.md", "Mine.\n")
     port.write("pkg/README.md", "Nothing alike.\n")
@@ -136,8 +132,8 @@ def test_what_cannot_be_adopted_is_refused_untouched(history, tmp_path):
 def with_spec(history, tmp_path, based_on=LONG, extra=()):
     port = copy(tmp_path, history, leave_out=("gone", "README", "LICENSE"))
     for name in "ab":
-        edit(port, f"skills/{name}/SKILL.md", "Task tool", "$1 tool")
-    edit(port, "skills/a/SKILL.md", "3 minutes.\n", "minutes: 3 ($).\nAdded.\n")
+        port.edit(f"skills/{name}/SKILL.md", "Task tool", "$1 tool")
+    port.edit("skills/a/SKILL.md", "3 minutes.\n", "minutes: 3 ($).\nAdded.\n")
     port.write("skills/d/SKILL.md", "Overridden, Task and all.\n")
     port.write("skills/own/SKILL.md", "Mine.\n")
     rules = [

@@ -6,7 +6,7 @@ import re
 from itertools import count
 
 from pstack_sync.values.files import File
-from tests.ourport import corpus_snapshot, render_corpus
+from tests.ourport import corpus_snapshot, our_spec, render_corpus
 from tests.world import PROJECT
 
 LOCK = json.loads((PROJECT / "baselines/lock.json").read_text())
@@ -23,8 +23,8 @@ def test_every_file_whose_blob_is_in_the_lock_renders_to_the_locked_hash(corpus)
     }
 
 
-def test_the_lock_is_for_the_committed_deltas_which_have_no_override_or_policy(corpus):
-    spec = corpus_snapshot(corpus)[0]
+def test_the_lock_is_for_the_committed_deltas_which_have_no_override_or_policy():
+    spec = our_spec()
     assert [(it.id, it.digest) for it in spec.deltas] == [(row["id"], row["digest"]) for row in LOCK["deltas"]]
     assert [it.id for it in spec.deltas if it.kind == "override" or it.purpose == "policy"] == []
 

@@ -12,10 +12,6 @@ UP_BREW = f"kit/{BREW}"
 STEEP = delta("replace", UP_BREW, find="3 minutes", with_="4 long minutes")
 
 
-def edit(port, path, old, new):
-    port.out(path).write_bytes(port.out(path).read_bytes().replace(old.encode(), new.encode()))
-
-
 def record(port, *paths):
     """Record, see that the output is as edited and comes back from nothing, and return the recorded deltas."""
     wanted = tree_of(port.out())
@@ -35,7 +31,7 @@ def record(port, *paths):
 
 
 def test_a_small_edit_gets_a_named_file_a_short_anchor_and_a_count(synced):
-    edit(synced, BREW, "milk", "lemon")
+    synced.edit(BREW, "milk", "lemon")
     assert record(synced) == [
         {
             "id": "brew",
@@ -52,18 +48,18 @@ def test_a_small_edit_gets_a_named_file_a_short_anchor_and_a_count(synced):
 def test_text_that_a_delta_changed_can_be_edited_again_and_again(port):
     port.declare(STEEP, name="zz-last")
     port.sync()
-    edit(port, BREW, "long", "short")
+    port.edit(BREW, "long", "short")
     record(port)
     recorded = port.root / "deltas/zz-last_recorded.yaml"
     recorded.write_text(f"# My comment.\n{recorded.read_text()}")
-    edit(port, BREW, "short", "brief")
+    port.edit(BREW, "short", "brief")
     assert [entry["id"] for entry in record(port)] == ["brew", "brew-2"]
     assert recorded.read_text().startswith("# My comment.\n")
 
 
 def test_one_edit_in_several_files_is_one_delta(synced):
     for path in (BREW, RINSE):
-        edit(synced, path, "water", "milk")
+        synced.edit(path, "water", "milk")
     (entry,) = record(synced)
     assert (entry["files"], entry["find"], entry["count"]) == ([UP_BREW, f"kit/{RINSE}"], "water", 2)
 
@@ -72,8 +68,8 @@ def test_new_lines_are_an_insert_and_a_long_cut_is_a_span(port):
     passage = " ".join(f"word{number}" for number in range(40))
     port.advance({f"kit/{RINSE}": f"First.\n{passage}\n" + "Stays as it is.\n" * 40})
     port.sync()
-    edit(port, BREW, "Steep", "Warm the pot.\nSteep")
-    edit(port, RINSE, passage, "Short.")
+    port.edit(BREW, "Steep", "Warm the pot.\nSteep")
+    port.edit(RINSE, passage, "Short.")
     insert, span = record(port)
     assert (insert["kind"], insert["after"], insert["text"]) == ("insert", "Boil the", "Warm the pot.\n")
     assert span["kind"] == "span"

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.world import BREW, RINSE, SCRIPT, Port, delta, git
+from tests.world import BREW, RINSE, SCRIPT, Port, commit_all, delta, git
 
 UP_BREW, UP_RINSE = f"kit/{BREW}", f"kit/{RINSE}"
 
@@ -77,8 +77,7 @@ def test_against_leads_with_what_changed_since_a_commit(port):
     port.sync()
     git(port.root.parent, "init", "-q")
     git(port.root.parent, "commit", "-q", "--allow-empty", "-m", "No port yet")
-    git(port.root, "add", ".")
-    git(port.root, "commit", "-qm", "The port")
+    commit_all(port.root, "The port")
     old = port.upstream.head
     assert "Nothing in the lock has changed" in port.text("parity-report", "--against", "HEAD").out
     port.advance({"elsewhere.txt": "x"})

@@ -37,6 +37,11 @@ def git(folder, *arguments, stdin=None):
     return done.stdout.decode(errors="surrogateescape").strip()
 
 
+def commit_all(folder, message="A change"):
+    git(folder, "add", ".")
+    git(folder, "commit", "-qm", message)
+
+
 def as_bytes(content):
     return content.encode() if isinstance(content, str) else content
 
@@ -146,6 +151,9 @@ class Port:
 
     def append(self, path, text="My own line.\n"):
         self.out(path).write_bytes(self.out(path).read_bytes() + text.encode())
+
+    def edit(self, path, old, new):
+        self.out(path).write_bytes(self.out(path).read_bytes().replace(old.encode(), new.encode()))
 
     def advance(self, files):
         """A new upstream commit, with the pin moved to it by hand."""

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from tests.world import BREW, PROGRAM, RINSE, SAMPLE, SCRIPT, Port, cli, delta, git, tree_of
+from tests.world import BREW, PROGRAM, RINSE, SAMPLE, SCRIPT, Port, cli, commit_all, delta, git, tree_of
 
 
 def test_a_hand_edit_stops_a_sync_and_points_to_record_and_force(synced):
@@ -149,8 +149,7 @@ def test_a_git_hooks_environment_leaves_the_repository_alone(cache, port, monkey
 
 def cloned_with_autocrlf(root):
     git(root, "init", "-q")
-    git(root, "add", ".")
-    git(root, "commit", "-qm", "The port")
+    commit_all(root, "The port")
     git(root, "clone", "-q", "-c", "core.autocrlf=true", ".", root.with_name("clone"))
     return Port(root.with_name("clone"))
 

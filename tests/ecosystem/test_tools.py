@@ -7,17 +7,11 @@ import subprocess
 import pytest
 import yaml
 
-from tests.world import BREW, FULL_UPSTREAM, PROJECT, bash_blocks, git
+from tests.world import BREW, FULL_UPSTREAM, PROJECT, bash_blocks, commit_all, git
 
 pytestmark = pytest.mark.skipif(
     "ECOSYSTEM" not in os.environ, reason="needs the tools that `nox -s ecosystem` installs"
 )
-
-
-def commit_all(folder):
-    git(folder, "init", "-q")
-    git(folder, "add", ".")
-    git(folder, "commit", "-qm", "All")
 
 
 @pytest.fixture
@@ -28,6 +22,7 @@ def clone(tmp_path):
         if (PROJECT / name).exists():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(PROJECT / name, folder / name)
+    git(folder, "init", "-q")
     commit_all(folder)
     return folder
 
@@ -47,6 +42,7 @@ def test_the_readmes_commands_work_with_an_empty_home(clone, tmp_path):
 
 def test_the_real_pre_commit_runs_both_hooks(synced, clone, tmp_path):
     config = {"repo": str(clone), "hooks": [{"id": "verify-sync"}, {"id": "check-piisms"}]}
+    git(synced.root, "init", "-q")
     commit_all(synced.root)
     synced.write(
         ".pre-commit-config.yaml", yaml.safe_dump({"repos": [config | {"rev": git(clone, "rev-parse", "HEAD")}]})

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 import yaml
 
-from tests.world import BREW, SAMPLE, delta, git
+from tests.world import BREW, SAMPLE, commit_all, delta, git
 
 pytestmark = pytest.mark.skipif("ECOSYSTEM" not in os.environ, reason="needs jq, and runs under `nox -s ecosystem`")
 
@@ -66,11 +66,6 @@ class Job:
             self.failed.append(step.get("name", step["run"]))
 
 
-def commit(port):
-    git(port.root, "add", ".")
-    git(port.root, "commit", "-qm", "A change")
-
-
 @pytest.fixture
 def run(port, tmp_path_factory):
     port.configure(host="none")
@@ -78,7 +73,7 @@ def run(port, tmp_path_factory):
     port.sync()
     port.ok("init", "--github")
     git(port.root, "init", "-q", "-b", "main")
-    commit(port)
+    commit_all(port.root)
     git(port.root, "tag", "base")
     return lambda workflow, **environment: Job(tmp_path_factory.mktemp("runner"), port, workflow, **environment)
 
@@ -92,7 +87,7 @@ def test_a_clean_port_passes_the_check_and_the_gate(run):
 
 def test_a_hand_edit_fails_the_check_and_the_gate_and_is_reported(run, port):
     port.append(BREW)
-    commit(port)
+    commit_all(port.root)
     check = run("port-check")
     assert check.failed
     assert run("port-release").failed
@@ -101,7 +96,7 @@ def test_a_hand_edit_fails_the_check_and_the_gate_and_is_reported(run, port):
 
 def test_a_file_that_was_left_out_of_the_commit_fails_the_check(run, port):
     port.out(BREW).unlink()
-    commit(port)
+    commit_all(port.root)
     assert run("port-check").failed == ["Nothing that is committed needed the sync"]
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.pi.test_package import AGENTS, body
-from tests.world import git
+from tests.world import commit_all, git
 
 TASK = "CHILD-TASK"
 
@@ -118,8 +118,7 @@ def test_a_worker_starts_from_a_named_branch_in_its_own_worktree(pi):
     for branch in ("main", "topic"):
         git(pi.work, "checkout", "-q", "-B", branch)
         (pi.work / "which.txt").write_text(f"on {branch}\n")
-        git(pi.work, "add", ".")
-        git(pi.work, "commit", "-qm", branch)
+        commit_all(pi.work, branch)
     git(pi.work, "checkout", "-q", "main")
     launch = {"agent": "pstack-worker", "async": True, "worktree": True, "options": {"baseRef": "topic"}}
     _, children = delegate(pi, launch, child=once(("bash", {"command": "cat which.txt; echo changed > which.txt"})))
