@@ -1,7 +1,7 @@
 """Answers to propose for an update's questions, as YAML to paste."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
@@ -22,38 +22,64 @@ _MOST_CARRIED = 20  # past this a new rule is the answer, and not an anchor for 
 
 def for_delta(sides: Sides, delta: Delta, moved: Mapping[str, str]) -> str:
     """The whole delta as it would fit the new commit. `moved` gives each moved file's new path."""
-    entry: dict[str, Any] = dict(delta.entry)
-    if "set" in entry:
-        entry["set"] = yaml.safe_load("".join(line for _, line in entry["set"]))
-    hits = dict(sides.after.matches[delta.id])
-    faulty = {found.path for found in sides.after.findings if found.delta == delta.id and found.path}
-    renamed = {escape(old): escape(new) for old, new in moved.items()}
-    files = [renamed.get(glob, glob) for glob in delta.files.patterns]
+    files, hits, lost = _refitted(sides, delta, moved)
+    entries = [_restated(delta, files, hits)] if hits else []
+    purpose = {"purpose": delta.purpose} if "purpose" in delta.entry else {}
     separate = Draft(delta.reason, [other.id for other in sides.spec.deltas])
-    for old in sorted({*delta.files.named(), *sides.before.matches[delta.id]}):
+    for old, text in lost.items():
         new = moved.get(old, old)
-        if old == new and new in hits and (len(hits) > 1 or sides.spec.mounted(new) not in faulty):
-            continue
-        text = _received(sides, delta, new, sides.new.files.get(new))
-        effect = delta.apply(sides.new.files[new], sides.new.files[new].mode, text) if new in sides.new.files else None
-        if effect and (effect.hits or delta.kind == "exclude"):
-            hits[new] = effect.hits
-            files += [] if escape(new) in files or delta.files.matches(new) else [escape(new)]
-            if effect.hits <= 1 or sides.before.matches[delta.id].get(old) != 1 or len(files) > 1:
-                continue
-        hits.pop(new, None)
-        files = [glob for glob in files if glob != escape(new)]
         for keys in _carried_over(sides, delta, old, text):
             separate.declare(f"{delta.id}-{short_name(new)}", {"kind": keys["kind"], "files": files_key([new]), **keys})
-    kept = [entry | {"files": files[0] if len(files) == 1 else files}] if hits else []
-    if kept and delta.count:
-        kept[0]["count"] = sum(hits.values())
-    purpose = {"purpose": delta.purpose} if "purpose" in entry else {}
-    entries = [*kept, *[extra | purpose for extra in separate.entries]]
+    entries += [extra | purpose for extra in separate.entries]
     if not entries:
         return f"# Delete {delta.id} at {delta.place}, unless upstream's new text needs a rule in its place."
     entries[0]["id"] = delta.id
     return f"# In place of {delta.id} at {delta.place}:\n{_listed(entries)}"
+
+
+class _Fit(NamedTuple):
+    """Where a delta still works as it is written."""
+
+    files: list[str]
+    hits: dict[str, int]
+    lost: dict[str, str | None]
+    """By old path, the files that need a delta of their own, each with the text that it would now receive."""
+
+
+def _refitted(sides: Sides, delta: Delta, moved: Mapping[str, str]) -> _Fit:
+    before, hits = sides.before.matches[delta.id], dict(sides.after.matches[delta.id])
+    faulty = {found.path for found in sides.after.findings if found.delta == delta.id and found.path}
+    renamed = {escape(old): escape(new) for old, new in moved.items()}
+    files = [renamed.get(glob, glob) for glob in delta.files.patterns]
+    lost = {}
+    for old in sorted({*delta.files.named(), *before}):
+        new = moved.get(old, old)
+        if old == new and new in hits and (len(hits) > 1 or sides.spec.mounted(new) not in faulty):
+            continue
+        file = sides.new.files.get(new)
+        text = _received(sides, delta, new, file)
+        effect = delta.apply(file, file.mode, text) if file else None
+        if effect and (effect.hits or delta.kind == "exclude"):
+            hits[new] = effect.hits
+            if escape(new) not in files and not delta.files.matches(new):
+                files.append(escape(new))
+            # An anchor that was written for one place must not spread to upstream's new uses of its words.
+            no_longer_unique = len(files) <= 1 and before.get(old) == 1 and effect.hits > 1
+            if not no_longer_unique:
+                continue
+        hits.pop(new, None)
+        files = [glob for glob in files if glob != escape(new)]
+        lost[old] = text
+    return _Fit(files, hits, lost)
+
+
+def _restated(delta: Delta, files: list[str], hits: Mapping[str, int]) -> dict[str, Any]:
+    entry: dict[str, Any] = {**delta.entry, "files": files[0] if len(files) == 1 else files}
+    if "set" in entry:
+        entry["set"] = yaml.safe_load("".join(line for _, line in entry["set"]))
+    if delta.count:
+        entry["count"] = sum(hits.values())
+    return entry
 
 
 def _received(sides: Sides, delta: Delta, path: str, file: File | None) -> str | None:
