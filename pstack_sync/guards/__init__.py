@@ -5,12 +5,14 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 
 from pstack_sync import lock
 from pstack_sync.check import check_port
 from pstack_sync.classify import present
 from pstack_sync.guards import declarations, files, text
+from pstack_sync.guards.cores import spread
 from pstack_sync.guards.mutant import CHECK, VERIFY, Expected, Mutant, Original, Reported
 from pstack_sync.snapshot import Snapshot
 from pstack_sync.spec import load_spec
@@ -68,26 +70,17 @@ def run_guards(folder: Folder, real: RealCommand, progress: Callable[[str], None
     port, snapshot = _read_clean(folder, clean)
     trials: list[Trial] = []
     on_disk: dict[tuple[str, str], tuple[int, Future[Trial]]] = {}
-    # The real command runs in another process, so one thread gives it the second core.
+    chosen = (mutant for mutant in mutants(port) if only in (None, mutant.name))
+    # One thread, since the mutants on disk share one copy.
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(1) as pool:
         copy = Folder(Path(scratch))
         write_files(copy, port.files)
-        for mutant in mutants(port):
-            if only not in (None, mutant.name):
-                continue
+        for mutant, (trial, expected) in spread(partial(_try_in_memory, port, snapshot, clean), chosen):
             progress(f"{len(trials):,} mutants tried; now {mutant.kind}")
-            reader, memo = Overlay(None, {**port.files, **mutant.changes}), Memo(clean)
-            consequences = _consequences(port, snapshot, reader, memo) if mutant.rerenders else []
-            if consequences is None:
-                trials.append(Trial(mutant.kind, mutant.name, Outcome.EQUIVALENT, ()))
-                continue
-            mutant = replace(mutant, expected=[*mutant.expected, *consequences])
-            if (mutant.kind, mutant.command) not in on_disk:
-                on_disk[mutant.kind, mutant.command] = (
-                    len(trials),
-                    pool.submit(_try_on_disk, port, mutant, copy, real),
-                )
-            trials.append(_try_in_memory(mutant, reader, memo))
+            if trial.outcome is not Outcome.EQUIVALENT and (mutant.kind, mutant.command) not in on_disk:
+                again = pool.submit(_try_on_disk, port, replace(mutant, expected=expected), copy, real)
+                on_disk[mutant.kind, mutant.command] = (len(trials), again)
+            trials.append(trial)
         for index, future in on_disk.values():
             if (trial := future.result()).why:
                 trials[index] = replace(trial, why=f"On real files, {trial.why}")
@@ -130,12 +123,19 @@ def _consequences(port: Original, snapshot: Snapshot, reader: Reader, memo: Memo
     return [*stale, *new]
 
 
-def _try_in_memory(mutant: Mutant, reader: Reader, memo: Memo) -> Trial:
+def _try_in_memory(port: Original, snapshot: Snapshot, clean: Memo, mutant: Mutant) -> tuple[Trial, list[Expected]]:
+    """The trial, and all that the checker had to report in it."""
+    reader, memo = Overlay(None, {**port.files, **mutant.changes}), Memo(clean)
+    consequences = _consequences(port, snapshot, reader, memo) if mutant.rerenders else []
+    if consequences is None:
+        return Trial(mutant.kind, mutant.name, Outcome.EQUIVALENT, ()), []
+    expected = [*mutant.expected, *consequences]
+
     def run() -> Reported:
         found = verify(reader, memo) if mutant.command == VERIFY else check_port(reader, memo)
         return [finding.as_json() for finding in found.findings]
 
-    return _judge(mutant, run)
+    return _judge(replace(mutant, expected=expected), run), expected
 
 
 def _try_on_disk(port: Original, mutant: Mutant, copy: Folder, real: RealCommand) -> Trial:
