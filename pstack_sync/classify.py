@@ -95,9 +95,10 @@ def survey(spec: Spec, rendered: Rendered, records: Records, reader: Reader) -> 
     for path, item in rendered.files.items():
         at = paths.join(spec.output, path)
         found = reader.read(at)
-        if found != item.file:
+        same = found == item.file
+        if not same:
             differences.append(Difference(_code(at, item.file, found, records), path, at, item.file, found))
-        file_class = item.file_class() if found == item.file else FileClass.UNEXPLAINED
+        file_class = item.file_class() if same else FileClass.UNEXPLAINED
         entries.append(Entry(path, item.upstream, file_class, item.deltas()))
 
     kept = kept_by_hand(spec, reader)

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 from textwrap import indent
 
@@ -71,8 +72,14 @@ class Frontmatter(Delta):
         return versions[-1], hits
 
 
+@lru_cache(maxsize=64)
+def _composed(header: str) -> yaml.Node | None:
+    """One edit looks at the same header several times."""
+    return yamlnodes.compose(header, "The frontmatter")
+
+
 def _keys(header: str) -> dict[str, _Key]:
-    root = yamlnodes.compose(header, "The frontmatter")
+    root = _composed(header)
     if root is None:
         return {}
     if not isinstance(root, yaml.MappingNode) or root.flow_style:

@@ -14,7 +14,7 @@ STATE = ".pstack-sync"
 JOURNAL = ".pstack-sync/journal.json"
 
 _RESERVED = tuple(f"{path}/" for path in (DELTAS, SNAPSHOT, PROOF, BASELINES, STATE))
-_CLUTTER = re.compile(r"(?:^|/)(?:node_modules|\.git|\.DS_Store)(?:/|$)")
+_CLUTTER = frozenset({"node_modules", ".git", ".DS_Store"})
 # Windows and macOS also resolve these spellings to the parent folder or to .git.
 _UNSAFE = re.compile(r"(?:^|[/\\])(?:\.\.?|\.git[. ]*|git~1)(?:[/\\]|\Z)|^[/\\]|^[a-z]:[/\\]|//|/\Z|\0", re.I)
 
@@ -49,4 +49,4 @@ def is_reserved(path: str) -> bool:
 
 
 def is_clutter(path: str) -> bool:
-    return bool(_CLUTTER.search(path))
+    return not _CLUTTER.isdisjoint(path.split("/"))
