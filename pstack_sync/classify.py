@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from pstack_sync.port import Spec
@@ -31,8 +30,7 @@ class Entry(NamedTuple):
         }
 
 
-@dataclass(frozen=True)
-class Difference:
+class Difference(NamedTuple):
     code: Code
     path: str
     at: str
@@ -58,8 +56,7 @@ _MESSAGES = {
 }
 
 
-@dataclass(frozen=True)
-class Survey:
+class Survey(NamedTuple):
     entries: tuple[Entry, ...]
     differences: tuple[Difference, ...]
     idle_adds: tuple[Finding, ...]

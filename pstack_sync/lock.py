@@ -3,8 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from pstack_sync.port import Spec
 from pstack_sync.render import Rendered
@@ -19,8 +18,7 @@ class DamagedError(Exception):
     """A record that the tool wrote can no longer be read."""
 
 
-@dataclass(frozen=True)
-class Lock:
+class Lock(NamedTuple):
     commit: str
     fingerprints: Mapping[str, str]
     """What each output file was, by path from the port's root."""

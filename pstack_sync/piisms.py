@@ -3,7 +3,6 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from pstack_sync.deltas.base import occurrences
@@ -14,8 +13,7 @@ from pstack_sync.values.findings import Code, Finding, Place
 from pstack_sync.values.globs import Globs
 
 
-@dataclass(frozen=True)
-class HostRule:
+class HostRule(NamedTuple):
     """A built-in rule. It is tried only on lines that hold one of the literals in `needs`."""
 
     id: str
@@ -35,8 +33,7 @@ class HostRule:
                 yield from ((start + hit.start(), start + hit.end()) for hit in re.finditer(self.regex, line))
 
 
-@dataclass(frozen=True)
-class ForbidRule:
+class ForbidRule(NamedTuple):
     """A rule that a port declares."""
 
     id: str
@@ -53,8 +50,7 @@ class ForbidRule:
 Rule = HostRule | ForbidRule
 
 
-@dataclass(frozen=True)
-class Allowance:
+class Allowance(NamedTuple):
     files: Globs
     text: str
     reason: str
@@ -68,8 +64,7 @@ class Hit(NamedTuple):
     end: int
 
 
-@dataclass(frozen=True)
-class Scan:
+class Scan(NamedTuple):
     findings: tuple[Finding, ...]
     used: frozenset[Allowance]
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from pstack_sync.deltas import Add, Delta
 from pstack_sync.piisms import Allowance, ForbidRule
@@ -10,16 +11,14 @@ from pstack_sync.values.findings import Place
 from pstack_sync.values.globs import Globs
 
 
-@dataclass(frozen=True)
-class Pin:
+class Pin(NamedTuple):
     url: str
     rev: str
     paths: tuple[str, ...]
     track: str | None = None
 
 
-@dataclass(frozen=True)
-class Capability:
+class Capability(NamedTuple):
     id: str
     feature: str
     mechanism: str

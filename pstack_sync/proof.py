@@ -4,7 +4,7 @@ import base64
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from pstack_sync.values import limits, paths
 from pstack_sync.values.errors import FORMAT, UpstreamError, refuse_newer
@@ -17,8 +17,7 @@ class ProofError(Exception):
     """The objects do not lead from the pin to the vendored folders."""
 
 
-@dataclass(frozen=True)
-class Listing:
+class Listing(NamedTuple):
     """What the pinned commit holds in the vendored folders. Every id has been recomputed."""
 
     commit: str

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from pstack_sync import lock
 from pstack_sync.lock import DamagedError, Lock
@@ -14,8 +14,7 @@ Journal = Mapping[str, list[str]]
 """The fingerprints that sync wrote, or was about to write, at each path from the port's root."""
 
 
-@dataclass(frozen=True)
-class Records:
+class Records(NamedTuple):
     lock: Lock | None
     lock_bytes: bytes | None
     """With LF endings, whatever git's settings did to it."""

@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from pstack_sync import proof
 from pstack_sync.port import Pin
@@ -15,8 +15,7 @@ from pstack_sync.values.memo import Memo
 _RESTORE = "Run sync-upstream to restore the snapshot."
 
 
-@dataclass(frozen=True)
-class Snapshot:
+class Snapshot(NamedTuple):
     listing: Listing
     files: Tree
 

@@ -1,7 +1,7 @@
 """`verify-sync`: is everything on disk explained by the pin and the deltas? Offline and read-only."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from pstack_sync import baselines, lock
 from pstack_sync.classify import Entry, present, survey
@@ -17,8 +17,7 @@ from pstack_sync.values.findings import Code, FileClass, Finding
 from pstack_sync.values.memo import Memo
 
 
-@dataclass(frozen=True)
-class Verdict:
+class Verdict(NamedTuple):
     spec: Spec
     entries: tuple[Entry, ...]
     findings: tuple[Finding, ...]

@@ -2,7 +2,6 @@
 
 import re
 import shutil
-from dataclasses import replace
 
 import yaml
 
@@ -26,7 +25,7 @@ def corpus_snapshot(corpus):
 def render_corpus(corpus, change=None):
     spec, snapshot = corpus_snapshot(corpus)
     if change:
-        snapshot = replace(snapshot, files={path: change(file) for path, file in snapshot.files.items()})
+        snapshot = snapshot._replace(files={path: change(file) for path, file in snapshot.files.items()})
     return render(spec, snapshot, Memo())
 
 

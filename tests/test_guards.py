@@ -1,7 +1,6 @@
 """The guards hold on a sound checker, and report a miss for each check that is switched off."""
 
 import shlex
-from dataclasses import replace
 
 import pytest
 
@@ -79,7 +78,7 @@ def nothing(*arguments):
 def surveying_without(code):
     def survey(*arguments):
         found = classify.survey(*arguments)
-        return replace(found, differences=[it for it in found.differences if it.code != code])
+        return found._replace(differences=[it for it in found.differences if it.code != code])
 
     return verify, "survey", survey
 
@@ -104,7 +103,7 @@ def snapshot_without(words):
         (surveying_without(Code.MODE), "output symlink swap"),
         (surveying_without(Code.UNDECLARED), "excluded file back"),
         (surveying_without(Code.OUTDATED), "replacement changed"),
-        ((verify, "survey", lambda *arguments: replace(classify.survey(*arguments), idle_adds=())), "anchor broken"),
+        ((verify, "survey", lambda *arguments: classify.survey(*arguments)._replace(idle_adds=())), "anchor broken"),
         (misfits_without(Code.STALE_DELTA), "anchor broken"),
         (misfits_without(Code.COUNT), "count wrong"),
         ((render, "collisions", nothing), "collision"),

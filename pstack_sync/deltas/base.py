@@ -3,8 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from pstack_sync.values import paths
 from pstack_sync.values.edits import Edit, view
@@ -20,8 +19,7 @@ UNREVIEWED = "REVIEW:"
 """Starts a reason that a tool wrote in place of one that it could not know."""
 
 
-@dataclass(frozen=True)
-class Effect:
+class Effect(NamedTuple):
     """What one delta does to one file."""
 
     hits: int = 0

@@ -1,10 +1,10 @@
 """`frontmatter`: keys of a file's YAML header. What is not named keeps its bytes."""
 
 import re
-from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
 from textwrap import indent
+from typing import NamedTuple
 
 import yaml
 
@@ -21,8 +21,7 @@ class _MisfitError(Exception):
     """The header cannot take this change."""
 
 
-@dataclass(frozen=True)
-class _Key:
+class _Key(NamedTuple):
     """One top-level key, and the whole lines that it stands on."""
 
     name: yaml.Node

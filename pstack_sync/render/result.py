@@ -1,15 +1,14 @@
 """What a render returns."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from pstack_sync.values.edits import Edit
 from pstack_sync.values.files import File
 from pstack_sync.values.findings import Code, FileClass, Finding
 
 
-@dataclass(frozen=True)
-class Step:
+class Step(NamedTuple):
     """What one delta did to one file. Edits are on the text that the step received, as it was stored."""
 
     delta: str
@@ -20,8 +19,7 @@ class Step:
     misfit: tuple[Code, str] | None = None
 
 
-@dataclass(frozen=True)
-class Shipped:
+class Shipped(NamedTuple):
     path: str
     file: File
     upstream: str | None = None
@@ -39,8 +37,7 @@ class Shipped:
         return tuple(step.delta for step in self.steps if step.changed)
 
 
-@dataclass(frozen=True)
-class Rendered:
+class Rendered(NamedTuple):
     files: Mapping[str, Shipped]
     """By output path, sorted."""
     excluded: Mapping[str, str]

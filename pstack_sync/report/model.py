@@ -173,9 +173,9 @@ class Report:
             "parts": [group.as_json() for group in self.parts],
             "flags": [vars(flag) for flag in self.flags],
             "most_removed": [row.delta.id for row in self.most_removed],
-            "capabilities": [vars(it) | {"place": str(it.place)} for it in spec.capabilities],
+            "capabilities": [it._asdict() | {"place": str(it.place)} for it in spec.capabilities],
             "deltas": [row.as_json() for row in self.deltas],
-            "allowances": [vars(it) | {"files": it.files.patterns, "place": str(it.place)} for it in spec.allow],
+            "allowances": [it._asdict() | {"files": it.files.patterns, "place": str(it.place)} for it in spec.allow],
             "files": [
                 row.entry.as_json() | {"override": row.override, "words": row.words.as_json() if row.words else None}
                 for row in self.files

@@ -2,8 +2,8 @@
 
 import hashlib
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import regex
 
@@ -25,8 +25,7 @@ from pstack_sync.values.urls import refuse_unsafe_url
 PORT_FILES = (paths.PORT_FILE, "deltas/port.yml")
 
 
-@dataclass(frozen=True)
-class _Topic:
+class _Topic(NamedTuple):
     deltas: list[Delta]
     forbid: list[ForbidRule]
     allow: list[Allowance]

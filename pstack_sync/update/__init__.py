@@ -53,7 +53,7 @@ def update(folder: Folder, source: Source, rev: str | None, options: Options) ->
         return Updated(target, target, True, (), (), settle(folder, after, new, options, memo, moved))
 
     old = _old_snapshot(folder, spec, upstream, memo)
-    known = old or replace(new, files={})
+    known = old or new._replace(files={})
     sides = Sides(
         after, folder, known, new, render(_without_templates(spec), known, memo), render_once(after, new, memo)
     )
@@ -79,7 +79,7 @@ def _old_snapshot(folder: Folder, spec: Spec, upstream: Upstream, memo: Memo) ->
     pin, lock = spec.pin, read_records(folder, memo).lock
     if lock:
         held = {at for path in lock.blobs for at in (path, *paths.parents(path))}
-        pin = replace(pin, paths=tuple(top for top in pin.paths if paths.join(paths.SNAPSHOT, top) in held))
+        pin = pin._replace(paths=tuple(top for top in pin.paths if paths.join(paths.SNAPSHOT, top) in held))
     with suppress(UpstreamError):
         return read_snapshot(pin, folder, memo)[0] or upstream.snapshot(pin.rev, pin.paths)
     return None

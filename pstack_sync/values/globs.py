@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 from pstack_sync.values.paths import parents
 
@@ -27,8 +28,7 @@ def covering(wanted: Iterable[str], others: Iterable[str]) -> list[str]:
     return sorted(globs)
 
 
-@dataclass(frozen=True)
-class _Pattern:
+class _Pattern(NamedTuple):
     negated: bool
     prefix: str
     """The text before the first wildcard: the whole path when there is none."""

@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import pytest
 
 from pstack_sync import piisms
@@ -46,8 +44,8 @@ def test_hits_come_once_each_in_the_order_of_the_text():
 
 def test_needs_only_and_unless_each_look_at_one_line():
     text = "hot tea\niced tea\nhot iced tea\ntea\nhot"
-    assert places(text, rules=[replace(TEA, only="hot", unless="iced")]) == [("tea", 1, 5)]
-    assert places(text, rules=[replace(TEA, needs=("iced",))]) == [("tea", 2, 6), ("tea", 3, 10)]
+    assert places(text, rules=[TEA._replace(only="hot", unless="iced")]) == [("tea", 1, 5)]
+    assert places(text, rules=[TEA._replace(needs=("iced",))]) == [("tea", 2, 6), ("tea", 3, 10)]
 
 
 @pytest.mark.parametrize(
@@ -85,7 +83,7 @@ def test_any_text_is_read_and_binaries_and_links_are_not():
 
 def test_a_rule_that_times_out_is_named(monkeypatch):
     monkeypatch.setattr(limits, "REGEX_SECONDS", 0.005)
-    slow = replace(POT, pattern=compile_pattern("(a|aa)+$", ""))
+    slow = POT._replace(pattern=compile_pattern("(a|aa)+$", ""))
     assert error_of(lambda: places("a" * 60 + "b", rules=[slow])).startswith(
         "LimitError: deltas/a.yaml:7: pot: the regex timed out"
     )
