@@ -6,9 +6,8 @@ deltas:
     files: &text ["*/skills/**/*.md", "*/agents/*.md", "pstack/docs/**/*.md"]
     # A known vendor with a version, or any versioned name that ends in an effort. GPT-4 names are plain examples.
     # Only where it stands as a value: a slug in the middle of a sentence needs other words than `inherit`.
-    # The opening lookahead is for speed: it passes over every word that has no digit.
     regex: >-
-      (?x)(?=[`"'(:,][ ]?+[a-z-]++\d)([`"'(]|[:,][ ])(?!gpt-[34]o?(?![\w.-]))(?:
+      (?x)([`"'(]|[:,][ ])(?=[a-z-]++\d)(?!gpt-[34]o?(?![\w.-]))(?:
       (?:claude|gpt|grok|gemini|composer|kimi|glm|deepseek|qwen\d?)(?:-[a-z]+)*-[a-z]?\d\w*(?:[.-]\w+)*
       | [a-z]+(?:-[a-z]+)*-?\d\w*(?:[.-]\w+)*-(?:thinking|fast|low|medium|high|xhigh|max)
       )(?![\w/-])
