@@ -16,6 +16,8 @@ from pstack_sync.values.errors import ConfigError
 from pstack_sync.values.files import File, Mode, Tree
 from pstack_sync.values.findings import Code
 
+_compose = lru_cache(maxsize=64)(yamlnodes.compose)  # one edit looks at the same header several times
+
 
 class _MisfitError(Exception):
     """The header cannot take this change."""
@@ -71,14 +73,8 @@ class Frontmatter(Delta):
         return versions[-1], hits
 
 
-@lru_cache(maxsize=64)
-def _composed(header: str) -> yaml.Node | None:
-    """One edit looks at the same header several times."""
-    return yamlnodes.compose(header, "The frontmatter")
-
-
 def _keys(header: str) -> dict[str, _Key]:
-    root = _composed(header)
+    root = _compose(header, "The frontmatter")
     if root is None:
         return {}
     if not isinstance(root, yaml.MappingNode) or root.flow_style:
