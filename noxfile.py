@@ -1,15 +1,18 @@
 """`nox` runs lint and the tests. The other sessions need more than Python and git, or more time."""
 
+import hashlib
 import json
 import os
 import shutil
 import subprocess
 import tempfile
+from functools import cache
 from pathlib import Path
 
 import nox
 
 nox.options.sessions = ["lint", "tests"]
+nox.options.default_venv_backend = "uv|virtualenv"
 nox.options.reuse_existing_virtualenvs = True
 nox.options.error_on_missing_interpreters = True
 
@@ -17,10 +20,34 @@ NODE_VERSIONS = ">=22.19,<23"
 PI_PACKAGES = ["@earendil-works/pi-coding-agent@1.10.0", "pi-subagents@0.88.1"]
 CORPUS = Path("../shared/corpus/cursor-plugins-text.bundle").resolve()
 LEAST_KILLED = 0.95
+MUTATION_RESULT = Path("tests/mutation.json")
+# What mutmut changes, what that imports, and the tests that judge it with all that they use.
+CHECKER = [
+    *(f"pstack_sync/{part}/**/*.py" for part in ("_core", "_text", "_values", "_adapters/declarations")),
+    "pstack_sync/_commands/verify_sync.py",
+    "pstack_sync/data/schemas/*.json",
+    "tests/core/**/*.py",
+    *(f"tests/{name}.py" for name in ("conftest", "strategies", "world")),
+]
+SAME_JSON = """
+import json, subprocess, pstack_sync
+printed = subprocess.check_output(["pstack-sync", "verify-sync", "--format", "json"])
+assert pstack_sync.Port(".").verify_sync().as_json() == json.loads(printed)
+"""
+
+# uv leaves bytecode to the first import. If that cannot keep it, each of the tests' processes compiles it all again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
+
+@cache
+def builds() -> tempfile.TemporaryDirectory[str]:
+    """Where the tests keep the demo and the real port, for every session of this run."""
+    return tempfile.TemporaryDirectory()
 
 
 def pytest(session: nox.Session, *folders: str, **environment: str) -> None:
-    session.run("pytest", "-q", "-n", "auto", *folders, *session.posargs, env=environment)
+    environment["TEST_BUILDS"] = builds().name
+    session.run("pytest", "-q", "-n", "auto", "--dist", "worksteal", *folders, *session.posargs, env=environment)
 
 
 @nox.session
@@ -80,39 +107,61 @@ def ecosystem(session: nox.Session) -> None:
     pytest(session, "tests/ecosystem", ECOSYSTEM="1")
 
 
-@nox.session(python=["3.11", "3.12", "3.13"], reuse_venv=False)
+@nox.session(python=["3.11", "3.12", "3.13"], venv_backend="uv", reuse_venv=False)
 def package(session: nox.Session) -> None:
     """A wheel, and an install of the last commit from git, each used outside the checkout."""
     mirror = os.environ.get("PSTACK_SYNC_UPSTREAM") or (str(CORPUS) if CORPUS.exists() else None)
     with tempfile.TemporaryDirectory() as scratch:
-        session.run("python", "-m", "pip", "wheel", "--no-deps", "--wheel-dir", scratch, ".", silent=True)
-        for source in (str(next(Path(scratch).glob("*.whl"))), f"git+{Path.cwd().as_uri()}"):
-            session.run("python", "-m", "pip", "uninstall", "--yes", "pstack-sync", silent=True)
-            session.install(source)
+        session.run("uv", "build", "--wheel", "--out-dir", scratch, silent=True)
+        # What pip or uv builds from git is the same for every Python.
+        from_git = [f"git+{Path.cwd().as_uri()}"] if session.python == "3.11" else []
+        for source in (str(next(Path(scratch).glob("*.whl"))), *from_git):
+            session.install("--reinstall-package", "pstack-sync", source)
             with session.chdir(tempfile.mkdtemp(dir=scratch)):
                 init = ["init", "--github", "--upstream", mirror or "demo/upstream"]
                 for command in (["demo", "demo"], init, ["sync-upstream"], ["verify-sync"]):
                     session.run("pstack-sync", *command, env={"PSTACK_SYNC_CACHE": f"{scratch}/cache"}, silent=True)
+                session.run("python", "-c", SAME_JSON)
+
+
+@nox.session(python="3.11", venv_backend="uv", reuse_venv=False)
+def lowest(session: nox.Session) -> None:
+    """The lowest declared version of each dependency: the demo, and the tests of what the demo does not load."""
+    session.install("--resolution", "lowest-direct", "-e", ".")
+    session.run("pstack-sync", "demo", silent=True)
+    session.install(*nox.project.load_toml("pyproject.toml")["project"]["optional-dependencies"]["test"])
+    adapters = [f"tests/adapters/test_{name}.py" for name in ("history", "mistakes")]
+    pytest(session, *adapters, *[f"tests/commands/test_{name}.py" for name in ("doctor", "parity_report")])
+
+
+def checker_digest() -> str:
+    digest = hashlib.sha256(repr(nox.project.load_toml("pyproject.toml")["tool"]["mutmut"]).encode())
+    for path in sorted(path.as_posix() for pattern in CHECKER for path in Path().glob(pattern)):
+        digest.update(f"{path} {hashlib.sha256(Path(path).read_bytes()).hexdigest()}\n".encode())
+    return digest.hexdigest()
 
 
 @nox.session
 def mutation(session: nox.Session) -> None:
-    """mutmut on the checker's source. A mutant that no test reaches counts as a survivor."""
-    session.install("-e", ".[test]", "mutmut>=3.10,<4")
-    shutil.rmtree("mutants", ignore_errors=True)
-    session.run("mutmut", "run", stdout=subprocess.DEVNULL)
-    session.run("mutmut", "export-cicd-stats")
-    session.run("mutmut", "results")
-    counts = json.loads(Path("mutants/mutmut-cicd-stats.json").read_text())
-    killed = counts["killed"] + counts["timeout"]
-    session.log(
-        f"{killed} of {counts['total']} killed ({killed / counts['total']:.1%}), {counts['timeout']} by timeout"
-    )
-    if killed < LEAST_KILLED * counts["total"]:
+    """mutmut on the checker, unless its recorded result is for these very files. `-- again` runs it even then."""
+    result, digest = json.loads(MUTATION_RESULT.read_text()) if MUTATION_RESULT.exists() else {}, checker_digest()
+    if result.get("checker") != digest or "again" in session.posargs:
+        session.install("-e", ".[test]", "mutmut>=3.10,<4")
+        shutil.rmtree("mutants", ignore_errors=True)
+        session.run("mutmut", "run", stdout=subprocess.DEVNULL)
+        session.run("mutmut", "export-cicd-stats")
+        session.run("mutmut", "results")
+        counts = json.loads(Path("mutants/mutmut-cicd-stats.json").read_text())
+        # A mutant that no test reaches counts as a survivor.
+        result = {"checker": digest, "mutants": counts["total"], "killed": counts["killed"] + counts["timeout"]}
+        MUTATION_RESULT.write_text(json.dumps(result, indent=1) + "\n")
+        session.warn(f"Commit {MUTATION_RESULT}, or the next run will take as long.")
+    session.log(f"{result['killed']} of {result['mutants']} killed ({result['killed'] / result['mutants']:.1%})")
+    if result["killed"] < LEAST_KILLED * result["mutants"]:
         session.error(f"Under {LEAST_KILLED:.0%}. Read a survivor with: mutmut show NAME")
 
 
-@nox.session(reuse_venv=False)
+@nox.session(venv_backend="virtualenv", reuse_venv=False)
 def bench(session: nox.Session) -> None:
     """The speed targets. Both programs are installed as a user would have them, with their bytecode."""
     session.install(".", "peru==1.3.5")

@@ -1,4 +1,4 @@
-# yaml-language-server: $schema=../pstack_sync/schemas/deltas.json
+# yaml-language-server: $schema=../pstack_sync/data/schemas/deltas.json
 # The rules on shapes come first, so that a later delta never sees a slug and a change of slugs needs no edit here.
 deltas:
   - id: model-slugs

@@ -1,4 +1,4 @@
-# yaml-language-server: $schema=../pstack_sync/schemas/deltas.json
+# yaml-language-server: $schema=../pstack_sync/data/schemas/deltas.json
 # Pi has no cloud agents. An async child in a git worktree of its own is the nearest thing, and it runs on this machine.
 deltas:
   - id: swarm-workers

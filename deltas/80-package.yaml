@@ -1,4 +1,4 @@
-# yaml-language-server: $schema=../pstack_sync/schemas/deltas.json
+# yaml-language-server: $schema=../pstack_sync/data/schemas/deltas.json
 deltas:
   - id: package-manifest
     kind: add

@@ -1,4 +1,4 @@
-# yaml-language-server: $schema=../pstack_sync/schemas/deltas.json
+# yaml-language-server: $schema=../pstack_sync/data/schemas/deltas.json
 # The tests run the real Pi with a scripted model. They show that a mechanism works, not that a model chooses it.
 capabilities:
   - id: skill-invocation

@@ -1,4 +1,4 @@
-# yaml-language-server: $schema=../pstack_sync/schemas/port.json
+# yaml-language-server: $schema=../pstack_sync/data/schemas/port.json
 format: 1
 upstream:
   url: https://github.com/cursor/plugins

@@ -1,3 +1,99 @@
-"""Keep a port in step with its upstream, and prove it."""
+"""Keep a port in step with its upstream, and prove it. The public names are loaded on first use."""
+
+import sys
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from pstack_sync._commands.adopt.command import AdoptResult
+    from pstack_sync._commands.check_piisms import CheckResult
+    from pstack_sync._commands.demo.command import DemoStep
+    from pstack_sync._commands.doctor.command import DoctorResult
+    from pstack_sync._commands.explain import ExplainResult
+    from pstack_sync._commands.init import InitResult
+    from pstack_sync._commands.parity_report.command import ReportResult
+    from pstack_sync._commands.record.command import RecordResult
+    from pstack_sync._commands.schema import SchemaResult
+    from pstack_sync._commands.sync_upstream.result import SyncResult
+    from pstack_sync._commands.update.command import UpdateResult
+    from pstack_sync._commands.verify_guards.command import GuardsResult
+    from pstack_sync._commands.verify_sync import VerifyResult
+    from pstack_sync._values.errors import ConfigError, LimitError, PortError, UpstreamError
+    from pstack_sync._values.findings import Code, FileClass, Finding
+    from pstack_sync._values.result import Result
+    from pstack_sync.api import Port
 
 __version__ = "0.1.0"
+
+__all__ = [
+    "AdoptResult",
+    "CheckResult",
+    "Code",
+    "ConfigError",
+    "DemoStep",
+    "DoctorResult",
+    "ExplainResult",
+    "FileClass",
+    "Finding",
+    "GuardsResult",
+    "InitResult",
+    "LimitError",
+    "Port",
+    "PortError",
+    "RecordResult",
+    "ReportResult",
+    "Result",
+    "SchemaResult",
+    "SyncResult",
+    "UpdateResult",
+    "UpstreamError",
+    "VerifyResult",
+]
+
+_HOMES = {
+    "AdoptResult": "_commands.adopt.command",
+    "CheckResult": "_commands.check_piisms",
+    "Code": "_values.findings",
+    "ConfigError": "_values.errors",
+    "DemoStep": "_commands.demo.command",
+    "DoctorResult": "_commands.doctor.command",
+    "ExplainResult": "_commands.explain",
+    "FileClass": "_values.findings",
+    "Finding": "_values.findings",
+    "GuardsResult": "_commands.verify_guards.command",
+    "InitResult": "_commands.init",
+    "LimitError": "_values.errors",
+    "Port": "api",
+    "PortError": "_values.errors",
+    "RecordResult": "_commands.record.command",
+    "ReportResult": "_commands.parity_report.command",
+    "Result": "_values.result",
+    "SchemaResult": "_commands.schema",
+    "SyncResult": "_commands.sync_upstream.result",
+    "UpdateResult": "_commands.update.command",
+    "UpstreamError": "_values.errors",
+    "VerifyResult": "_commands.verify_sync",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
+
+
+class _FormerPaths:
+    """Loads `_moved` only when a path of an earlier release is imported."""
+
+    @staticmethod
+    def find_spec(name: str, path: object = None, target: object = None) -> Any:
+        former = name.startswith(f"{__name__}.") and not name.startswith((f"{__name__}._", f"{__name__}.api"))
+        return import_module(f"{__name__}._moved").find_spec(name) if former else None
+
+
+# First, or a folder that an upgrade left behind for its __pycache__ would be imported as an empty package.
+sys.meta_path.insert(0, _FormerPaths)

@@ -5,11 +5,11 @@ import shutil
 
 import yaml
 
-from pstack_sync.git.upstream import Upstream
-from pstack_sync.render import render
-from pstack_sync.spec import load_spec
-from pstack_sync.values.memo import Memo
-from pstack_sync.workspace import Folder
+from pstack_sync._adapters.declarations import load_spec
+from pstack_sync._adapters.git.upstream import Upstream
+from pstack_sync._adapters.workspace import Folder
+from pstack_sync._core.render import render
+from pstack_sync._values.memo import Memo
 from tests.world import PROJECT, cli, git
 
 

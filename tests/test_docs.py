@@ -2,23 +2,26 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from pstack_sync.markdown import references
-from pstack_sync.values.findings import Code
-from tests.test_cli import COMMANDS
+from pstack_sync._text.markdown import references
+from pstack_sync._values.findings import Code
+from tests.cli.test_app import COMMANDS
 from tests.world import BREW, PROJECT, bash_blocks
 
 PAGES = [PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md"))]
 
 
-def test_the_tutorial_runs_word_for_word(tmp_path):
+def test_the_tutorial_runs_word_for_word(demo, tmp_path):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    script = "\n".join(bash_blocks("docs/tutorial.md"))
+    first, _, script = "\n".join(bash_blocks("docs/tutorial.md")).partition("\n")
+    assert first == "pstack-sync demo sample > /dev/null"
+    shutil.copytree(demo[0], tmp_path / "sample")
     done = subprocess.run(
         ["bash", "-ec", script], cwd=tmp_path, env=os.environ | {"PATH": path}, capture_output=True, text=True
     )

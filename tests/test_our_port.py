@@ -5,7 +5,7 @@ import json
 import re
 from itertools import count
 
-from pstack_sync.values.files import File
+from pstack_sync._values.files import File
 from tests.ourport import corpus_snapshot, our_spec, render_corpus
 from tests.world import PROJECT
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import yaml
 
-from pstack_sync.cli.app import run
+from pstack_sync._cli.app import run
 
 PROJECT = Path(__file__).resolve().parents[1]
 CORPUS = PROJECT.parent / "shared/corpus/cursor-plugins-text.bundle"
@@ -57,7 +57,7 @@ class Repository:
 
     def commit(self, files, message="A change"):
         """A value is the content, (content, mode), or None to delete."""
-        stream = bytearray(b"commit refs/heads/main\ncommitter Test <test@example.invalid> 1700000000 +0000\n")
+        stream = bytearray(b"commit refs/heads/main\nmark :1\ncommitter Test <test@example.invalid> 1700000000 +0000\n")
         stream += b"data %d\n%s\n" % (len(message.encode()), message.encode())
         stream += f"from {self.head}\n".encode() if self.head else b""
         for path, value in files.items():
@@ -74,8 +74,7 @@ class Repository:
                     len(as_bytes(content)),
                     as_bytes(content),
                 )
-        git(self.path, "fast-import", "--quiet", "--force", stdin=stream)
-        self.head = git(self.path, "rev-parse", "main")
+        self.head = git(self.path, "fast-import", "--quiet", "--force", stdin=stream + b"\nget-mark :1\n")
         return self.head
 
 
@@ -103,6 +102,11 @@ def cli(*arguments):
     with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
         status = run([str(argument) for argument in arguments])
     return Ran(status, out.getvalue(), err.getvalue())
+
+
+def in_this_process(root, command):
+    """The guards' real command, but here, where it is quick and a test can switch a check off."""
+    return cli("-C", root, command, "--format", "json").json["findings"]
 
 
 def delta(kind, files=None, id=None, **keys):

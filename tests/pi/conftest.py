@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from pstack_sync.workspace import Folder
-from pstack_sync.workspace.transaction import write_files
+from pstack_sync._adapters.workspace import Folder
+from pstack_sync._adapters.workspace.transaction import write_files
 from tests.ourport import render_corpus
 from tests.pi.standin import Session
 from tests.world import FULL_UPSTREAM

@@ -6,7 +6,7 @@ import threading
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from pstack_sync.realpi import scratch_environment
+from pstack_sync._adapters.real_pi import scratch_environment
 
 
 def text_of(message):
@@ -41,10 +41,13 @@ class Session:
         self.home, self.executable = home, str(modules / ".bin/pi")
         self.work = home / "work"
         self.work.mkdir(parents=True)
+        # Pi has Node keep compiled code under TMPDIR. Homes that lie side by side share it.
+        (home.parent / "node-compile-cache").mkdir(exist_ok=True)
+        (home / "node-compile-cache").symlink_to(home.parent / "node-compile-cache")
         self.requests = []
         self.script = lambda request: None
         self.server = ThreadingHTTPServer(("127.0.0.1", 0), self._handler())
-        threading.Thread(target=self.server.serve_forever, daemon=True).start()
+        threading.Thread(target=self.server.serve_forever, args=(0.01,), daemon=True).start()
         for package in packages:
             self.pi("install", str(package))
         self.agent_folder = home / ".pi/agent"

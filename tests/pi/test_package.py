@@ -6,7 +6,7 @@ import tarfile
 
 import pytest
 
-from pstack_sync.realpi import Pi, scratch_environment
+from pstack_sync._adapters.real_pi import Pi, scratch_environment
 from tests.pi.standin import Session
 from tests.world import cli, tree_of
 

@@ -1,0 +1,100 @@
+"""One YAML file as plain values that know their lines. A scalar stays the text that was typed."""
+
+import re
+from typing import Any
+
+import yaml
+
+from pstack_sync._adapters.declarations.schemas import key_types
+from pstack_sync._text import yaml_nodes
+from pstack_sync._values.errors import ConfigError
+from pstack_sync._values.files import File
+from pstack_sync._values.findings import Place
+
+_TAG = "tag:yaml.org,2002:"
+_WORDS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
+
+class Map(dict[str, Any]):
+    def __init__(self, file: str, line: int) -> None:
+        super().__init__()
+        self.file = file
+        self.line = line
+        self.lines: dict[str, int] = {}
+
+    def place(self, key: str = "") -> Place:
+        return Place(self.file, self.lines.get(key, self.line))
+
+
+def read_nodes(path: str, file: File) -> yaml.Node | None:
+    if not file.mode.regular:
+        raise ConfigError(f"{path} is {file.mode.noun}. Put the file itself there.")
+    try:
+        return yaml_nodes.compose(file.data, path)
+    except yaml.YAMLError as error:
+        line, cause = yaml_nodes.problem(error)
+        conflict = re.search(rb"^<{7} ", file.data, re.M)
+        step = "Resolve the merge conflict." if conflict else "If a value holds one of * ! & { : # \\, quote it with '."
+        raise ConfigError(f"{path}:{line}: this is not valid YAML: {cause}. {step}") from None
+
+
+def read_document(path: str, file: File) -> Any:
+    root = read_nodes(path, file)
+    value = None if root is None else _value(path, root, "")
+    return Map(path, 1) if value is None else value
+
+
+def _value(path: str, node: yaml.Node, key: str) -> Any:
+    line, expected = node.start_mark.line + 1, key_types().get(key)
+    if not node.tag.startswith(_TAG) or node.tag.startswith(f"{_TAG}python"):
+        raise ConfigError(f"{path}:{line}: YAML reads {node.tag} as a tag. If it is text, quote it.")
+    if isinstance(node, yaml.SequenceNode):
+        return [_value(path, item, "") for item in node.value]
+    if isinstance(node, yaml.MappingNode):
+        result = Map(path, line)
+        for name, (name_node, value) in pairs(path, node).items():
+            result.lines[name] = name_node.start_mark.line + 1
+            if expected == "yaml":
+                result[name] = _yaml_line(name, value)
+            else:
+                result[name] = _value(path, value, "" if expected == "names" else name)
+        return result
+    if node.tag == f"{_TAG}null" and (not node.value or key in ("deltas", "forbid", "allow", "capabilities")):
+        return None
+    if expected == "integer" and re.fullmatch(r"[0-9]{1,18}", node.value):
+        return int(node.value)
+    return _WORDS.get(node.value.lower(), node.value) if expected == "boolean" else node.value
+
+
+def pairs(path: str, node: yaml.MappingNode) -> dict[str, tuple[yaml.Node, yaml.Node]]:
+    """A map's keys, with those that `<<` merges in."""
+    own: dict[str, tuple[yaml.Node, yaml.Node]] = {}
+    merged: dict[str, tuple[yaml.Node, yaml.Node]] = {}
+    for name, value in node.value:
+        where = f"{path}:{name.start_mark.line + 1}"
+        if not isinstance(name, yaml.ScalarNode):
+            raise ConfigError(f"{where}: YAML reads these braces as a map. If they are text, quote it.")
+        if name.tag == f"{_TAG}merge":
+            for source in value.value if isinstance(value, yaml.SequenceNode) else [value]:
+                if not isinstance(source, yaml.MappingNode):
+                    raise ConfigError(f"{where}: << merges maps only. Point it at a map's anchor.")
+                merged = pairs(path, source) | merged
+        elif name.value in own:
+            raise ConfigError(f"{where}: duplicate key {name.value}. Delete one.")
+        else:
+            own[name.value] = (name, value)
+    return merged | own
+
+
+def _yaml_line(name: str, value: yaml.Node) -> str:
+    """`name: value` as it will be written out: `1.10` stays 1.10, and needless quotes go."""
+    return yaml_nodes.serialize(yaml.MappingNode(f"{_TAG}map", [(yaml_nodes.scalar(name), _restyled(value))]))
+
+
+def _restyled(node: yaml.Node) -> yaml.Node:
+    if isinstance(node, yaml.SequenceNode):
+        return yaml.SequenceNode(node.tag, [_restyled(item) for item in node.value], flow_style=False)
+    if isinstance(node, yaml.MappingNode):
+        members = [(_restyled(name), _restyled(value)) for name, value in node.value]
+        return yaml.MappingNode(node.tag, members, flow_style=False)
+    return yaml.ScalarNode(node.tag, node.value, style='"' if "\n" in node.value else None)

@@ -1,0 +1,78 @@
+"""`port.yaml`, read into a `Spec` with no deltas."""
+
+from pstack_sync._adapters.declarations.document import Map
+from pstack_sync._adapters.declarations.mistakes import Mistakes, read_checked
+from pstack_sync._core.spec import Pin, Spec
+from pstack_sync._values import paths
+from pstack_sync._values.errors import ConfigError
+from pstack_sync._values.files import File
+from pstack_sync._values.findings import Place
+from pstack_sync._values.globs import Globs
+from pstack_sync._values.urls import refuse_unsafe_url
+
+
+def read_settings(path: str, file: File) -> Spec:
+    document, mistakes = read_checked(path, file, "port")
+    if not isinstance(document, Map):
+        mistakes.refuse()
+    spoilt = mistakes.spoilt()
+    upstream = document["upstream"] if isinstance(document.get("upstream"), Map) else Map(path, 1)
+    if "url" in upstream and ("upstream", "url") not in spoilt:
+        with mistakes.at(upstream.place("url")):
+            refuse_unsafe_url(upstream["url"], f"{upstream.place('url')}: ")
+    folders = set()
+    for folder in () if ("upstream", "paths") in spoilt else upstream.get("paths", ()):
+        with mistakes.at(upstream.place("paths")):
+            folders.add(relative(folder, upstream.place("paths")))
+    output = _output(document, mistakes)
+    mounts = _mounts(document, output, mistakes)
+    mistakes.refuse()
+    return Spec(
+        "",
+        Pin(upstream["url"], upstream["rev"].lower(), tuple(sorted(folders)), upstream.get("track")),
+        output,
+        mounts,
+        ignore=Globs(tuple(glob.removesuffix("/") for glob in globs(document.get("ignore") or []))),
+        host=document.get("host", "pi"),
+        tested_with=dict(document.get("tested_with", {})),
+    )
+
+
+def _output(document: Map, mistakes: Mistakes) -> str:
+    """The default stands in for a wrong one, so that the mounts can still be checked."""
+    if "output" in document and ("output",) not in mistakes.spoilt():
+        with mistakes.at(place := document.place("output")):
+            output = relative(document["output"], place)
+            refuse_reserved(output, place)
+            return output
+    return "vendor/port"
+
+
+def _mounts(document: Map, output: str, mistakes: Mistakes) -> dict[str, str]:
+    declared = document["mount"] if isinstance(document.get("mount"), Map) else Map(document.file, 1)
+    mounts: dict[str, str] = {}
+    spoilt = mistakes.spoilt()
+    for typed in [typed for typed in declared if ("mount", typed) not in spoilt]:
+        with mistakes.at(place := declared.place(typed)):
+            if (source := relative(typed, place)) in mounts:
+                raise ConfigError(f"{place}: {source} is mounted twice. Delete one.")
+            mounts[source] = relative(declared[typed], place)
+            refuse_reserved(paths.join(output, mounts[source]), place)
+    return mounts
+
+
+def globs(value: str | list[str]) -> tuple[str, ...]:
+    return tuple(glob.removeprefix("./") for glob in ([value] if isinstance(value, str) else value))
+
+
+def relative(typed: str, place: Place | str) -> str:
+    """A path as the tool holds it: no leading `./`, no trailing slash, and empty for `.`."""
+    path = "/".join(part for part in typed.split("/") if part not in ("", "."))
+    if typed.startswith("/") or not paths.is_safe(path):
+        raise ConfigError(f"{place}: {typed} reaches outside the port or into .git. Use a relative path without `..`.")
+    return path
+
+
+def refuse_reserved(path: str, place: Place) -> None:
+    if paths.is_reserved(path):
+        raise ConfigError(f"{place}: {path} holds the port's declarations or records, not output. Choose another path.")

@@ -1,0 +1,126 @@
+"""Upstream, through a bare repository in the cache."""
+
+import hashlib
+import os
+import shutil
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
+
+from platformdirs import user_cache_path
+
+from pstack_sync._adapters.git import objects
+from pstack_sync._adapters.git.process import GitError, Progress, run, silent, transfer
+from pstack_sync._adapters.workspace.transaction import locked
+from pstack_sync._core.proof import ProofError
+from pstack_sync._core.snapshot import Snapshot
+from pstack_sync._values.errors import ConfigError, UpstreamError
+from pstack_sync._values.urls import is_local, redact, refuse_unsafe_url
+
+T = TypeVar("T")
+
+HEAD = "refs/upstream-head"
+_BRANCHES = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
+
+
+class Upstream:
+    def __init__(self, url: str, base: Path, progress: Progress = silent) -> None:
+        """A relative path is taken from `base`."""
+        refuse_unsafe_url(url)
+        self.url = str((base / Path(url).expanduser()).resolve()) if is_local(url) else url
+        self.shown = redact(url)
+        self.progress = progress
+        cache = Path(os.environ.get("PSTACK_SYNC_CACHE") or user_cache_path("pstack-sync")).absolute()
+        self._home = cache / hashlib.sha256(os.fsencode(redact(self.url))).hexdigest()[:16]
+        self._has_history = False
+
+    def snapshot(self, rev: str, folders: Sequence[str]) -> Snapshot:
+        def work(repository: Path, new: bool) -> Snapshot:
+            if not new:
+                with suppress(GitError):
+                    return objects.read_snapshot(repository, rev, folders)
+            self._fetch_commit(repository, rev)
+            return objects.read_snapshot(repository, rev, folders)
+
+        return self._in_cache(work)
+
+    def resolve(self, name: str | None) -> str:
+        """The commit that a branch, tag or id means upstream now; by default, its HEAD."""
+        if name is not None and (name.startswith("-") or "\0" in name):
+            raise ConfigError(
+                f"The revision {name} is refused: git would take it as an option. Name a commit, tag or branch."
+            )
+        commit = self.history(
+            lambda repository: objects.commit_id(repository, HEAD if name in (None, "HEAD") else str(name))
+        )
+        if commit is None and name and len(name) == 40:
+            with suppress(UpstreamError):
+                return self.snapshot(name.lower(), ()).listing.commit
+        if commit is None:
+            raise UpstreamError(f"{self.shown} has no {name or 'HEAD'}. Name one of its commits, tags or branches.")
+        return commit
+
+    def history(self, question: Callable[[Path], T]) -> T:
+        """Ask something of a repository that holds every branch and tag."""
+
+        def work(repository: Path, new: bool) -> T:
+            if new or not self._has_history:
+                self._fetch_history(repository)
+            return question(repository)
+
+        return self._in_cache(work)
+
+    def _in_cache(self, work: Callable[[Path, bool], T]) -> T:
+        """A cache that fails is rebuilt beside itself, so that an outage does not cost a good one."""
+        self._home.mkdir(parents=True, exist_ok=True)
+        repository, rebuilt = self._home / "repository", self._home / "rebuilt"
+        with locked(self._home / "lock", "the cache"):
+            if repository.exists():
+                with suppress(GitError, ProofError):
+                    return work(repository, False)
+            shutil.rmtree(rebuilt, ignore_errors=True)
+            try:
+                run(self._home, "init", "--quiet", "--bare", "--template=", rebuilt.name)
+                result = work(rebuilt, True)
+            except (GitError, ProofError) as error:
+                raise UpstreamError(
+                    f"Cannot read upstream {self.shown}: {error}. Check the address, or name a mirror with --upstream."
+                ) from None
+            shutil.rmtree(repository, ignore_errors=True)
+            rebuilt.rename(repository)
+            return result
+
+    def _fetch(self, repository: Path, options: Sequence[str], *refspecs: str) -> None:
+        # No remote and no FETCH_HEAD, so that the URL and its credentials are stored nowhere.
+        fixed = ("--progress", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
+        transfer(repository, [objects.HERE, "fetch", *fixed, *options, "--", self.url, *refspecs], self.progress)
+
+    def _fetch_commit(self, repository: Path, rev: str) -> None:
+        # A depth would cut off the history that an earlier update brought.
+        depth = [] if objects.commit_id(repository, HEAD, quick=True) else ["--depth=1"]
+        try:
+            self._fetch(repository, depth, f"+{rev}:refs/pins/{rev}")
+        except GitError:
+            # Some servers, and all bundles, serve only what a ref points to.
+            self._fetch(repository, _deepen(repository), "+refs/*:refs/all/*")
+            if not objects.commit_id(repository, rev):
+                self._fetch_history(repository)
+            if not objects.commit_id(repository, rev):
+                raise UpstreamError(
+                    f"{self.shown} has no commit {rev}. If a force-push removed it, name a mirror that has it "
+                    "with --upstream, or move the pin with update."
+                ) from None
+
+    def _fetch_history(self, repository: Path) -> None:
+        try:
+            self._fetch(repository, ["--prune", *_deepen(repository)], *_BRANCHES, f"+HEAD:{HEAD}")
+        except GitError as error:
+            if "remote ref HEAD" not in str(error):
+                raise
+            self._fetch(repository, ["--prune", *_deepen(repository)], *_BRANCHES)
+        self._has_history = True
+
+
+def _deepen(repository: Path) -> list[str]:
+    return ["--unshallow"] if (repository / "shallow").exists() else []

@@ -1,0 +1,105 @@
+"""Reading a real folder, without ever following a symlink."""
+
+import os
+import re
+import stat
+from collections.abc import Callable
+from pathlib import Path
+
+from pstack_sync._values import limits, paths
+from pstack_sync._values.errors import ConfigError
+from pstack_sync._values.files import File, Mode
+from pstack_sync._values.findings import Code, Finding
+
+
+class Folder:
+    def __init__(self, root: Path, executables: frozenset[str] | None = None) -> None:
+        """`executables` stands in for the executable bit on a file system that has none."""
+        self.root = root
+        self.executables = executables
+        self._is_folder = {"": True}
+
+    def fresh(self) -> "Folder":
+        return Folder(self.root, self.executables)
+
+    def notices(self) -> list[Finding]:
+        message = "Executable bits were not checked: this file system does not keep them, or core.fileMode is false."
+        return [] if self.executables is None else [Finding(Code.UNCHECKED, None, message)]
+
+    def _stat(self, path: str) -> os.stat_result | None:
+        if not self.is_folder(path.rpartition("/")[0]):
+            return None
+        try:
+            return os.lstat(f"{self.root}/{path}")
+        except FileNotFoundError:
+            return None
+
+    def is_folder(self, path: str) -> bool:
+        if path not in self._is_folder:
+            status = self._stat(path)
+            self._is_folder[path] = status is not None and stat.S_ISDIR(status.st_mode)
+        return self._is_folder[path]
+
+    def read(self, path: str) -> File | None:
+        status = self._stat(path)
+        if status is None:
+            return None
+        full = f"{self.root}/{path}"
+        if stat.S_ISLNK(status.st_mode):
+            return File(os.fsencode(os.readlink(full)), Mode.LINK)
+        if not stat.S_ISREG(status.st_mode):
+            return File(b"", Mode.FOLDER if stat.S_ISDIR(status.st_mode) else Mode.SPECIAL)
+        limits.enforce(status.st_size, limits.FILE_BYTES, "bytes", path)
+        executable = status.st_mode & stat.S_IXUSR if self.executables is None else path in self.executables
+        with open(full, "rb", buffering=0) as stream:
+            return File(stream.readall(), Mode.EXECUTABLE if executable else Mode.FILE)
+
+    def walk(self, top: str, skip: Callable[[str], bool]) -> list[str]:
+        if not self.is_folder(top):
+            return [top] if self._stat(top) and not skip(top) else []
+        found: list[str] = []
+        pending = [top]
+        while pending:
+            folder = pending.pop()
+            with os.scandir(f"{self.root}/{folder}") as entries:
+                for entry in entries:
+                    path = paths.join(folder, entry.name)
+                    if not skip(path):
+                        (pending if entry.is_dir(follow_symlinks=False) else found).append(path)
+            limits.enforce(len(found), limits.FILES, "files", top or "The folder")
+        return sorted(found)
+
+    def refuse_links(self, *folders: str) -> None:
+        """The folders that the tool writes into must really lie inside the port."""
+        for path in {part for folder in folders for part in (folder, *paths.parents(folder)) if part}:
+            status = self._stat(path)
+            if status and not stat.S_ISDIR(status.st_mode):
+                what = "a symlink, which could lead outside the port" if stat.S_ISLNK(status.st_mode) else "a file"
+                raise ConfigError(f"{path} is {what}. Replace it with a real folder.")
+
+
+class ReadOnce(Folder):
+    """A folder whose declarations and records are read from disk once, however many steps ask for them.
+
+    Output files are not kept: one step reads them, and they would double the memory that a sync needs.
+    """
+
+    def __init__(self, folder: Folder) -> None:
+        super().__init__(folder.root, folder.executables)
+        self._read: dict[str, File | None] = {}
+
+    def read(self, path: str) -> File | None:
+        if not paths.is_reserved(path):
+            return super().read(path)
+        if path not in self._read:
+            self._read[path] = super().read(path)
+        return self._read[path]
+
+
+def keeps_modes(root: Path) -> bool:
+    """Decided without writing: git probed the file system when it made the repository."""
+    records = [root / paths.LOCK, root / paths.ACCEPTED]
+    if os.name == "nt" or all(path.exists() and path.stat().st_mode & stat.S_IXUSR for path in records):
+        return False
+    config = next((at / ".git/config" for at in (root, *root.parents) if (at / ".git").exists()), None)
+    return not (config and config.is_file() and re.search(rb"(?im)^\s*filemode\s*=\s*false", config.read_bytes()))

@@ -1,0 +1,99 @@
+"""A command's result as text, JSON or GitHub annotations."""
+
+import json
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NoReturn
+
+import typer
+
+from pstack_sync._cli.session import Format, Session
+from pstack_sync._text.safetext import printable, terminal
+from pstack_sync._values.findings import Code, Finding, plural
+from pstack_sync._values.paths import SNAPSHOT, is_reserved
+from pstack_sync._values.result import Result
+
+_MOST_NOTICES = 30
+
+
+def finish(session: Session, result: Result, summary: Sequence[str] = (), opening: Sequence[str] = ()) -> NoReturn:
+    """`opening` and `summary` are lines for people, before and after the findings."""
+    session.end_progress()
+    if session.format == Format.JSON:
+        print_json(result)
+    else:
+        say(opening)
+        (_print_annotations if session.format == Format.GITHUB else _print_text)(result)
+        say(summary)
+    leave(result)
+
+
+def leave(result: Result) -> NoReturn:
+    raise typer.Exit(0 if result.ok else 1)
+
+
+def say(lines: Sequence[str]) -> None:
+    for line in lines:
+        print(terminal(line))
+
+
+def print_json(result: Result, error: str | None = None) -> None:
+    document = result.as_json()
+    print(json.dumps(document if error is None else document | {"ok": False, "error": error}, indent=1))
+
+
+def _print_annotations(result: Result) -> None:
+    for level, group in (("error", result.findings), ("notice", result.notices)):
+        for finding in group:
+            print(_annotation(level, finding, result))
+
+
+def _print_text(result: Result) -> None:
+    for notice in result.notices[:_MOST_NOTICES]:
+        print(*_lines(notice, f"notice {notice.code}", 33), sep="\n")
+    if len(result.notices) > _MOST_NOTICES:
+        print(f"… and {plural(len(result.notices) - _MOST_NOTICES, 'more notice')}; --format json lists them.")
+    # A fix that answers several findings stands once, after the last of them.
+    last = {finding.fix: finding for finding in result.findings}
+    for finding in result.findings:
+        print(
+            *_lines(finding if last[finding.fix] is finding else replace(finding, fix=None), finding.code, 31), sep="\n"
+        )
+
+
+def _lines(finding: Finding, label: str, colour: int) -> Iterator[str]:
+    label = f"{label} [{finding.rule}]" if finding.rule else label
+    head = terminal(f"{finding.where()}: " if finding.path else "")
+    styled = terminal(label)
+    if sys.stdout.isatty() and not os.environ.get("NO_COLOR"):
+        styled = f"\x1b[1;{colour}m{styled}\x1b[0m"
+    yield f"{head}{styled}: {terminal(finding.message)}"
+    if finding.detail:
+        yield from (terminal(f"    | {line}") for line in finding.detail.split("\n"))
+    if finding.hint:
+        yield terminal(f"    Instead: {finding.hint}")
+    if finding.fix:
+        yield from map(terminal, f"\n{finding.fix}\n".split("\n"))
+
+
+def _annotation(level: str, finding: Finding, result: Result) -> str:
+    def data(text: str) -> str:
+        return printable(text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A"))
+
+    properties = {"title": f"{finding.code} ({finding.rule})" if finding.rule else finding.code}
+    place = finding.declared
+    file = place.file if place else finding.path
+    if file:
+        upstream = finding.code in (Code.VENDOR_TAMPERED, Code.UNMAPPED)
+        folder = "" if place or is_reserved(file) else SNAPSHOT if upstream else result.output
+        # GitHub wants the path from the repository's root.
+        file = os.path.relpath(result.root / folder / file, os.environ.get("GITHUB_WORKSPACE", "."))
+        position = {"line": place.line} if place else {"line": finding.line, "col": finding.column}
+        properties = {"file": file, **{key: str(at) for key, at in position.items() if at}, **properties}
+    listed = ",".join(
+        f"{key}={data(value).replace(':', '%3A').replace(',', '%2C')}" for key, value in properties.items()
+    )
+    body = "\n".join(filter(None, (finding.message, finding.hint, finding.detail, finding.fix)))
+    return f"::{level} {listed}::{data(body)}"

@@ -1,0 +1,144 @@
+"""Each command's result in a few lines for people."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pstack_sync._text.edits import excerpt
+from pstack_sync._values.findings import Finding, plural
+
+if TYPE_CHECKING:
+    import pstack_sync as public
+
+
+def class_line(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{amount:,} {name}" for name, amount in counts.items())
+
+
+def verdict_line(findings: Sequence[Finding], clean: str) -> str:
+    return f"Failed: {plural(len(findings), 'finding')}." if findings else clean
+
+
+def refusal_line(findings: Sequence[Finding]) -> str:
+    return f"Refused: {plural(len(findings), 'finding')}. Nothing was written."
+
+
+def of_sync(result: public.SyncResult) -> list[str]:
+    rev, files = result.rev[:7], plural(len(result.changes), "file")
+    if result.findings:
+        return [refusal_line(result.findings)]
+    if result.dry_run:
+        return [*[f"would {it.action} {it.path}" for it in result.changes], f"Dry run at {rev}: {files} would change."]
+    done = f"Synced to {rev}: {files} changed." if result.changes else f"Already in step with {rev}."
+    return [class_line(result.counts), done]
+
+
+def of_verify(result: public.VerifyResult) -> list[str]:
+    upstream = plural(sum(entry.upstream is not None for entry in result.files), "upstream file")
+    clean = f"Verified: {upstream} at {result.rev[:7]}, {plural(len(result.deltas), 'delta')}."
+    return [class_line(result.counts), verdict_line(result.findings, clean)]
+
+
+def of_check(result: public.CheckResult) -> list[str]:
+    families = [f"{amount:6,}  {family}" for family, amount in result.families.most_common()]
+    return [
+        *families,
+        verdict_line(result.findings, f"Clean: no Cursor-only text in {plural(result.scanned, 'file')}."),
+    ]
+
+
+def of_doctor(result: public.DoctorResult, real_pi: bool) -> list[str]:
+    counts = result.counts
+    return [
+        f"{plural(counts['skills'], 'skill')}, {counts['visible']} visible to the model "
+        f"(about {counts['prompt_tokens']:,} tokens a request); {plural(counts['agents'], 'agent')}.",
+        verdict_line(result.findings, "Healthy, and the real Pi agrees." if real_pi else "Healthy."),
+    ]
+
+
+def of_guards(result: public.GuardsResult) -> list[str]:
+    from pstack_sync._commands.verify_guards.trials import Outcome
+
+    counts = result.counts
+    table = [f"{'kind':<26}" + "".join(f"{outcome:>13}" for outcome in Outcome)]
+    table += [
+        f"{kind:<26}" + "".join(f"{tally[it] or '-':>13}" for it in Outcome) for kind, tally in result.kinds.items()
+    ]
+    total = (
+        f"{plural(counts['mutants'], 'mutant')}: {counts['caught']:,} caught, {counts['missed']:,} missed. "
+        f"{counts['harmless'] - counts['false_alarms']} of {counts['harmless']} harmless changes passed. "
+        f"{counts['on_real_files']} also ran on real files."
+    )
+    return [*table, total, verdict_line(result.findings, "The guards hold.")]
+
+
+def of_explain(result: public.ExplainResult) -> list[str]:
+    entry, line = result.file, result.line
+    origin = (
+        f"{entry.upstream} at {result.rev[:7]}" if entry.upstream else result.source or "kept in the output by hand"
+    )
+    lines = [f"{entry.path}: {entry.file_class}", f"  from      {origin}"]
+
+    def quoted(text: str) -> list[str]:
+        return [f"    | {part if len(part) < 4000 else excerpt(part, 0, len(part))}" for part in text.split("\n")[:40]]
+
+    if line:
+        lines += [f"  line {line.number}", *quoted(line.text)]
+        if line.upstream_text is None:
+            lines.append("  upstream has no such line")
+        elif line.upstream_text == line.text and not result.deltas:
+            lines.append(f"  is upstream's line {line.upstream_number}, unchanged")
+        else:
+            lines += [f"  upstream's line {line.upstream_number}", *quoted(line.upstream_text)]
+        lines += ["  changed by hand, which no delta declares"] * line.by_hand
+    for delta in result.deltas:
+        lines += [f"  {delta['kind']:<9} {delta['id']} ({delta['declared']})", f"            {delta['reason']}"]
+    return lines
+
+
+def of_record(result: public.RecordResult) -> list[str]:
+    if result.findings:
+        return [refusal_line(result.findings)]
+    if not result.recorded:
+        return ["There is no hand edit to record."]
+    verb = "Would record" if result.dry_run else "Recorded"
+    return [
+        *[f"{'would ' * result.dry_run}{change.action} {change.path}" for change in result.changes],
+        f"{verb} {plural(len(result.recorded), 'file')}, with {plural(len(result.deltas), 'new delta')}.",
+    ]
+
+
+def of_init(result: public.InitResult, directory: Path, github: bool) -> list[str]:
+    elsewhere = "" if directory == Path() else f"-C {shlex.quote(str(directory))} "
+    variable = "The workflows install what the repository variable PSTACK_SYNC_PACKAGE names. Set it on GitHub."
+    return [
+        *[f"wrote {name}" for name in result.written],
+        f"Pinned to {result.rev[:7]}. Next: pstack-sync {elsewhere}sync-upstream",
+        *[variable] * github,
+    ]
+
+
+def of_base(result: public.AdoptResult) -> list[str]:
+    mounts = [f"  mount {source or '.'} -> {target or '.'}" for source, target in result.mounts.items()]
+    return [f"Base {result.rev} (confidence: {result.confidence}). {result.evidence}", *mounts]
+
+
+def of_adopt(result: public.AdoptResult) -> list[str]:
+    from pstack_sync._core.deltas.delta import UNREVIEWED
+
+    if result.findings:
+        return [refusal_line(result.findings)]
+    deltas = f"{plural(len(result.deltas), 'delta')} ({plural(result.overrides, 'override')})"
+    return [
+        class_line(result.counts),
+        f"{'Would adopt' if result.dry_run else 'Adopted'} with {deltas}. "
+        f"{result.unreviewed:,} have a reason that starts with {UNREVIEWED} for you to replace.",
+    ]
+
+
+def of_demo(directory: Path | None) -> list[str]:
+    kept = f"The port is in {directory / 'port'}, and its report in {directory / 'parity.html'}." if directory else ""
+    return ["", f"That is the flow. {kept or 'To keep the files and the HTML report: pstack-sync demo DIR'}"]

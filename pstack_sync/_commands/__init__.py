@@ -1,0 +1,1 @@
+"""One file or folder a command. Each returns a result, and prints nothing."""

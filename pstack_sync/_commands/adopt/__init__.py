@@ -1,0 +1,1 @@
+"""`adopt`: declare a hand-edited port, without changing a byte of it."""

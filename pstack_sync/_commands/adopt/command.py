@@ -1,0 +1,75 @@
+"""An adoption from the options as they were given, and what it found."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from pstack_sync._adapters.declarations import relative
+from pstack_sync._adapters.declarations.hosts import HOSTS
+from pstack_sync._adapters.scaffold import recorded_url
+from pstack_sync._adapters.workspace import Folder
+from pstack_sync._commands.adopt.declare import Request, adopt
+from pstack_sync._commands.adopt.pi_deltas import read_foreign
+from pstack_sync._commands.sync_upstream.result import SyncResult
+from pstack_sync._commands.sync_upstream.source import named_upstream
+from pstack_sync._core.deltas.delta import UNREVIEWED
+from pstack_sync._values.errors import ConfigError, refuse_unknown
+
+
+@dataclass(frozen=True, kw_only=True)
+class AdoptResult(SyncResult):
+    mounts: Mapping[str, str]
+    confidence: str
+    evidence: str
+    deltas: tuple[str, ...]
+    overrides: int
+    unreviewed: int
+
+    def _fields(self) -> dict[str, object]:
+        return super()._fields() | {
+            key: getattr(self, key) for key in ("rev", "mounts", "confidence", "evidence", "unreviewed")
+        }
+
+
+def adopt_port(
+    start: Path,
+    upstream: str | None,
+    rev: str | None,
+    mounts: Mapping[str, str] | Sequence[str],
+    host: str,
+    from_spec: str | None,
+    accept: Sequence[str],
+    dry_run: bool,
+    progress: Callable[[str], None],
+) -> AdoptResult:
+    refuse_unknown("--host", host, HOSTS)
+    root = start.resolve()
+    foreign = read_foreign(root / from_spec) if from_spec else None
+    if not (url := named_upstream(upstream) or (foreign.repo if foreign else "")):
+        raise ConfigError("adopt needs --upstream, the repository that this port was taken from.")
+    request = Request(recorded_url(root, root, url), rev, _mounts(mounts), host, foreign, accept, dry_run)
+    done = adopt(Folder(root), request, progress)
+    base, deltas = done.base, done.plan.spec.deltas
+    return AdoptResult.of(
+        done.plan,
+        root,
+        dry_run,
+        mounts=base.mounts,
+        confidence=base.confidence,
+        evidence=base.evidence,
+        deltas=tuple(delta.id for delta in deltas),
+        overrides=sum(delta.replaces_whole for delta in deltas),
+        unreviewed=sum(delta.reason.startswith(UNREVIEWED) for delta in deltas),
+    )
+
+
+def _mounts(given: Mapping[str, str] | Sequence[str]) -> dict[str, str]:
+    pairs = given.items() if isinstance(given, Mapping) else map(_pair, given)
+    return {relative(source, "--mount"): relative(target, "--mount") for source, target in pairs}
+
+
+def _pair(typed: str) -> tuple[str, str]:
+    source, _, target = typed.partition("=")
+    if not source or not target:
+        raise ConfigError(f"--mount {typed} needs the form FROM=TO, such as pstack/skills=skills.")
+    return source, target

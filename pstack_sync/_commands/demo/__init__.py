@@ -1,0 +1,1 @@
+"""`demo`: the whole flow, offline, on a built-in sample."""

@@ -1,0 +1,1 @@
+"""`doctor`: will Pi load this package, and does every reference in it resolve?"""

@@ -1,0 +1,32 @@
+"""What the real Pi loaded, against what the package holds."""
+
+from collections.abc import Sequence
+
+from pstack_sync._adapters.real_pi import Pi
+from pstack_sync._commands.doctor.agents import Agent
+from pstack_sync._commands.doctor.package import MANIFEST, Package
+from pstack_sync._commands.doctor.skills import Skill
+from pstack_sync._values.findings import Code, Finding
+
+
+def compare(package: Package, pi: Pi, skills: Sequence[Skill], agents: Sequence[Agent]) -> None:
+    loaded = pi.load(package.root)
+    for path, message in loaded.diagnostics:
+        package.fault(Code.PI_LOAD, path or MANIFEST, f"Pi reports: {message}")
+    expected = {skill.path: (skill.name, skill.visible) for skill in skills}
+    for path in sorted({*expected, *loaded.skills}):
+        if expected.get(path) != loaded.skills.get(path):
+            message = f"Expected {_described(expected.get(path))}, and Pi loaded {_described(loaded.skills.get(path))}."
+            package.fault(Code.PI_LOAD, path, message)
+    if loaded.agents is None:
+        if agents:
+            message = "Agents were not loaded: pi-subagents was not found. Name its folder with --subagents."
+            package.notices.append(Finding(Code.UNCHECKED, None, message))
+        return
+    for agent in agents:
+        if agent.name not in loaded.agents:
+            package.fault(Code.PI_LOAD, agent.path, f"pi-subagents did not load the agent {agent.name}.")
+
+
+def _described(skill: tuple[str, bool] | None) -> str:
+    return f"the {'visible' if skill[1] else 'hidden'} skill {skill[0]}" if skill else "no skill"

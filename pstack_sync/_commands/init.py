@@ -1,0 +1,150 @@
+"""`init`: start a port that syncs straight away."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from pstack_sync._adapters import scaffold
+from pstack_sync._adapters.declarations import PORT_FILES, load_spec, relative
+from pstack_sync._adapters.declarations.hosts import HOSTS
+from pstack_sync._adapters.git import history
+from pstack_sync._adapters.git.upstream import Upstream
+from pstack_sync._adapters.workspace import Folder
+from pstack_sync._adapters.workspace.transaction import write_files
+from pstack_sync._commands.sync_upstream.source import named_upstream
+from pstack_sync._core.derive.draft import Draft
+from pstack_sync._core.render.layout import folded
+from pstack_sync._core.spec import Pin, Spec
+from pstack_sync._values import paths
+from pstack_sync._values.errors import refuse_unknown
+from pstack_sync._values.files import File, Overlay, Tree
+from pstack_sync._values.globs import covering
+from pstack_sync._values.memo import Memo
+from pstack_sync._values.result import Result
+
+DEFAULT_URL = "https://github.com/cursor/plugins"
+_PLUGINS = ("pstack", "cursor-team-kit")
+_PARTS = ("skills", "agents", "rules", "docs")
+_WORKFLOWS = ("check", "update", "release")
+
+
+@dataclass(frozen=True)
+class Request:
+    url: str = DEFAULT_URL
+    rev: str | None = None
+    folders: Sequence[str] = ()
+    output: str = "vendor/port"
+    host: str = "pi"
+    github: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class InitResult(Result):
+    rev: str
+    written: tuple[str, ...]
+
+    def _fields(self) -> dict[str, object]:
+        return {"rev": self.rev, "written": self.written}
+
+
+def init_port(
+    start: Path,
+    directory: str,
+    upstream: str | None,
+    rev: str | None,
+    folders: Sequence[str],
+    output: str,
+    host: str,
+    github: bool,
+    progress: Callable[[str], None],
+) -> InitResult:
+    refuse_unknown("--host", host, HOSTS)
+    root = (start / directory).resolve()
+    url = scaffold.recorded_url(root, start, named_upstream(upstream) or DEFAULT_URL)
+    vendored = sorted({relative(folder, "--path") for folder in folders})
+    spec, written = init(
+        Folder(root), Request(url, rev, vendored, relative(output, "--output"), host, github), progress
+    )
+    return InitResult(root=root, output=spec.output, rev=spec.pin.rev, written=tuple(written))
+
+
+def init(folder: Folder, request: Request, progress: Callable[[str], None]) -> tuple[Spec, list[str]]:
+    """Returns the port and the files written. In an existing port, `github` adds only the workflows."""
+    is_port = request.github and any(map(folder.read, PORT_FILES))
+    files = {} if is_port else _new_port(folder, request, progress)
+    spec = load_spec(Overlay(folder, files), Memo())
+    files |= workflows(spec.host) if request.github else {}
+    scaffold.refuse_overwriting(folder, files)
+    if not is_port:
+        old = folder.read(scaffold.ATTRIBUTES) or File(b"")
+        gap = b"\n" if old.data and not old.data.endswith(b"\n") else b""
+        if old.mode.regular:
+            files[scaffold.ATTRIBUTES] = File(old.data + gap + scaffold.attribute_lines(spec).encode(), old.mode)
+    # port.yaml goes last, since it is what makes the folder a port.
+    write_files(folder, dict(sorted(files.items(), key=lambda item: item[0] == paths.PORT_FILE)))
+    return spec, sorted(files)
+
+
+def workflows(host: str) -> dict[str, File]:
+    files = {}
+    for name in _WORKFLOWS:
+        text = scaffold.template(f"workflows/{name}.yml")
+        text = text if host == "pi" else re.sub(r".*pstack-sync doctor.*\n", "", text)
+        files[f".github/workflows/port-{name}.yml"] = File(text.encode())
+    return files
+
+
+def _new_port(folder: Folder, request: Request, progress: Callable[[str], None]) -> dict[str, File]:
+    scaffold.refuse_occupied(folder)
+    upstream = Upstream(request.url, folder.root, progress)
+    rev = upstream.resolve(request.rev)
+    folders = request.folders or _default_folders(upstream.history(lambda at: list(history.blob_ids(at, rev))))
+    files = upstream.snapshot(rev, folders).files
+    spec = Spec("", Pin(request.url, rev, tuple(folders)), request.output, {}, host=request.host)
+    spec = replace(spec, mounts=_mounts(spec, files))
+
+    draft = Draft("The host loads nothing from these. Mount any that the port should ship.")
+    unmounted = [path for path in files if spec.mounted(path) is None]
+    if globs := covering(unmounted, {*files, *[f"{top}/" for top in folders]} - set(unmounted)):
+        draft.declare("not-shipped", {"kind": "exclude", "files": globs})
+    places = [place for path in files if (place := spec.mounted(path))]
+    manifest = {}
+    if (
+        request.host == "pi"
+        and "package.json" not in places
+        and not folder.read(paths.join(spec.output, "package.json"))
+    ):
+        keys = {"kind": "add", "path": "package.json", "from": "files/package.json", "template": True}
+        draft.declare("package-manifest", keys, "It tells Pi what to load, and records the upstream revision.")
+        manifest = {"deltas/files/package.json": _manifest({place.partition("/")[0] for place in places})}
+    return scaffold.port_files(spec) | scaffold.topic_file("10-package", draft.entries) | manifest
+
+
+def _default_folders(listed: Sequence[str]) -> list[str]:
+    """Our two plugins where upstream has them, else the folders that look like plugins, else all of it."""
+    plugins = sorted({parts[0] for path in listed if len(parts := path.split("/")) > 2 and parts[1] in _PARTS[:2]})
+    if any(path.startswith("skills/") for path in listed):
+        return [""]
+    return [name for name in _PLUGINS if any(paths.within(path, name) for path in listed)] or plugins or [""]
+
+
+def _mounts(spec: Spec, files: Tree) -> dict[str, str]:
+    mounts: dict[str, str] = {}
+    for top in spec.pin.paths:
+        name = top.rpartition("/")[2] or "upstream"
+        inside = {paths.below(path, top).partition("/")[0] for path in files if paths.within(path, top)}
+        parts = {paths.join(top, part): part for part in _PARTS if part in inside}
+        if parts and "LICENSE" in inside:
+            parts[paths.join(top, "LICENSE")] = f"licenses/{name}.txt"
+        for source, target in (parts or {top: "" if len(spec.pin.paths) == 1 and spec.output else name}).items():
+            tried = replace(spec, mounts=mounts | {source: target})
+            places = [folded(place) for path in files if (place := tried.mounted(path))]
+            mounts[source] = target if len(set(places)) == len(places) else paths.join(target, name)
+    return mounts
+
+
+def _manifest(tops: set[str]) -> File:
+    lines = scaffold.template("package.json").splitlines(keepends=True)
+    absent = [f'"./{part}"' for part in _PARTS if part not in tops]
+    return File("".join(line for line in lines if not any(entry in line for entry in absent)).encode())

@@ -1,0 +1,1 @@
+"""`parity-report`: what differs from upstream, why, what was lost, and what is not proven."""

@@ -1,0 +1,47 @@
+"""What changed since the lock of another commit."""
+
+from typing import Any
+
+from deepdiff import DeepDiff
+
+from pstack_sync._commands.parity_report.model import Since
+from pstack_sync._core.lock import DamagedError, load_record
+from pstack_sync._values import paths
+from pstack_sync._values.errors import ConfigError
+
+
+def _facts(data: bytes | None, where: str) -> dict[str, Any]:
+    if data is None:
+        return {"pin": {}, "class": {}, "bytes": {}, "deltas": {}}
+    try:
+        lock = load_record(data, where)
+        return {
+            "pin": {"commit": lock["commit"]},
+            "class": {row["path"]: row["class"] for row in lock["files"]},
+            "bytes": {row["path"]: f"{row.get('mode')} {row.get('sha256')}" for row in lock["files"]},
+            "deltas": {row["id"]: f"{row['purpose']} {row['digest']}" for row in lock["deltas"]},
+        }
+    except (DamagedError, KeyError, TypeError):
+        raise ConfigError(f"{where} is damaged. Name another commit with --against.") from None
+
+
+def since(ref: str, old_lock: bytes | None, new_lock: bytes) -> Since:
+    """A commit without a lock had no port, so everything is new."""
+    old, new = _facts(old_lock, f"{paths.LOCK} at {ref}"), _facts(new_lock, paths.LOCK)
+    found = DeepDiff(old, new, view="tree", threshold_to_diff_deeper=0, ignore_private_variables=False)
+    changed: dict[str, list[str]] = {topic: [] for topic in new}
+    for level in (level for levels in found.values() for level in levels):
+        topic, key = level.path(output_format="list")
+        changed[topic].append(key)
+    deltas = sorted(changed["deltas"])
+    return Since(
+        ref,
+        (old["pin"].get("commit"), new["pin"]["commit"]) if changed["pin"] else None,
+        [(path, old["class"].get(path), new["class"].get(path)) for path in sorted(changed["class"])],
+        sorted(set(changed["bytes"]) - set(changed["class"])),
+        {
+            "added": [name for name in deltas if name not in old["deltas"]],
+            "changed": [name for name in deltas if name in old["deltas"] and name in new["deltas"]],
+            "removed": [name for name in deltas if name not in new["deltas"]],
+        },
+    )

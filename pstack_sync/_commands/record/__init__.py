@@ -1,0 +1,1 @@
+"""`record`: keep hand edits of the output, as deltas."""

@@ -1,0 +1,1 @@
+"""`sync-upstream`: fetch, vendor, render, write and lock, all or nothing."""

@@ -1,0 +1,56 @@
+"""A sync, as the list of its steps."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from threading import Thread
+
+from pstack_sync._adapters.declarations import load_settings, load_spec
+from pstack_sync._adapters.workspace import open_port
+from pstack_sync._adapters.workspace.folder import Folder, ReadOnce
+from pstack_sync._commands.sync_upstream.result import SyncResult
+from pstack_sync._commands.sync_upstream.settle import CHANGED_MEANWHILE, settle
+from pstack_sync._commands.sync_upstream.source import Source, source_from
+from pstack_sync._core.plan import Options, Plan
+from pstack_sync._core.snapshot import Snapshot, read_snapshot
+from pstack_sync._core.spec import Pin
+from pstack_sync._values.errors import PortError
+from pstack_sync._values.memo import Memo
+
+
+def sync_upstream(start: Path, upstream: str | None, options: Options, progress: Callable[[str], None]) -> SyncResult:
+    folder = open_port(start)
+    return SyncResult.of(sync(folder, source_from(start, upstream, progress), options), folder.root, options.dry_run)
+
+
+def sync(folder: Folder, source: Source, options: Options) -> Plan:
+    disk, memo = ReadOnce(folder), Memo()
+    pin = load_settings(disk, memo).pin
+    # An authentic snapshot in vendor/ needs no network.
+    snapshot, faults = read_snapshot(pin, disk, memo)
+    if snapshot is None:
+        snapshot = _fetch(pin, folder, source, memo)
+        disk = ReadOnce(folder)  # a fetch may take minutes
+    spec = load_spec(disk, memo)
+    if spec.pin != pin:
+        raise PortError(CHANGED_MEANWHILE)
+    return settle(disk, spec, snapshot, options, memo, vendored=not faults)
+
+
+def _fetch(pin: Pin, folder: Folder, source: Source, memo: Memo) -> Snapshot:
+    """The delta files are parsed into `memo` while git works. A mistake in them is reported before a failed fetch."""
+    upstream = source.open(pin.url, folder)
+
+    def parse() -> None:
+        with suppress(PortError, OSError):
+            load_spec(folder, memo)
+
+    parser = Thread(target=parse, daemon=True)
+    parser.start()
+    try:
+        return upstream.snapshot(pin.rev, pin.paths)
+    except (PortError, OSError):
+        load_spec(folder, Memo())
+        raise
+    finally:
+        parser.join()

@@ -1,0 +1,1 @@
+"""`update`: move the pin, or ask the questions that stand in the way."""

@@ -1,0 +1,116 @@
+"""Mutants of the files that the maintainer writes."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+import yaml
+
+from pstack_sync._adapters.declarations import port_file
+from pstack_sync._adapters.declarations.document import pairs, read_nodes
+from pstack_sync._adapters.declarations.write import to_yaml, with_rev
+from pstack_sync._commands.verify_guards.mutant import CHECK, NONSENSE, Expected, Mutant, Original, longer
+from pstack_sync._core.deltas import Delta
+from pstack_sync._text import yaml_nodes
+from pstack_sync._values import paths
+from pstack_sync._values.files import File, Overlay
+from pstack_sync._values.findings import Code, Place
+from pstack_sync._values.globs import escape
+
+_PLANTED = f"deltas/~{NONSENSE}.yaml"  # read after every file with an ASCII name
+_SOURCE = f"deltas/files/{NONSENSE}"
+_LOCK_OUTDATED = Expected(Code.OUTDATED, paths.LOCK)
+
+
+def _edited(port: Original, path: str, section: str, index: int, keys: Mapping[str, object] | None) -> dict[str, File]:
+    """The file with new values for some keys of one entry, or without that entry."""
+    root = read_nodes(path, port.files[path])
+    assert isinstance(root, yaml.MappingNode)
+    members = pairs(path, root)[section][1].value
+    if keys is None:
+        del members[index]
+    else:
+        changed = yaml_nodes.compose(to_yaml(keys), path)
+        assert isinstance(changed, yaml.MappingNode)
+        members[index] = yaml.MappingNode(root.tag, list((pairs(path, members[index]) | pairs(path, changed)).values()))
+    return {path: File(yaml_nodes.serialize(root).encode())}
+
+
+def delta_mutants(port: Original) -> Iterator[Mutant]:
+    for delta in port.spec.deltas:
+        yield from _of_delta(port, delta)
+
+
+def _of_delta(port: Original, delta: Delta) -> Iterator[Mutant]:
+    index = [other for other in port.spec.deltas if other.place.file == delta.place.file].index(delta)
+
+    def mutant(kind: str, keys: Mapping[str, object] | None, expected: Expected) -> Mutant:
+        return Mutant(
+            kind, delta.id, _edited(port, delta.place.file, "deltas", index, keys), [expected], rerenders=True
+        )
+
+    yield mutant("delta deleted", None, _LOCK_OUTDATED)
+    hits = sum(port.rendered.matches[delta.id].values())
+    for kind, keys, expected in (
+        ("anchor broken", delta.with_anchor(NONSENSE), Expected(Code.STALE_DELTA, delta=delta.id)),
+        ("count wrong", delta.with_count(hits + 1), Expected(Code.COUNT, delta=delta.id)),
+        ("replacement changed", delta.with_other_result(NONSENSE), _LOCK_OUTDATED),
+    ):
+        if keys:
+            yield mutant(kind, keys, expected)
+    for source, file in delta.sources.items():
+        yield Mutant(
+            "replacement changed", f"{delta.id} in {source}", {source: longer(file)}, [_LOCK_OUTDATED], rerenders=True
+        )
+
+
+def port_file_mutants(port: Original) -> Iterator[Mutant]:
+    path, file = port_file(Overlay(None, port.files))
+    rev = port.spec.pin.rev
+    moved = {path: with_rev(path, file, rev[:-1] + ("b" if rev.endswith("a") else "a"))}
+    yield Mutant("pin changed", path, moved, [Expected(Code.VENDOR_TAMPERED, paths.PROOF), _LOCK_OUTDATED])
+    for index, source in enumerate(port.spec.mounts):
+        without = replace(port.spec, mounts={key: to for key, to in port.spec.mounts.items() if key != source})
+        homeless = [Expected(Code.UNMAPPED, at) for at in port.rendered.by_upstream() if without.mounted(at) is None]
+        changes = _edited(port, path, "mount", index, None)
+        yield Mutant("mount deleted", source or ".", changes, [*homeless, _LOCK_OUTDATED], rerenders=True)
+
+
+def allowance_mutants(port: Original) -> Iterator[Mutant]:
+    for allowance in port.spec.allow:
+        path = allowance.place.file
+        index = [other for other in port.spec.allow if other.place.file == path].index(allowance)
+        changes = _edited(port, path, "allow", index, {"text": NONSENSE})
+        root = read_nodes(path, changes[path])
+        assert isinstance(root, yaml.MappingNode)
+        place = Place(path, pairs(path, root)["allow"][1].value[index].start_mark.line + 1)
+        yield Mutant(
+            "allowance stale", str(allowance.place), changes, [Expected(Code.STALE_ALLOW, declared=str(place))], CHECK
+        )
+
+
+def planted_mutants(port: Original) -> Iterator[Mutant]:
+    """Faulty declarations of our own, so that every code has a mutant on every port."""
+
+    def planted(section: str, **entry: object) -> dict[str, File]:
+        named = {"id": NONSENSE} if section == "deltas" else {}
+        return {
+            _PLANTED: File(to_yaml({section: [named | entry | {"reason": "Planted."}]}).encode()),
+            _SOURCE: File(b"x"),
+        }
+
+    stale = planted("allow", files="**", text=NONSENSE)
+    yield Mutant("allowance stale", "planted", stale, [Expected(Code.STALE_ALLOW, declared=f"{_PLANTED}:2")], CHECK)
+    idle = planted("deltas", kind="replace", files="**", find=NONSENSE, **{"with": ""})
+    yield Mutant("anchor broken", "planted", idle, [Expected(Code.STALE_DELTA, delta=NONSENSE)])
+    idle = planted("deltas", kind="add", path=f"{NONSENSE}/*")
+    yield Mutant("anchor broken", "planted add", idle, [Expected(Code.STALE_DELTA, delta=NONSENSE)])
+    item = next((item for item in port.rendered.by_upstream().values() if item.file.text()), None)
+    if item is None or item.upstream is None:
+        return
+    name, source = escape(item.upstream), {"from": paths.below(_SOURCE, paths.DELTAS)}
+    twice = planted("deltas", kind="add", path=item.path, **source)
+    yield Mutant("collision", item.path, twice, [Expected(Code.COLLISION, item.path)])
+    unseen = planted("deltas", kind="override", files=name, **source)
+    yield Mutant("baseline stale", "planted", unseen, [Expected(Code.STALE_BASELINE, item.path, NONSENSE)])
+    miscounted = planted("deltas", kind="replace", files=name, regex=r"\A", count=2, **{"with": NONSENSE})
+    yield Mutant("count wrong", "planted", miscounted, [Expected(Code.COUNT, item.path, NONSENSE)])

@@ -1,0 +1,96 @@
+"""Mutants of the files that the tool writes: the output, the snapshot and the records."""
+
+from collections.abc import Iterator
+
+from pstack_sync._commands.verify_guards.mutant import NONSENSE, Expected, Mutant, Original, longer
+from pstack_sync._core import baselines, proof
+from pstack_sync._values import paths
+from pstack_sync._values.files import File, Mode
+from pstack_sync._values.findings import Code
+
+_STRAY = File(b"stray\n")
+
+
+def output_mutants(port: Original) -> Iterator[Mutant]:
+    for path, item in port.rendered.files.items():
+        for kind, code, file in _damaged(item.file):
+            yield Mutant(f"output {kind}", path, {port.at(path): file}, [Expected(code, path)])
+    for folder in sorted({folder for path in port.rendered.files for folder in (*paths.parents(path), "")}):
+        if port.is_free(path := paths.join(folder, f"{NONSENSE}.md")):
+            yield Mutant("stray file", path, {port.at(path): _STRAY}, [Expected(Code.UNDECLARED, path)])
+    for upstream in port.rendered.excluded:
+        if port.is_free(path := port.spec.mounted(upstream) or upstream):
+            back = {port.at(path): port.files[f"{paths.SNAPSHOT}/{upstream}"]}
+            yield Mutant("excluded file back", upstream, back, [Expected(Code.UNDECLARED, path)])
+
+
+def _one_byte_changed(file: File) -> File:
+    at = len(file.data) // 2
+    return File(file.data[:at] + (b"y" if file.data[at : at + 1] == b"x" else b"x") + file.data[at + 1 :], file.mode)
+
+
+def _damaged(file: File) -> Iterator[tuple[str, Code, File | None]]:
+    if file.data:
+        yield "byte changed", Code.EDITED, _one_byte_changed(file)
+    if file.text() is not None:
+        yield "line added", Code.EDITED, longer(file)
+        if b"\n" in file.data:
+            endings = (b"\r\n", b"\n") if b"\r\n" in file.data else (b"\n", b"\r\n")
+            yield "line endings", Code.EDITED, File(file.data.replace(*endings), file.mode)
+    yield "deleted", Code.MISSING, None
+    if file.mode.regular:
+        yield "mode flipped", Code.MODE, File(file.data, Mode.EXECUTABLE if file.mode is Mode.FILE else Mode.FILE)
+    yield "symlink swap", Code.MODE, File(NONSENSE.encode(), Mode.LINK) if file.mode.regular else File(file.data)
+
+
+def snapshot_mutants(port: Original) -> Iterator[Mutant]:
+    shipped = port.rendered.by_upstream()
+    for upstream in sorted({*shipped, *port.rendered.excluded}):
+        at = f"{paths.SNAPSHOT}/{upstream}"
+        tampered = [Expected(Code.VENDOR_TAMPERED, upstream)]
+        yield Mutant("snapshot edited", upstream, {at: _one_byte_changed(port.files[at])}, tampered)
+        if upstream not in shipped or not port.files[at].mode.regular:
+            continue
+        # The same line goes into the snapshot and the output, and the lock gets both new hashes.
+        original, output = port.files[at], shipped[upstream].file
+        lock = port.files[paths.LOCK].data.replace(original.blob.encode(), longer(original).blob.encode())
+        lock = lock.replace(output.sha256.encode(), longer(output).sha256.encode())
+        forged = {at: longer(original), port.at(shipped[upstream].path): longer(output), paths.LOCK: File(lock)}
+        yield Mutant("forged together", upstream, forged, tampered)
+        with_proof = forged | {paths.PROOF: _forged_proof(port, original.blob, longer(original).blob)}
+        yield Mutant("forged with proof", upstream, with_proof, [Expected(Code.VENDOR_TAMPERED, paths.PROOF)])
+    stray = {f"{paths.SNAPSHOT}/{NONSENSE}": _STRAY}
+    yield Mutant("snapshot stray file", NONSENSE, stray, [Expected(Code.VENDOR_TAMPERED, NONSENSE)])
+
+
+def _proof_of(objects: dict[str, bytes]) -> File:
+    return File(proof.dump(objects))
+
+
+def _forged_proof(port: Original, blob: str, other: str) -> File:
+    objects = proof.parse(port.files[paths.PROOF].data)
+    return _proof_of({oid: data.replace(bytes.fromhex(blob), bytes.fromhex(other)) for oid, data in objects.items()})
+
+
+def record_mutants(port: Original) -> Iterator[Mutant]:
+    outdated, tampered = [Expected(Code.OUTDATED, paths.LOCK)], [Expected(Code.VENDOR_TAMPERED, paths.PROOF)]
+    lock = port.files[paths.LOCK].data
+    for key in ("commit", "output", "path", "class", "blob", "sha256", "mode", "digest"):
+        if (marker := f'"{key}": "'.encode()) in lock:
+            yield Mutant("lock altered", key, {paths.LOCK: File(lock.replace(marker, marker + b"0", 1))}, outdated)
+    yield Mutant("lock altered", "conflict markers", {paths.LOCK: File(b"<<<<<<< ours\n" + lock)}, outdated)
+    yield Mutant("lock missing", paths.LOCK, {paths.LOCK: None}, outdated)
+
+    objects = proof.parse(port.files[paths.PROOF].data)
+    for oid in objects:
+        yield Mutant("proof altered", oid, {paths.PROOF: _proof_of(objects | {oid: objects[oid] + b"x"})}, tampered)
+    yield Mutant("proof altered", "one more object", {paths.PROOF: _proof_of(objects | {"0" * 40: b"x"})}, tampered)
+    yield Mutant("proof missing", paths.PROOF, {paths.PROOF: None}, tampered)
+
+    accepted = baselines.needed(port.rendered)
+    for entry in baselines.hidden(port.rendered):
+        stale = File(baselines.dump(accepted - {(entry.upstream, entry.hash)} | {(entry.upstream, NONSENSE)}))
+        expected = [Expected(Code.STALE_BASELINE, entry.path, entry.delta)]
+        yield Mutant("baseline stale", f"{entry.delta} in {entry.path}", {paths.ACCEPTED: stale}, expected)
+    spare = {paths.ACCEPTED: File(baselines.dump(accepted | {(NONSENSE, NONSENSE)}))}
+    yield Mutant("baseline unused", paths.ACCEPTED, spare, [Expected(Code.OUTDATED, paths.ACCEPTED)])

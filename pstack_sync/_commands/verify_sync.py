@@ -1,0 +1,44 @@
+"""`verify-sync`: is everything on disk explained by the pin and the deltas? Offline and read-only."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from pstack_sync._adapters.declarations import load_spec
+from pstack_sync._adapters.workspace import open_port
+from pstack_sync._core.classify import Entry, count_classes
+from pstack_sync._core.verdict import Verdict, judge
+from pstack_sync._values.files import Reader
+from pstack_sync._values.memo import Memo
+from pstack_sync._values.result import Result
+
+
+@dataclass(frozen=True, kw_only=True)
+class VerifyResult(Result):
+    rev: str
+    files: tuple[Entry, ...]
+    deltas: tuple[str, ...]
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return count_classes(self.files)
+
+    def _fields(self) -> dict[str, object]:
+        return {"files": [entry.as_json() for entry in self.files], "counts": self.counts}
+
+
+def verify_sync(start: Path) -> VerifyResult:
+    folder = open_port(start)
+    verdict = verify(folder, Memo())
+    return VerifyResult(
+        findings=verdict.findings,
+        notices=(*folder.notices(), *verdict.notices),
+        root=folder.root,
+        output=verdict.spec.output,
+        rev=verdict.spec.pin.rev,
+        files=verdict.entries,
+        deltas=tuple(delta.id for delta in verdict.spec.deltas),
+    )
+
+
+def verify(reader: Reader, memo: Memo) -> Verdict:
+    return judge(load_spec(reader, memo), reader, memo)

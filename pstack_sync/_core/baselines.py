@@ -1,0 +1,59 @@
+"""Baselines: the upstream text that spans and overrides may hide."""
+
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from pstack_sync._core.lock import DamagedError, dump_rows, load_record
+from pstack_sync._core.render import Rendered
+from pstack_sync._core.spec import Spec
+from pstack_sync._values import paths
+from pstack_sync._values.errors import FORMAT, ConfigError
+from pstack_sync._values.files import File
+from pstack_sync._values.findings import Code, Finding
+
+
+class Hidden(NamedTuple):
+    upstream: str
+    hash: str
+    delta: str
+    path: str
+
+
+Accepted = frozenset[tuple[str, str]]
+
+
+def hidden(rendered: Rendered) -> list[Hidden]:
+    return [
+        Hidden(item.upstream, step.hides, step.delta, item.path)
+        for item in rendered.files.values()
+        for step in item.steps
+        if item.upstream and step.hides
+    ]
+
+
+def needed(rendered: Rendered) -> Accepted:
+    return frozenset((entry.upstream, entry.hash) for entry in hidden(rendered))
+
+
+def dump(accepted: Accepted) -> bytes:
+    return dump_rows({"format": FORMAT, "accepted": [{"path": path, "hash": at} for path, at in sorted(accepted)]})
+
+
+def parse(file: File | None) -> Accepted:
+    if file is None:
+        return frozenset()
+    try:
+        return frozenset((row["path"], row["hash"]) for row in load_record(file.data, paths.ACCEPTED)["accepted"])
+    except (DamagedError, TypeError, KeyError) as error:
+        how = error if isinstance(error, DamagedError) else "is damaged"
+        raise ConfigError(
+            f"{paths.ACCEPTED} {how}. It records decisions, so sync cannot rebuild it: "
+            "restore it from git, or keep the entries of both sides."
+        ) from None
+
+
+def stale(spec: Spec, rendered: Rendered, accepted: Accepted, accept: Collection[str] = ()) -> Iterator[Finding]:
+    for entry in hidden(rendered):
+        if (entry.upstream, entry.hash) not in accepted and entry.delta not in accept:
+            why = f"hides text of {entry.upstream} that nobody has accepted. Read it, then pass --accept {entry.delta}."
+            yield spec.delta(entry.delta).finding(Code.STALE_BASELINE, entry.path, why)

@@ -1,0 +1,155 @@
+"""What every delta has, and the questions that each kind answers for itself."""
+
+import hashlib
+import json
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar, NamedTuple
+
+from pstack_sync._text.edits import Edit, view
+from pstack_sync._values import paths
+from pstack_sync._values.errors import ConfigError
+from pstack_sync._values.files import File, Mode, Tree
+from pstack_sync._values.findings import Code, Finding, Place
+from pstack_sync._values.globs import Globs
+
+Entry = Mapping[str, Any]
+"""A declaration that has passed its schema."""
+
+Facts = Callable[[], Mapping[str, str]]
+"""What a template may ask for."""
+
+UNREVIEWED = "REVIEW:"
+"""Starts a reason that a tool wrote in place of one that it could not know."""
+
+
+class Effect(NamedTuple):
+    """What one delta does to one file."""
+
+    hits: int = 0
+    edits: tuple[Edit, ...] = ()
+    data: bytes | None = None
+    mode: Mode | None = None
+    hides: str | None = None
+    """The hash of the upstream text that vanishes, for the baseline."""
+    misfit: tuple[Code, str] | None = None
+    """Why the delta cannot apply here, as the end of a sentence that starts with its id."""
+
+
+NOTHING = Effect()
+
+
+class Delta:
+    """Treat as immutable. The answers here fit a kind that edits text, which needs only `configure` and `apply`."""
+
+    kind: ClassVar[str]
+    baselined: ClassVar[bool] = False
+    """It hides upstream text, which someone must accept."""
+    edits_content: ClassVar[bool] = True
+    """It acts on a file's bytes, so it is void once they are replaced whole."""
+    replaces_whole: ClassVar[bool] = False
+    """The file's bytes become those of its source, `top`."""
+    drops_files: ClassVar[bool] = False
+    """Its files do not ship. That holds wherever it stands among the deltas."""
+    adds_files: ClassVar[bool] = False
+    """It has no upstream file. It ships its `targets` at `path`, or declares what is `kept` by hand."""
+
+    count: int | None = None
+    path = ""
+    top = ""
+    kept = Globs()
+    template = False
+
+    def __init__(self, entry: Entry, place: Place, available: Tree) -> None:
+        self.id: str = entry["id"]
+        self.reason: str = entry["reason"].strip()
+        self.purpose: str = entry.get("purpose", "host")
+        self.files = Globs(tuple(entry.get("files", ())))
+        self.entry = entry = self.normalised(entry)
+        self.place = place
+        self.where = f"{place}: {self.id}"
+        self.sources: Tree = {}
+        """The files that it copies, by path from the port's root."""
+        self.configure(entry, available)
+        acting = {key: entry[key] for key in entry.keys() - {"id", "reason", "purpose"}}
+        copied = {path: file.fingerprint for path, file in self.sources.items()}
+        self.digest = hashlib.sha256(json.dumps([acting, copied], sort_keys=True).encode()).hexdigest()[:16]
+        self.identity = f"{self.digest} {self.id}"
+
+    def normalised(self, entry: Entry) -> Entry:
+        """The keys as the digest covers them."""
+        return entry
+
+    def declaration(self) -> Entry:
+        """The keys as a maintainer would write them."""
+        return self.entry
+
+    def configure(self, entry: Entry, available: Tree) -> None:
+        """`available` is everything under `deltas/`."""
+
+    def apply(self, upstream: File, mode: Mode, text: str | None) -> Effect:
+        """`mode` and `text` are what earlier deltas left: LF text without a BOM, or None if it is not text."""
+        return NOTHING
+
+    def targets(self) -> dict[str, str]:
+        """Each output path that it adds, with its source."""
+        return {}
+
+    def content(self, source: str, facts: Facts) -> File:
+        return self.sources[source]
+
+    def passages(self, changed: list[tuple[int, int]]) -> list[tuple[int, int]]:
+        """The ranges of upstream's text that explain it, given those whose words it changed."""
+        return changed
+
+    def carried(self, old: str, new: str) -> list[Edit]:
+        """The parts of one of its edits, which made `new` of `old`, to make again when upstream rewords the text."""
+        return [Edit(0, len(old), new)]
+
+    def with_anchor(self, text: str) -> Entry | None:
+        """For the guards: the keys with which it looks for `text` instead. None if it looks for nothing."""
+        return {"files": text}
+
+    def with_count(self, count: int) -> Entry | None:
+        """For the guards: the keys with which it expects `count` hits. None if it cannot expect any."""
+        return None
+
+    def with_other_result(self, word: str) -> Entry | None:
+        """For the guards: keys with which it gives something else. None if no key says what it gives."""
+        return None
+
+    def finding(self, code: Code, path: str | None, what: str) -> Finding:
+        return Finding(code, path, f"{self.where} {what}", delta=self.id, declared=self.place)
+
+    def one_of(self, *keys: str) -> str:
+        given = [key for key in keys if key in self.entry]
+        if len(given) != 1:
+            raise ConfigError(f"{self.where} needs exactly one of {' and '.join(keys)}.")
+        return given[0]
+
+    def source(self, available: Tree) -> tuple[str, Tree]:
+        """The file or folder that `from` names, and the files at or below it."""
+        name = self.entry["from"].removeprefix("./").removeprefix(f"{paths.DELTAS}/").removesuffix("/")
+        top = paths.join(paths.DELTAS, name)
+        if not paths.is_safe(name):
+            raise ConfigError(f"{self.where}: from reaches outside deltas/. Put the source in deltas/files/.")
+        for path in (top, *paths.parents(top)):
+            self._refuse_link(path, available.get(path))
+        found = {path: file for path, file in available.items() if paths.within(path, top)}
+        for path, file in found.items():
+            self._refuse_link(path, file)
+        if not found:
+            raise ConfigError(f"{self.where}: {top} does not exist. from is a path under deltas/.")
+        return top, found
+
+    def _refuse_link(self, path: str, file: File | None) -> None:
+        if file and not file.mode.regular:
+            raise ConfigError(f"{self.where}: {path} is {file.mode.noun}. Put the file itself there.")
+
+
+def typed(entry: Entry, key: str) -> str:
+    """Text from a declaration, with the line endings that deltas see. A BOM typed here is text."""
+    return view(f" {entry[key]}")[1:]
+
+
+def whole_lines(text: str) -> str:
+    return text if text.endswith("\n") else f"{text}\n"

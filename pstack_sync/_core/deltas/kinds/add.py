@@ -1,0 +1,49 @@
+"""`add`: Pi-only files, copied from `deltas/` or kept by hand in the output."""
+
+import re
+
+from pstack_sync._core.deltas.delta import Delta, Entry, Facts
+from pstack_sync._values import paths
+from pstack_sync._values.errors import ConfigError
+from pstack_sync._values.files import File, Tree
+from pstack_sync._values.globs import Globs
+
+# `${{ ... }}` belongs to GitHub Actions.
+_PLACEHOLDER = re.compile(r"(?<!\$)\{\{ *([\w./-]+) *\}\}")
+
+
+class Add(Delta):
+    kind = "add"
+    adds_files = True
+
+    def configure(self, entry: Entry, available: Tree) -> None:
+        self.path = entry["path"]
+        self.template = "template" in entry and entry["template"]
+        if "from" in entry:
+            self.top, self.sources = self.source(available)
+        elif self.template:
+            raise ConfigError(f"{self.where}: a template needs from.")
+        else:
+            self.kept = Globs((self.path,))
+
+    def targets(self) -> dict[str, str]:
+        return {paths.join(self.path, paths.below(source, self.top)): source for source in self.sources}
+
+    def content(self, source: str, facts: Facts) -> File:
+        file = self.sources[source]
+        text = file.text()
+        if not self.template or text is None:
+            return file
+        known = facts()
+
+        def fill(match: re.Match[str]) -> str:
+            if match[1] not in known:
+                raise ConfigError(
+                    f"{self.where}: {source} asks for {match[1]}. Use one of: {', '.join(sorted(known))}."
+                )
+            return known[match[1]]
+
+        return File(_PLACEHOLDER.sub(fill, text).encode(), file.mode)
+
+    def with_anchor(self, text: str) -> Entry | None:
+        return None if self.sources else {"path": text}

@@ -1,0 +1,51 @@
+"""`insert`: whole lines beside the one line that holds an anchor."""
+
+import regex
+
+from pstack_sync._core.deltas.delta import NOTHING, Delta, Effect, Entry, typed, whole_lines
+from pstack_sync._text.edits import Edit, line_bounds, occurrences
+from pstack_sync._text.patterns import compile_pattern, matches
+from pstack_sync._values.files import File, Mode, Tree
+from pstack_sync._values.findings import Code
+
+
+class Insert(Delta):
+    kind = "insert"
+
+    def configure(self, entry: Entry, available: Tree) -> None:
+        self.side = self.one_of("before", "after")
+        self.anchor = typed(entry, self.side)
+        self.text = whole_lines(typed(entry, "text"))
+        self.pattern = None
+        if entry.get("match") == "first-regex":
+            self.pattern = compile_pattern(self.anchor, self.where, regex.MULTILINE)
+
+    def apply(self, upstream: File, mode: Mode, text: str | None) -> Effect:
+        if text is None or not (held := self._lines(text)):
+            return NOTHING
+        if len(held) > 1:
+            why = f"finds its anchor on {len(held)} lines. Lengthen the anchor until only one holds it."
+            return Effect(misfit=(Code.COUNT, why))
+        start, end = held[0]
+        if self.side == "before":
+            return Effect(1, (Edit(start, start, self.text),))
+        # After a last line with no newline, the file still ends without one.
+        added = self.text if text.endswith("\n", start, end) else f"\n{self.text[:-1]}"
+        return Effect(1, (Edit(end, end, added),))
+
+    def with_anchor(self, text: str) -> Entry:
+        return {self.side: text}
+
+    def with_other_result(self, word: str) -> Entry:
+        return {"text": f"{word} {self.entry['text']}"}
+
+    def _lines(self, text: str) -> list[tuple[int, int]]:
+        if self.pattern:
+            spans = [match.span() for match in matches(self.pattern, text, self.where)][:1]
+        else:
+            spans = [(at, at + len(self.anchor)) for at in occurrences(text, self.anchor)]
+        held: list[tuple[int, int]] = []
+        for start, end in spans:
+            if not held or start >= held[-1][1]:
+                held.append(line_bounds(text, start, end))
+        return held

@@ -1,0 +1,25 @@
+"""`override`: a whole file from `deltas/` in place of upstream's."""
+
+from pstack_sync._core.deltas.delta import NOTHING, Delta, Effect, Entry
+from pstack_sync._values.errors import ConfigError
+from pstack_sync._values.files import File, Mode, Tree
+
+
+class Override(Delta):
+    kind = "override"
+    baselined = True
+    replaces_whole = True
+
+    def configure(self, entry: Entry, available: Tree) -> None:
+        if len(self.files.patterns) != 1 or not self.files.named():
+            raise ConfigError(f"{self.where}: an override names one file, with no wildcard.")
+        self.top, self.sources = self.source(available)
+        if self.top not in self.sources:
+            raise ConfigError(f"{self.where}: {self.top} is a folder. Name one file in it.")
+
+    def apply(self, upstream: File, mode: Mode, text: str | None) -> Effect:
+        return Effect(1, data=self.sources[self.top].data, hides=upstream.blob) if mode.regular else NOTHING
+
+    def passages(self, changed: list[tuple[int, int]]) -> list[tuple[int, int]]:
+        """It makes its changes everywhere, which says nothing."""
+        return []

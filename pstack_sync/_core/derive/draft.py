@@ -1,0 +1,54 @@
+"""New declarations as they are collected: entries with free ids, and the files that they copy."""
+
+import re
+from collections.abc import Collection, Iterable
+from itertools import count
+from typing import Any
+
+from pstack_sync._values import paths
+from pstack_sync._values.files import File
+from pstack_sync._values.globs import escape
+
+
+def files_key(upstream: Iterable[str]) -> str | list[str]:
+    """The `files` that names exactly these paths."""
+    globs = [escape(path) for path in upstream]
+    return globs[0] if len(globs) == 1 else globs
+
+
+def short_name(path: str) -> str:
+    """Every skill's file is called SKILL.md, so that one goes by its folder."""
+    return path.removesuffix("/SKILL.md").rpartition("/")[2].removesuffix(".md")
+
+
+class Draft:
+    def __init__(self, reason: str, ids: Iterable[str] = (), taken: Collection[str] = ()) -> None:
+        """`taken` are the files under `deltas/`, and the folders there that are copied whole."""
+        self.reason = reason
+        self.entries: list[dict[str, Any]] = []
+        self.sources: dict[str, File] = {}
+        self._ids = set(ids)
+        self._last_number: dict[str, int] = {}
+        self._taken = set(taken)
+        self._folders = {folder for path in taken for folder in paths.parents(path)}
+
+    def declare(self, name: str, keys: dict[str, Any], reason: str | None = None) -> None:
+        stem = "-".join(re.findall(r"[a-z0-9]+", name.lower()))[:48].strip("-") or keys["kind"]
+        free = stem
+        while free in self._ids:
+            self._last_number[stem] = self._last_number.get(stem, 1) + 1
+            free = f"{stem}-{self._last_number[stem]}"
+        self._ids.add(free)
+        self.entries.append({"id": free, **keys, "reason": reason or self.reason})
+
+    def store(self, path: str, file: File) -> str:
+        """Keep a copy under `deltas/`, and return the `from` that names it."""
+        for number in count(1):
+            top = "files/recorded" if number == 1 else f"recorded-{number}"
+            at = f"{paths.DELTAS}/{top}/{path}"
+            if at not in self._folders and self._taken.isdisjoint((at, *paths.parents(at))):
+                break
+        self._taken.add(at)
+        self._folders.update(paths.parents(at))
+        self.sources[at] = file
+        return f"{top}/{path}"

@@ -1,0 +1,97 @@
+"""Deltas proposed for edited files, and kept only where the render reproduces the edit."""
+
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any
+
+from pstack_sync._core.deltas import KINDS, Delta
+from pstack_sync._core.derive.anchors import keys_for, trimmed
+from pstack_sync._core.derive.draft import Draft, files_key, short_name
+from pstack_sync._core.derive.repeats import take_repeats
+from pstack_sync._core.render.translate import translate
+from pstack_sync._text.diff import PHRASE, joined, word_changes, word_edits
+from pstack_sync._text.edits import BOM, Edit, splice, view
+from pstack_sync._values import limits
+from pstack_sync._values.files import File, Mode
+from pstack_sync._values.findings import Place
+
+Pairs = Mapping[str, tuple[File, File]]
+"""By upstream path: the file as rendered, and as it should be. Both are regular files."""
+
+_Proposal = tuple[str, list[str], dict[str, Any]]
+"""A name, the files, and the other keys."""
+
+_FEW_WORDS = 20
+
+
+def derive(pairs: Pairs, draft: Draft, translated: Collection[str] = ()) -> set[str]:
+    """Returns the files that got an override. That voids earlier deltas, so `translated` files get one last of all."""
+    changed = {path: pair for path, pair in pairs.items() if pair[0].data != pair[1].data}
+    whole = {path for path, (old, new) in changed.items() if _needs_override(old, new, path in translated)}
+    while True:
+        proposals = list(_proposals({path: pair for path, pair in changed.items() if path not in whole}))
+        failed = _not_reproduced(changed, proposals) - whole
+        if not failed:
+            break
+        whole |= failed
+    for name, files, keys in proposals:
+        draft.declare(name, {"kind": keys["kind"], "files": files_key(files), **keys})
+    for path in sorted(whole):
+        source = draft.store(path, File(pairs[path][1].data))
+        draft.declare(f"{short_name(path)}-override", {"kind": "override", "files": files_key([path]), "from": source})
+    for mode, name in ((Mode.EXECUTABLE, "executable"), (Mode.FILE, "not-executable")):
+        if files := [path for path, (old, new) in pairs.items() if old.mode != new.mode == mode]:
+            draft.declare(name, {"kind": "chmod", "files": files_key(files), "executable": mode is Mode.EXECUTABLE})
+    return whole
+
+
+def _needs_override(old: File, new: File, translated: bool) -> bool:
+    before, after = old.text(), new.text()
+    if before is None or after is None:
+        return True
+    words, removed, _ = word_changes(before, after)
+    return not translated and words > _FEW_WORDS and removed * 2 > words
+
+
+def _proposals(pairs: Pairs) -> Iterator[_Proposal]:
+    texts = {path: view(old.data.decode()) for path, (old, _) in pairs.items()}
+    wanted = {path: view(new.data.decode()) for path, (_, new) in pairs.items()}
+    for repeat in take_repeats(texts, wanted):
+        keys = {"kind": "replace", "find": repeat.find, "with": repeat.replacement, "count": sum(repeat.hits.values())}
+        yield " ".join(repeat.find.split()[:4]), sorted(repeat.hits), keys
+    for path, text in texts.items():
+        for keys in _single_edits(text, wanted[path]):
+            yield short_name(path), [path], keys
+    crlf = [path for path, (old, new) in pairs.items() if b"\r\n" not in old.data and b"\r\n" in new.data]
+    if crlf:
+        yield "crlf", crlf, {"kind": "replace", "regex": r"\n", "with": r"\r\n"}
+    mark = BOM.encode()
+    if marked := [path for path, (old, new) in pairs.items() if new.data[:3] == mark != old.data[:3]]:
+        yield "bom", marked, {"kind": "replace", "regex": r"\A", "with": BOM, "count": len(marked)}
+
+
+def _single_edits(text: str, wanted: str) -> Iterator[dict[str, Any]]:
+    edits = joined(text, word_edits(text, wanted), PHRASE)
+    if not text and wanted:
+        yield {"kind": "replace", "regex": r"\A", "with": wanted.replace("\\", "\\\\"), "count": 1}
+    elif len(edits) * len(text) <= limits.DERIVED_SCAN_BYTES:
+        shift = 0
+        for edit in edits:
+            edit = trimmed(text, Edit(edit.start + shift, edit.end + shift, edit.text))
+            yield keys_for(text, edit)
+            text = splice(text, [edit])
+            shift += len(edit.text) - (edit.end - edit.start)
+
+
+def _not_reproduced(pairs: Pairs, proposals: list[_Proposal]) -> set[str]:
+    """Text deltas cannot say everything, such as a BOM taken away. The real render decides."""
+    chains: dict[str, list[Delta]] = {path: [] for path in pairs}
+    for name, files, keys in proposals:
+        delta = KINDS[keys["kind"]]({"id": name, "reason": "", **keys}, Place("a recorded delta"), {})
+        for path in files:
+            chains[path].append(delta)
+
+    def reproduced(path: str) -> bool:
+        file, steps = translate(pairs[path][0], chains[path])
+        return file.data == pairs[path][1].data and sum(step.changed for step in steps) == len(chains[path])
+
+    return {path for path in pairs if not reproduced(path)}

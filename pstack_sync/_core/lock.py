@@ -1,0 +1,123 @@
+"""The lock: a record of one render, wholly derived from it."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from pstack_sync._core.render import Rendered
+from pstack_sync._core.snapshot import Snapshot
+from pstack_sync._core.spec import Spec
+from pstack_sync._values import paths
+from pstack_sync._values.errors import FORMAT, refuse_newer
+from pstack_sync._values.files import File, Mode
+from pstack_sync._values.findings import Code, FileClass, Finding, plural
+
+
+class DamagedError(Exception):
+    """A record that the tool wrote can no longer be read."""
+
+
+class Lock(NamedTuple):
+    commit: str
+    fingerprints: Mapping[str, str]
+    """What each output file was, by path from the port's root."""
+    blobs: Mapping[str, str]
+    """Each snapshot file's blob id, by path from the port's root."""
+    executables: frozenset[str]
+    """The output, snapshot and source files that were executable."""
+    deltas: Mapping[str, tuple[str, Mapping[str, int]]]
+    """Each delta's digest and matches."""
+
+
+def dump_rows(document: Mapping[str, Any]) -> bytes:
+    """JSON with one list item a line, so that diffs and merges are per item."""
+    members = []
+    for key, value in document.items():
+        if isinstance(value, list) and value:
+            members.append(f' "{key}": [\n' + ",\n".join(f"  {json.dumps(row)}" for row in value) + "\n ]")
+        else:
+            members.append(f' "{key}": {json.dumps(value)}')
+    return ("{\n" + ",\n".join(members) + "\n}\n").encode()
+
+
+def load_record(data: bytes, where: str) -> Any:
+    if re.search(rb"^(?:<{7}|>{7}|={7})", data, re.M):
+        raise DamagedError("has merge-conflict markers")
+    try:
+        document = json.loads(data)
+        refuse_newer(document["format"], where)
+    except (ValueError, TypeError, KeyError, RecursionError):
+        raise DamagedError("is damaged") from None
+    return document
+
+
+def dump(spec: Spec, snapshot: Snapshot, rendered: Rendered) -> bytes:
+    files = []
+    for item in rendered.files.values():
+        origin = _origin(item.upstream, item.original) if item.original else {"source": item.source}
+        shipped = {"mode": item.file.mode, "sha256": item.file.sha256}
+        files.append({"path": item.path, "class": item.file_class()} | origin | shipped)
+    for path in sorted(rendered.excluded):
+        files.append({"path": path, "class": FileClass.EXCLUDED} | _origin(path, snapshot.files[path]))
+    deltas = [
+        {
+            "id": delta.id,
+            "kind": delta.kind,
+            "purpose": delta.purpose,
+            "digest": delta.digest,
+            "matches": dict(sorted(rendered.matches[delta.id].items())),
+        }
+        for delta in spec.deltas
+    ]
+    return dump_rows(
+        {
+            "format": FORMAT,
+            "commit": snapshot.listing.commit,
+            "trees": dict(sorted(snapshot.listing.trees.items())),
+            "versions": snapshot.versions(),
+            "output": spec.output,
+            "files": files,
+            "deltas": deltas,
+        }
+    )
+
+
+def _origin(path: str | None, file: File) -> dict[str, str | None]:
+    return {"upstream": path, "blob": file.blob, "upstream_mode": file.mode}
+
+
+def parse(data: bytes) -> Lock:
+    document = load_record(data, paths.LOCK)
+    fingerprints, blobs, modes = {}, {}, {}
+    try:
+        for row in document["files"]:
+            if "upstream" in row:
+                vendored = paths.join(paths.SNAPSHOT, row["upstream"])
+                blobs[vendored], modes[vendored] = row["blob"], row["upstream_mode"]
+            else:
+                modes[row["source"]] = row["mode"]
+            if row["class"] != FileClass.EXCLUDED:
+                path = paths.join(document["output"], row["path"])
+                # Sync deletes what the lock lists, so a lock may list nothing but output.
+                if not paths.is_safe(path) or paths.is_reserved(path):
+                    raise DamagedError(f"lists {path}, which cannot be output")
+                fingerprints[path], modes[path] = f"{row['mode']} {row['sha256']}", row["mode"]
+        deltas = {row["id"]: (row["digest"], dict(row["matches"])) for row in document["deltas"]}
+        executables = frozenset(path for path, mode in modes.items() if mode == Mode.EXECUTABLE)
+        return Lock(document["commit"], fingerprints, blobs, executables, deltas)
+    except (ValueError, TypeError, KeyError):
+        raise DamagedError("is damaged") from None
+
+
+def drift(lock: Lock, spec: Spec, rendered: Rendered) -> Iterator[Finding]:
+    """Notices for the files where an unchanged delta now has other hits under a wildcard."""
+    for delta in spec.deltas:
+        if delta.id not in lock.deltas or lock.deltas[delta.id][0] != delta.digest:
+            continue
+        before, now = lock.deltas[delta.id][1], rendered.matches[delta.id]
+        for path in sorted({*before, *now}.difference(delta.files.named())):
+            if before.get(path) != now.get(path):
+                shown = path if delta.drops_files else spec.mounted(path)
+                hits = plural(before.get(path, 0), "hit")
+                yield delta.finding(Code.COUNT, shown, f"had {hits} here and now has {now.get(path, 0)}.")

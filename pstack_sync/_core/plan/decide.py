@@ -1,0 +1,172 @@
+"""From what was observed to what a sync would write, and what forbids it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from pstack_sync._core import baselines, lock, proof
+from pstack_sync._core.classify import Difference, Entry
+from pstack_sync._core.last_sync import Journal, Records
+from pstack_sync._core.notices import notices
+from pstack_sync._core.plan.observe import Observed, observe
+from pstack_sync._core.render import Rendered, render_once
+from pstack_sync._core.snapshot import Snapshot
+from pstack_sync._core.spec import Spec
+from pstack_sync._values import paths
+from pstack_sync._values.errors import ConfigError
+from pstack_sync._values.files import Change, File, Mode, Reader, Tree, Writes
+from pstack_sync._values.findings import Code, FileClass, Finding
+from pstack_sync._values.memo import Memo
+
+
+@dataclass(frozen=True)
+class Options:
+    dry_run: bool = False
+    locked: bool = False
+    force: bool = False
+    accept: Sequence[str] = ()
+    spare: bool = False
+    """Leave hand edits as they are, rather than refusing."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    spec: Spec
+    entries: tuple[Entry, ...]
+    """The classes once the changes are made."""
+    findings: tuple[Finding, ...]
+    notices: tuple[Finding, ...]
+    changes: tuple[Change, ...]
+    displaced: Tree
+    """Files that no sync wrote and that the changes replace. They are saved first."""
+    journal: Journal
+    journal_is_open: bool
+    """Whether a run was killed before it closed the journal."""
+    stored: Writes = field(default_factory=dict)
+    """The tool's own records, as they were when this was decided."""
+
+
+def plan(
+    disk: Reader,
+    spec: Spec,
+    snapshot: Snapshot,
+    options: Options,
+    memo: Memo,
+    declarations: Writes,
+    vendored: bool = False,
+) -> Plan:
+    rendered = render_once(spec, snapshot, memo)
+    observed = observe(disk, spec, snapshot, rendered, memo, declarations, vendored)
+    return decide(observed, spec, snapshot, rendered, options, memo)
+
+
+def decide(
+    observed: Observed, spec: Spec, snapshot: Snapshot, rendered: Rendered, options: Options, memo: Memo
+) -> Plan:
+    records, found = observed.records, observed.output
+    if (
+        not rendered.findings
+        and not rendered.files
+        and not any(e.file_class is FileClass.PI_ONLY for e in found.entries)
+    ):
+        raise ConfigError("The port ships no file, so there is nothing to sync. Mount something.")
+
+    output, blocked, spared = _output_changes(found.differences, records, options)
+    derived = {
+        paths.PROOF: proof.dump(snapshot.listing.objects),
+        paths.ACCEPTED: baselines.dump(baselines.needed(rendered)),
+        paths.LOCK: memo.of(("lock of", spec.digest), lambda: lock.dump(spec, snapshot, rendered)),
+    }
+    # Declarations go first and the lock last: whatever a kill interrupts, the next sync knows what to finish.
+    files = sorted([*observed.vendor, *output], key=lambda change: change.new is not None)
+    changes = (*observed.declared, *files, *_record_changes(observed.stored, derived))
+
+    findings = [*rendered.findings, *_baselines(observed, spec, rendered, options)]
+    if not rendered.findings:
+        findings += [*blocked, *_obstructed(observed, spec, output)]
+        findings += _locked(changes) if options.locked else []
+    journal = {paths.join(spec.output, path): [item.file.fingerprint] for path, item in rendered.files.items()}
+    journal |= {f"{paths.SNAPSHOT}/{path}": [file.fingerprint] for path, file in snapshot.files.items()}
+    return Plan(
+        spec,
+        _entries_after(found.entries, rendered, {notice.path for notice in spared}),
+        tuple(findings),
+        (*notices(spec, snapshot, rendered, records, memo), *spared, *found.idle_adds),
+        changes,
+        {change.path: change.old for change in files if change.old and _by_hand(change.path, change.old, records)},
+        journal,
+        paths.JOURNAL in records.journal,
+        observed.stored,
+    )
+
+
+def _output_changes(
+    differences: Sequence[Difference], records: Records, options: Options
+) -> tuple[list[Change], list[Finding], list[Finding]]:
+    """The changes, the findings that forbid them, and notices of the differences that stay."""
+    changes, blocked, spared = [], [], []
+    known = records.outputs()
+    for difference in differences:
+        found = difference.found
+        if difference.code is Code.UNDECLARED or (
+            options.spare and difference.code is not Code.OUTDATED and difference.at in known
+        ):
+            spared.append(difference.finding())
+        elif found is None or found.mode is Mode.FOLDER:
+            changes.append(Change(difference.at, None, difference.wanted))
+        elif found.mode is Mode.SPECIAL or (records.lock and difference.at not in known):
+            blocked.append(_in_the_way(difference.path))
+        elif difference.code is Code.OUTDATED or options.force:
+            changes.append(Change(difference.at, found, difference.wanted))
+        else:
+            blocked.append(difference.finding())
+    return changes, blocked, spared
+
+
+def _in_the_way(path: str) -> Finding:
+    message = "This file has no source, and a write would land on it. Move it away; --force spares it."
+    return Finding(Code.UNDECLARED, path, message)
+
+
+def _obstructed(observed: Observed, spec: Spec, changes: Sequence[Change]) -> list[Finding]:
+    obstacles = {path for change in changes if change.old is None for path in observed.obstacles[change.path]}
+    staying = obstacles - {change.path for change in changes if change.new is None}
+    return [_in_the_way(paths.below(path, spec.output)) for path in sorted(staying)]
+
+
+def _record_changes(stored: Writes, derived: dict[str, bytes]) -> Iterator[Change]:
+    for path, data in derived.items():
+        found = stored[path]
+        if found is None or found.data.replace(b"\r\n", b"\n") != data:
+            yield Change(path, found, File(data))
+
+
+def _by_hand(path: str, file: File, records: Records) -> bool:
+    vendored = records.lock is not None and records.lock.blobs.get(path) == file.blob
+    return not vendored and not records.written(path, file)
+
+
+def _baselines(observed: Observed, spec: Spec, rendered: Rendered, options: Options) -> list[Finding]:
+    """A baseline records itself only while upstream cannot have changed under it."""
+    records, stored = observed.records, observed.stored[paths.ACCEPTED]
+    accepted = baselines.parse(stored)
+    first_sync = stored is None and records.lock_bytes is None
+    if first_sync or (records.lock and records.lock.commit == spec.pin.rev):
+        return []
+    return list(baselines.stale(spec, rendered, accepted, options.accept))
+
+
+def _locked(changes: Sequence[Change]) -> list[Finding]:
+    message = "--locked forbids the change that this file needs. Run sync-upstream without it, and commit baselines/."
+    return [
+        Finding(Code.OUTDATED, change.path, message) for change in changes if paths.within(change.path, paths.BASELINES)
+    ]
+
+
+def _entries_after(entries: Sequence[Entry], rendered: Rendered, spared: set[str | None]) -> tuple[Entry, ...]:
+    after = []
+    for entry in entries:
+        if entry.file_class is not FileClass.UNEXPLAINED or entry.path in spared:
+            after.append(entry)
+        elif entry.path in rendered.files:
+            after.append(entry._replace(file_class=rendered.files[entry.path].file_class()))
+    return tuple(after)

@@ -1,0 +1,42 @@
+"""One file through its deltas."""
+
+from collections.abc import Sequence
+
+from pstack_sync._core.deltas import Delta
+from pstack_sync._core.deltas.delta import NOTHING
+from pstack_sync._core.render.rendered import Step
+from pstack_sync._text.edits import Edit, splice, to_raw, view
+from pstack_sync._values import limits
+from pstack_sync._values.files import File
+
+
+def translate(upstream: File, deltas: Sequence[Delta]) -> tuple[File, tuple[Step, ...]]:
+    data, mode, raw = upstream.data, upstream.mode, upstream.text()
+    text = raw and view(raw)
+    steps = []
+    for delta in deltas:
+        effect = delta.apply(upstream, mode, text)
+        if effect is NOTHING:
+            continue
+        before = (raw, data, mode)
+        edits: tuple[Edit, ...] = ()
+        if effect.data is not None:
+            data, old, raw = effect.data, raw, File(effect.data).text()
+            edits = () if old is None or raw is None else (Edit(0, len(old), raw),)
+        elif raw is not None:
+            edits = to_raw(raw, effect.edits)
+            size = len(raw) + sum(len(edit.text) - edit.end + edit.start for edit in edits)
+            limits.enforce(size, limits.FILE_BYTES, "bytes", f"{delta.where}: the result")
+            raw = splice(raw, edits)
+        mode = effect.mode or mode
+        text = raw and view(raw)
+        steps.append(Step(delta.id, effect.hits, edits, before != (raw, data, mode), effect.hides, effect.misfit))
+    if not steps:
+        return upstream, ()
+    return File(data if raw is None else raw.encode(), mode), tuple(steps)
+
+
+def received(upstream: File, deltas: Sequence[Delta]) -> str | None:
+    """The text that a delta gets after these have run."""
+    raw = translate(upstream, deltas)[0].text()
+    return raw and view(raw)

@@ -1,0 +1,85 @@
+"""A port's declarations, parsed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from pstack_sync._core.deltas import Delta
+from pstack_sync._core.piisms import Allowance, ForbidRule
+from pstack_sync._values import paths
+from pstack_sync._values.findings import Place
+from pstack_sync._values.globs import Globs
+
+
+class Pin(NamedTuple):
+    url: str
+    rev: str
+    paths: tuple[str, ...]
+    track: str | None = None
+
+
+class Capability(NamedTuple):
+    id: str
+    feature: str
+    mechanism: str
+    status: str
+    evidence: str
+    place: Place
+
+
+def mounted(mounts: Mapping[str, str], upstream: str) -> str | None:
+    """The output path of an upstream file, by the longest mount that holds it."""
+    for source in (upstream, *paths.parents(upstream), ""):
+        if source in mounts:
+            return paths.join(mounts[source], paths.below(upstream, source)) or upstream.split("/")[-1]
+    return None
+
+
+@dataclass(frozen=True)
+class Spec:
+    digest: str
+    """Of every byte under `deltas/`."""
+    pin: Pin
+    output: str
+    mounts: Mapping[str, str]
+    deltas: tuple[Delta, ...] = ()
+    ignore: Globs = field(default_factory=Globs)
+    host: str = "pi"
+    tested_with: Mapping[str, str] = field(default_factory=dict)
+    forbid: tuple[ForbidRule, ...] = ()
+    allow: tuple[Allowance, ...] = ()
+    capabilities: tuple[Capability, ...] = ()
+
+    def adds(self) -> list[Delta]:
+        return [delta for delta in self.deltas if delta.adds_files]
+
+    def delta(self, delta_id: str | None) -> Delta:
+        return next(delta for delta in self.deltas if delta.id == delta_id)
+
+    def mounted(self, upstream: str) -> str | None:
+        return mounted(self.mounts, upstream)
+
+    def owned(self) -> list[str]:
+        """The files and folders of the output in which everything needs a source."""
+        if self.output:
+            return [""]
+        added = [add.path for add in self.adds() if add.sources]
+        return sorted({*self.mounts.values(), *added})
+
+    def owns(self, path: str) -> bool:
+        return any(paths.within(path, top) for top in self.owned())
+
+    def keeps(self, path: str) -> bool:
+        """Whether an output path is declared as kept by hand."""
+        return any(add.kept.matches(path) for add in self.adds())
+
+    def claims(self, path: str) -> bool:
+        """Whether an output path is owned, kept by hand or skipped."""
+        return self.keeps(path) or self.owns(path) or self.skips(paths.join(self.output, path))
+
+    def skips(self, path: str) -> bool:
+        """Whether a path from the root, at or below the output, is none of the tool's business."""
+        inside = paths.below(path, self.output)
+        if paths.is_clutter(inside) or paths.is_reserved(path):
+            return True
+        return bool(self.ignore.patterns) and any(map(self.ignore.matches, (inside, *paths.parents(inside))))

@@ -1,0 +1,1 @@
+"""Diffs, Markdown, patterns and YAML nodes. Nothing here knows of ports."""

@@ -1,0 +1,90 @@
+"""Edits to text, and the LF view through which deltas see any file."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterable
+from itertools import accumulate
+from typing import NamedTuple
+
+BOM = "\ufeff"
+
+
+class Edit(NamedTuple):
+    start: int
+    end: int
+    text: str
+
+
+def splice(text: str, edits: Iterable[Edit]) -> str:
+    """Apply edits that are in order and do not overlap."""
+    parts, at = [], 0
+    for edit in edits:
+        parts += [text[at : edit.start], edit.text]
+        at = edit.end
+    return "".join([*parts, text[at:]])
+
+
+def edited_range(text: str, edit: Edit, start: int, end: int) -> str:
+    """What `text[start:end]`, which must hold the edit, becomes."""
+    return text[start : edit.start] + edit.text + text[edit.end : end]
+
+
+def view(raw: str) -> str:
+    """The text without its BOM and with LF endings."""
+    text = raw.removeprefix(BOM)
+    return text.replace("\r\n", "\n") if "\r" in text else text
+
+
+def to_raw(raw: str, edits: Iterable[Edit]) -> tuple[Edit, ...]:
+    """Move edits of `view(raw)` onto `raw`. New lines end as the line where the edit starts does."""
+    bom = int(raw.startswith(BOM))
+    crlfs = [match.start() - bom - index for index, match in enumerate(re.finditer("\r\n", raw))]
+    moved = []
+    for edit in edits:
+        start, end = (at + bom + bisect_left(crlfs, at) for at in (edit.start, edit.end))
+        text = edit.text
+        if crlfs and "\n" in text:
+            newline = raw.find("\n", start)
+            if raw.endswith("\r", 0, newline if newline >= 0 else raw.rfind("\n")):
+                text = text.replace("\n", "\r\n")
+        moved.append(Edit(start, end, text))
+    return tuple(moved)
+
+
+def lines(text: str) -> list[str]:
+    """Lines with their endings. Only LF ends one, as in git and in editors' line numbers."""
+    return re.findall(r"[^\n]*\n|[^\n]+", text)
+
+
+def line_starts(text: str) -> list[int]:
+    """Where each line starts, and last of all where the text ends."""
+    return list(accumulate(map(len, lines(text)), initial=0))
+
+
+def line_at(text: str, offset: int) -> int:
+    return text.count("\n", 0, offset) + 1
+
+
+def line_bounds(text: str, start: int, end: int) -> tuple[int, int]:
+    """Where the whole lines that hold `text[start:end]` begin and end, with their last newline."""
+    return text.rfind("\n", 0, start) + 1, text.find("\n", max(start, end - 1)) + 1 or len(text)
+
+
+def excerpt(text: str, start: int, end: int, reach: int = 60) -> str:
+    """A passage with a little of its line on each side, short enough to read."""
+    before = text[max(0, start - reach) : start]
+    after = text[end : end + reach]
+    left = before.rpartition("\n")[2] if "\n" in before or start <= reach else f"…{before}"
+    right = after.partition("\n")[0] if "\n" in after or end + reach >= len(text) else f"{after}…"
+    middle = text[start:end] if end - start <= 600 else f"{text[start : start + 300]} … {text[end - 300 : end]}"
+    return left + middle + right
+
+
+def occurrences(text: str, anchor: str) -> list[int]:
+    """Where `anchor` starts, left to right, without overlaps."""
+    found = []
+    at = text.find(anchor)
+    while at >= 0:
+        found.append(at)
+        at = text.find(anchor, at + len(anchor))
+    return found

@@ -1,0 +1,54 @@
+"""The structure of a Markdown text with LF endings: its frontmatter, sections and references."""
+
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from pstack_sync._text.edits import line_starts
+
+if TYPE_CHECKING:
+    from markdown_it.token import Token
+
+_HEADER = re.compile(r"---[ \t]*\n(.*?)^---[ \t]*$", re.S | re.M)
+
+
+def header_bounds(text: str) -> tuple[int, int] | None:
+    """Where the YAML between the two `---` lines starts and ends."""
+    match = _HEADER.match(text)
+    return match.span(1) if match else None
+
+
+def _parse(text: str, inline: bool) -> "list[Token]":
+    from markdown_it import MarkdownIt  # 60 ms to import, and most ports never need it
+
+    # Blanked, or the closing --- would make a heading of the last key.
+    end = match.end() if (match := _HEADER.match(text)) else 0
+    body = "\n" * text.count("\n", 0, end) + text[end:].replace("\r", " ")
+    return MarkdownIt("commonmark").disable([] if inline else ["inline"]).parse(body)
+
+
+def sections(text: str) -> list[tuple[str, int, int]]:
+    """Each heading's title and its extent, up to the next heading of the same or a higher level."""
+    tokens = _parse(text, inline=False)
+    starts = line_starts(text)
+    found = []
+    next_at_level = dict.fromkeys(("h1", "h2", "h3", "h4", "h5", "h6"), len(text))
+    for index, token in reversed(list(enumerate(tokens))):
+        if token.type == "heading_open" and token.level == 0 and token.map:
+            end = min(at for level, at in next_at_level.items() if level <= token.tag)
+            next_at_level[token.tag] = starts[token.map[0]]
+            found.append((tokens[index + 1].content, starts[token.map[0]], end))
+    return found[::-1]
+
+
+def references(text: str) -> Iterator[tuple[int, str, str]]:
+    """The line, the type (`link` or `code`) and the text of each link target and code span outside code blocks."""
+    for block in _parse(text, inline=True):
+        line = block.map[0] + 1 if block.map else 0
+        for token in block.children or ():
+            if token.type in ("softbreak", "hardbreak"):
+                line += 1
+            elif token.type == "code_inline":
+                yield line, "code", token.content
+            elif target := token.attrs.get("href") or token.attrs.get("src"):
+                yield line, "link", str(target)

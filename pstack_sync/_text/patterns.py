@@ -1,0 +1,54 @@
+"""The maintainer's regular expressions: compiled with checks, run with a time limit."""
+
+import math
+import re
+from collections.abc import Iterator
+from functools import cache
+
+import regex
+
+from pstack_sync._values import limits
+from pstack_sync._values.errors import ConfigError, LimitError
+
+Pattern = regex.Pattern[str]
+
+_LEADING_LITERAL = re.compile(r"(?:[^\\.^$*+?{\[()](?![*+?{]))*")
+_FLAG_OR_VERB = re.compile(r"\(\?[^:=!<]|\(\*")
+
+
+def compile_pattern(source: str, where: str, flags: int = 0) -> Pattern:
+    # The regex module unrolls counted repeats while compiling, and its timeout does not cover that.
+    repeats = [max(1, int(least)) for least in re.findall(r"\{(\d{1,18})", source)]
+    unrolled = math.prod(repeats) if re.search(r"\}.*\)\{", source, re.S) else max(repeats, default=0)
+    limits.enforce(unrolled, limits.REGEX_REPEATS, "counted repeats", f"{where}: the regex")
+    try:
+        pattern = regex.compile(source, flags)
+    except (regex.error, RecursionError, OverflowError) as error:
+        raise ConfigError(f"{where}: the regex is invalid: {error}. Write it in Python's syntax.") from None
+    if pattern.match("") and pattern.match("\x01\x02\x03", 1):
+        raise ConfigError(f"{where}: the regex matches the empty string everywhere. Make it need some text.")
+    return pattern
+
+
+@cache
+def _needles(pattern: Pattern) -> tuple[str, ...]:
+    """Literals of which a text must hold one to match. An empty one rules nothing out.
+
+    Every `|` is taken to start an alternative. One that does not only adds a needle, so nothing has to be parsed.
+    """
+    if pattern.flags & (regex.IGNORECASE | regex.VERBOSE) or _FLAG_OR_VERB.search(pattern.pattern):
+        return ("",)
+    return tuple(_LEADING_LITERAL.findall(part)[0] for part in pattern.pattern.split("|"))
+
+
+def matches(pattern: Pattern, text: str, where: str) -> Iterator[regex.Match[str]]:
+    if not any(needle in text for needle in _needles(pattern)):
+        return iter(())
+    try:
+        # Collected first, so that the clock does not run while the caller works.
+        return iter(list(pattern.finditer(text, timeout=limits.REGEX_SECONDS)))
+    except TimeoutError:
+        raise LimitError(
+            f"{where}: the regex timed out after {limits.REGEX_SECONDS} s on one file. "
+            "Simplify it; nested repeats such as (a+)+ are the usual cause."
+        ) from None

@@ -1,0 +1,57 @@
+"""YAML as nodes with positions, within the limits."""
+
+import yaml
+
+from pstack_sync._values import limits
+
+
+def compose(source: str | bytes, where: str) -> yaml.Node | None:
+    """Raises `yaml.YAMLError` for what is not YAML."""
+    limits.enforce(len(source), limits.YAML_BYTES, "bytes of YAML", where)
+    _measure(source, where)
+    node: yaml.Node | None = yaml.compose(source, Loader=yaml.CSafeLoader)
+    return node
+
+
+def _measure(source: str | bytes, where: str) -> None:
+    """Count with aliases expanded, on events: the C composer overflows its stack on deep nesting."""
+    values = characters = 0
+    anchored: dict[str | None, tuple[int, int]] = {}
+    opened: list[tuple[str | None, int, int]] = []
+    for event in yaml.parse(source, Loader=yaml.CSafeLoader):
+        if isinstance(event, yaml.ScalarEvent):
+            values, characters = values + 1, characters + len(event.value)
+            if event.anchor:
+                anchored[event.anchor] = (1, len(event.value))
+        elif isinstance(event, yaml.AliasEvent):
+            if any(anchor == event.anchor for anchor, _, _ in opened):
+                raise yaml.YAMLError(f"the alias *{event.anchor} is inside its own anchor")
+            more = anchored.get(event.anchor, (0, 0))
+            values, characters = values + more[0], characters + more[1]
+        elif isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, values, characters))
+            values += 1
+            limits.enforce(len(opened), limits.YAML_DEPTH, "levels of nesting", where)
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, values_before, characters_before = opened.pop()
+            anchored[anchor] = (values - values_before, characters - characters_before)
+        limits.enforce(values, limits.YAML_VALUES, "YAML values, with aliases expanded", where)
+    limits.enforce(characters, limits.YAML_BYTES, "bytes of YAML, with aliases expanded", where)
+
+
+def scalar(text: str) -> yaml.ScalarNode:
+    return yaml.ScalarNode("tag:yaml.org,2002:str", text)
+
+
+def serialize(node: yaml.Node) -> str:
+    text: str = yaml.serialize(node, Dumper=yaml.CSafeDumper, allow_unicode=True, width=limits.YAML_BYTES)
+    return text
+
+
+def problem(error: yaml.YAMLError) -> tuple[int, str]:
+    """The line and the cause of a syntax error."""
+    if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
+        return error.problem_mark.line + 1, str(error.problem)
+    if isinstance(error, yaml.reader.ReaderError):
+        return 1, f"{error.reason}; save the file as UTF-8"
+    return 1, str(error)

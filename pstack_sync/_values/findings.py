@@ -1,0 +1,104 @@
+"""What a command found, and where."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from pstack_sync._values.errors import FORMAT
+
+
+class Code(StrEnum):
+    EDITED = "edited"
+    MISSING = "missing"
+    MODE = "mode"
+    UNDECLARED = "undeclared"
+    VENDOR_TAMPERED = "vendor-tampered"
+    OUTDATED = "outdated"
+    STALE_DELTA = "stale-delta"
+    COUNT = "count"
+    STALE_BASELINE = "stale-baseline"
+    UNMAPPED = "unmapped"
+    COLLISION = "collision"
+    PIISM = "piism"
+    STALE_ALLOW = "stale-allow"
+
+    GUARD_MISSED = "guard-missed"
+    MISSING_EVIDENCE = "missing-evidence"
+
+    MANIFEST = "manifest"
+    SKILL = "skill"
+    AGENT = "agent"
+    REFERENCE = "reference"
+    PI_LOAD = "pi-load"
+
+    NEW_VOCABULARY = "new-vocabulary"
+    EXCLUDED_CHANGED = "excluded-changed"
+    SUBMODULE = "submodule"
+    LFS_POINTER = "lfs-pointer"
+    GIT_IGNORED = "git-ignored"
+    UNUSED_MOUNT = "unused-mount"
+    SAVED = "saved"
+    UNCHECKED = "unchecked"
+    ACCIDENT = "accident"
+    EQUIVALENT = "equivalent"
+
+
+class FileClass(StrEnum):
+    IDENTICAL = "identical"
+    TRANSLATED = "translated"
+    PI_ONLY = "pi-only"
+    EXCLUDED = "excluded"
+    UNEXPLAINED = "unexplained"
+
+
+@dataclass(frozen=True)
+class Place:
+    """A line of a file, by its path from the port's root."""
+
+    file: str
+    line: int | None = None
+
+    def __str__(self) -> str:
+        return self.file if self.line is None else f"{self.file}:{self.line}"
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A notice has the same shape."""
+
+    code: Code
+    path: str | None
+    message: str
+    line: int | None = None
+    delta: str | None = None
+    declared: Place | None = None
+    """The declaration to change, when the fault is in one."""
+    detail: str | None = None
+    """Lines to show under the message, such as a diff."""
+    fix: str | None = None
+    """YAML to paste."""
+    rule: str | None = None
+    family: str | None = None
+    column: int | None = None
+    hint: str | None = None
+
+    def where(self) -> str:
+        return ":".join(str(part) for part in (self.path, self.line, self.column) if part)
+
+    def as_json(self) -> dict[str, str | int | None]:
+        declared = str(self.declared) if self.declared else None
+        return vars(self) | {"declared": declared}
+
+
+def envelope(findings: Sequence[Finding], notices: Sequence[Finding]) -> dict[str, object]:
+    """The fields that every command's JSON starts with."""
+    return {
+        "format": FORMAT,
+        "ok": not findings,
+        "findings": [finding.as_json() for finding in findings],
+        "notices": [notice.as_json() for notice in notices],
+    }
+
+
+def plural(amount: int, noun: str, nouns: str = "") -> str:
+    return f"{amount:,} {noun if amount == 1 else nouns or noun + 's'}"

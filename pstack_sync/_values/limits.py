@@ -1,0 +1,24 @@
+"""The stated limits, set well above real use."""
+
+from pstack_sync._values.errors import LimitError
+
+MB = 1024 * 1024
+FILE_BYTES = 64 * MB
+TREE_BYTES = 1024 * MB
+FILES = 100_000
+FOLDER_DEPTH = 100
+YAML_BYTES = 4 * MB
+YAML_VALUES = 200_000
+YAML_DEPTH = 32
+REGEX_SECONDS = 3
+REGEX_REPEATS = 100_000
+DERIVED_SCAN_BYTES = 500 * MB
+"""A file's size times its unlike edits. Past this, record and adopt write an override, which renders at once."""
+ADOPT_COMMITS = 5_000
+GIT_SILENCE_SECONDS = 30
+LOCK_SECONDS = 60
+
+
+def enforce(amount: int, limit: int, unit: str, where: str) -> None:
+    if amount > limit:
+        raise LimitError(f"{where} is over the limit of {limit:,} {unit}. Split it or leave it out.")

@@ -1,0 +1,173 @@
+"""`Port`: one method a command. Each imports its command when it runs, to keep start-up short."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pstack_sync._commands.invocation import Text, Texts, as_text, as_texts, running
+
+if TYPE_CHECKING:
+    import pstack_sync as public
+
+
+class Port:
+    """The port at or above `path`, from which other paths are taken, as with `-C`.
+
+    A method returns its findings, raises `PortError` where the command exits with 2, and prints nothing.
+    """
+
+    def __init__(self, path: Text = ".", *, progress: Callable[[str], None] | None = None) -> None:
+        """`progress` gets a line now and then during a fetch or the guards."""
+        self.path = Path(path)
+        self._progress = progress or (lambda _: None)
+
+    def __repr__(self) -> str:
+        return f"Port({str(self.path)!r})"
+
+    def sync_upstream(
+        self,
+        *,
+        upstream: Text | None = None,
+        dry_run: bool = False,
+        locked: bool = False,
+        force: bool = False,
+        accept: Texts = (),
+    ) -> public.SyncResult:
+        """Fetch the pin, render, and write the snapshot, output and lock."""
+        from pstack_sync._commands.sync_upstream.command import sync_upstream
+        from pstack_sync._core.plan import Options
+
+        options = Options(dry_run, locked, force, as_texts(accept))
+        with running(self.path):
+            return sync_upstream(self.path, as_text(upstream), options, self._progress)
+
+    def verify_sync(self) -> public.VerifyResult:
+        """Classify every file, and find anything unexplained."""
+        from pstack_sync._commands.verify_sync import verify_sync
+
+        with running(self.path):
+            return verify_sync(self.path)
+
+    def check_piisms(self, paths: Texts = ()) -> public.CheckResult:
+        """Find Cursor-only text in the port's output, or in these files and folders."""
+        from pstack_sync._commands.check_piisms import check_piisms
+
+        with running(self.path):
+            return check_piisms(self.path, as_texts(paths))
+
+    def verify_guards(self, *, only: str | None = None) -> public.GuardsResult:
+        """Mutation-test the checker on this port, without touching it."""
+        from pstack_sync._commands.verify_guards.command import verify_guards
+
+        with running(self.path):
+            return verify_guards(self.path, only, self._progress)
+
+    def doctor(
+        self, path: Text | None = None, *, pi: Text | None = None, subagents: Text | None = None
+    ) -> public.DoctorResult:
+        """Check that Pi will load the port's output, or the package at `path`, and that its references resolve."""
+        from pstack_sync._commands.doctor.command import doctor
+
+        with running(self.path):
+            return doctor(self.path, as_text(path), as_text(pi), Path(subagents) if subagents else None)
+
+    def parity_report(
+        self,
+        *,
+        format: str | None = None,
+        output: Text | None = None,
+        against: str | None = None,
+        summary: bool = False,
+    ) -> public.ReportResult:
+        """Make the reviewer's page, and write it to `output` if that is given."""
+        from pstack_sync._commands.parity_report.command import parity_report
+
+        with running(self.path):
+            return parity_report(self.path, format, Path(output) if output else None, against, summary)
+
+    def explain(self, place: Text) -> public.ExplainResult:
+        """Say where `PATH` or `PATH:LINE` came from, and why."""
+        from pstack_sync._commands.explain import explain_place
+
+        with running(self.path):
+            return explain_place(self.path, os.fspath(place))
+
+    def update(
+        self, rev: str | None = None, *, upstream: Text | None = None, dry_run: bool = False, accept: Texts = ()
+    ) -> public.UpdateResult:
+        """Move the pin, or list the questions that stand in the way."""
+        from pstack_sync._commands.update.command import update_port
+        from pstack_sync._core.plan import Options
+
+        with running(self.path):
+            return update_port(
+                self.path, rev, as_text(upstream), Options(dry_run, accept=as_texts(accept)), self._progress
+            )
+
+    def record(self, paths: Texts = (), *, reason: str, dry_run: bool = False) -> public.RecordResult:
+        """Keep hand edits of the output, by turning them into deltas."""
+        from pstack_sync._commands.record.command import record_edits
+
+        with running(self.path):
+            return record_edits(self.path, reason, as_texts(paths), dry_run)
+
+    def init(
+        self,
+        directory: Text = ".",
+        *,
+        upstream: Text | None = None,
+        rev: str | None = None,
+        path: Texts = (),
+        output: Text = "vendor/port",
+        host: str = "pi",
+        github: bool = False,
+    ) -> public.InitResult:
+        """Start a port that syncs straight away. The folder need not exist yet."""
+        from pstack_sync._commands.init import init_port
+
+        options = (as_text(upstream), rev, as_texts(path), os.fspath(output), str(host), github)
+        with running():
+            return init_port(self.path, os.fspath(directory), *options, self._progress)
+
+    def adopt(
+        self,
+        *,
+        upstream: Text | None = None,
+        rev: str | None = None,
+        mount: Mapping[str, str] | Texts = (),
+        host: str = "pi",
+        from_spec: Text | None = None,
+        accept: Texts = (),
+        dry_run: bool = False,
+    ) -> public.AdoptResult:
+        """Declare the hand-edited port in this folder, without changing a byte of it."""
+        from pstack_sync._commands.adopt.command import adopt_port
+
+        mounts = mount if isinstance(mount, Mapping) else as_texts(mount)
+        options = (as_text(upstream), rev, mounts, str(host), as_text(from_spec), as_texts(accept), dry_run)
+        with running(self.path):
+            return adopt_port(self.path, *options, self._progress)
+
+    def demo(
+        self, directory: Text | None = None, *, run: Callable[[public.DemoStep], int] | None = None
+    ) -> public.Result:
+        """Run the whole flow offline, on a built-in sample. `run` takes each step over, and returns its exit status."""
+        from pstack_sync._commands.demo.command import demo
+
+        with running():
+            return demo(self.path / directory if directory else None, run or _through_the_api)
+
+    def schema(self, name: str) -> public.SchemaResult:
+        """The JSON Schema of `port.yaml` (`port`), or of the other files (`deltas`)."""
+        from pstack_sync._commands.schema import schema
+
+        with running():
+            return schema(name)
+
+
+def _through_the_api(step: public.DemoStep) -> int:
+    method = getattr(Port(step.folder), step.command.replace("-", "_"))
+    return 0 if method(*step.arguments, **step.options).ok else 1

@@ -1,1 +1,0 @@
-"""The command line: thin commands and the output formats. Nothing else prints."""

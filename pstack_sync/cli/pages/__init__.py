@@ -1,1 +1,0 @@
-"""Whole pages for reviewers, in Markdown and HTML."""

@@ -1,7 +1,0 @@
-"""`exclude`: upstream files that are not shipped. The render takes them out before any other delta."""
-
-from pstack_sync.deltas.base import Delta
-
-
-class Exclude(Delta):
-    kind = "exclude"

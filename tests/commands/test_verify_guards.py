@@ -1,0 +1,156 @@
+"""The guards hold on a sound checker, and report a miss for each check that is switched off."""
+
+import shlex
+
+import pytest
+
+from pstack_sync._adapters.workspace import Folder
+from pstack_sync._commands import check_piisms
+from pstack_sync._commands.verify_guards.trials import Outcome, mutants, run_guards
+from pstack_sync._core import baselines, classify, piisms, proof, snapshot, verdict
+from pstack_sync._core.render import pipeline
+from pstack_sync._values.findings import Code
+from tests.world import BREW, RINSE, SAMPLE, SCRIPT, Port, Repository, delta, in_this_process
+
+UP_BREW = f"kit/{BREW}"
+CODES = (
+    "edited missing mode undeclared vendor-tampered outdated "
+    "stale-delta count stale-baseline unmapped collision piism stale-allow"
+)
+
+
+@pytest.fixture(scope="module")
+def guarded(tmp_path_factory):
+    """A port with every kind of declaration."""
+    folder = tmp_path_factory.mktemp("guards")
+    upstream = Repository(folder / "upstream")
+    upstream.commit(
+        SAMPLE | {"kit/skills/old.md": "Old.\n", "kit/skills/link": ("brew", "120000"), "kit/skills/a.bin": b"\0"}
+    )
+    port = Port(
+        folder / "port", upstream, ignore=["**/*.tmp"], mount={"kit/skills": "skills", "kit/skills/brew": "skills/brew"}
+    )
+    port.write("deltas/files/a.md", "By Cursor.\n")
+    port.write("out/mine/kept.md", "Kept.\n")
+    port.declare(
+        delta("replace", UP_BREW, find="milk", with_="lemon", count=1),
+        delta("insert", UP_BREW, after="Boil", text="Wait."),
+        delta("span", UP_BREW, from_="Steep", to="minutes.", with_="Brew."),
+        delta("frontmatter", UP_BREW, set={"license": "MIT"}),
+        delta("chmod", f"kit/{SCRIPT}", executable=False),
+        delta("exclude", "kit/skills/old.md"),
+        delta("override", f"kit/{RINSE}", from_="files/a.md"),
+        delta("add", path="a.md", from_="files/a.md"),
+        delta("add", id="kept", path="mine/*"),
+        allow=[{"files": ["a.md", RINSE], "text": "By Cursor", "reason": "Credit."}],
+        forbid=[{"id": "old-name", "regex": r"\bacme-bot\b"}],
+    )
+    port.sync()
+    return port
+
+
+def trials(port):
+    return run_guards(Folder(port.root), in_this_process, lambda _: None).trials
+
+
+def test_the_real_command_catches_every_mutant_and_touches_nothing(guarded):
+    ran = guarded.refuses(0, "verify-guards")
+    counts = ran.json["counts"]
+    assert counts["caught"] == counts["mutants"] > 100
+    assert counts["on_real_files"] >= len(ran.json["kinds"]) >= 30
+    assert counts["harmless"] > 5
+    assert [notice["message"] for notice in ran.json["notices"]] == [
+        "mount deleted: kit/skills/brew changes neither the render nor the lock."
+    ]
+
+
+def test_every_code_of_the_checker_has_a_mutant(guarded):
+    assert {expected.code for trial in trials(guarded) for expected in trial.expected} == set(CODES.split())
+
+
+def nothing(*arguments):
+    return ()
+
+
+def surveying_without(code):
+    def survey(*arguments):
+        found = classify.survey(*arguments)
+        return found._replace(differences=[it for it in found.differences if it.code != code])
+
+    return verdict, "survey", survey
+
+
+def misfits_without(code, misfits=pipeline.misfits):
+    return pipeline, "misfits", lambda *arguments: [it for it in misfits(*arguments) if it.code != code]
+
+
+def snapshot_without(words):
+    def read(*arguments):
+        found, findings = snapshot.read_snapshot(*arguments)
+        return found, [it for it in findings if words not in it.message]
+
+    return verdict, "read_snapshot", read
+
+
+@pytest.mark.parametrize(
+    ("switch", "kind"),
+    [
+        (surveying_without(Code.EDITED), "output byte changed"),
+        (surveying_without(Code.MISSING), "output deleted"),
+        (surveying_without(Code.MODE), "output symlink swap"),
+        (surveying_without(Code.UNDECLARED), "excluded file back"),
+        (surveying_without(Code.OUTDATED), "replacement changed"),
+        ((verdict, "survey", lambda *arguments: classify.survey(*arguments)._replace(idle_adds=())), "anchor broken"),
+        (misfits_without(Code.STALE_DELTA), "anchor broken"),
+        (misfits_without(Code.COUNT), "count wrong"),
+        ((pipeline, "collisions", nothing), "collision"),
+        ((pipeline, "unmapped", lambda path: piisms.Finding(Code.UNMAPPED, "elsewhere", "")), "mount deleted"),
+        ((baselines, "stale", nothing), "baseline stale"),
+        (
+            (
+                verdict,
+                "_baselines",
+                lambda *arguments, check=verdict._baselines: [it for it in check(*arguments) if it.delta],
+            ),
+            "baseline unused",
+        ),
+        ((verdict, "_outdated_lock", nothing), "lock altered"),
+        ((verdict, "_moved_pin", nothing), "pin changed"),
+        (snapshot_without("does not hash"), "forged together"),
+        (snapshot_without("is not in the pinned"), "snapshot stray file"),
+        (snapshot_without("has been altered"), "proof altered"),
+        ((proof, "object_id", lambda kind, data: type("Any", (), {"__ne__": lambda *_: False})()), "forged with proof"),
+        ((check_piisms, "rules_for", lambda spec, rules=check_piisms.rules_for: rules(spec)[1:]), "rule example"),
+        ((check_piisms, "rules_for", lambda spec: check_piisms.host_rules("pi")), "rule example"),
+        ((piisms, "stale_allowance", lambda allowance: piisms.Finding(Code.PIISM, None, "")), "allowance stale"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else value[1],
+)
+def test_a_check_that_is_switched_off_is_a_miss(guarded, monkeypatch, switch, kind):
+    monkeypatch.setattr(*switch)
+    monkeypatch.setattr(
+        "pstack_sync._commands.verify_guards.trials.mutants",
+        lambda port: [it for it in mutants(port) if it.kind == kind],
+    )
+    assert kind in {trial.kind for trial in trials(guarded) if trial.outcome is Outcome.MISSED}
+
+
+def test_a_checker_that_fails_on_harmless_changes_does_not_score(guarded, monkeypatch):
+    monkeypatch.setattr(
+        "pstack_sync._core.classify._walk",
+        lambda spec, reader, top: [at[4:] for at in reader.walk(f"out/{top}".strip("/"), lambda _: False)],
+    )
+    assert {trial.kind for trial in trials(guarded) if trial.outcome is Outcome.FALSE_ALARM} == {"ignored file"}
+
+
+def test_a_miss_says_how_to_reproduce_it(guarded, monkeypatch):
+    monkeypatch.setattr(pipeline, "collisions", nothing)
+    monkeypatch.setattr("pstack_sync._commands.verify_guards.command.real_command", in_this_process)
+    (miss,) = guarded.run("verify-guards").json["findings"]
+    command = shlex.split(miss["message"].partition("Reproduce it: pstack-sync ")[2])
+    assert guarded.refuses(1, *command).json["counts"]["mutants"] == 1
+
+
+def test_a_port_that_is_not_clean_cannot_be_tested(synced):
+    synced.append(BREW)
+    assert "not clean to begin with" in synced.refuses(2, "verify-guards").err

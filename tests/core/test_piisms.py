@@ -1,0 +1,89 @@
+import pytest
+
+from pstack_sync._core import piisms
+from pstack_sync._core.piisms import Allowance, ForbidRule, HostRule
+from pstack_sync._text.patterns import compile_pattern
+from pstack_sync._values import limits
+from pstack_sync._values.files import File
+from pstack_sync._values.findings import Finding, Place
+from pstack_sync._values.globs import Globs
+from tests.core.memory import error_of, link
+
+PLACE = Place("deltas/a.yaml", 7)
+TEA = HostRule("tea", "drinks", "Say water.", "", r"^cha|\btea\b", ("tea", "cha"))
+POT = ForbidRule("pot", "Say cup.", None, compile_pattern("pot", ""), PLACE)
+
+
+def allowing(text, rule=None, files=("a.md",)):
+    return Allowance(Globs(files), text, "Why.", PLACE, rule)
+
+
+def places(text, *allowances, rules=(TEA, POT)):
+    return [(it.rule, it.line, it.column) for it in piisms.scan("a.md", text, rules, allowances).findings]
+
+
+def test_a_finding_has_its_place_rule_family_hint_and_line():
+    (finding,) = piisms.scan("a.md", "First.\nSome tea now.\n", [TEA], []).findings
+    keys = {"detail": "Some tea now.", "rule": "tea", "family": "drinks", "column": 6, "hint": "Say water."}
+    assert finding == Finding("piism", "a.md", "tea (drinks)", 2, **keys)
+
+
+def test_hits_come_once_each_in_the_order_of_the_text():
+    text = "tea pot tea cha\n\nteapot\nchai tea\nx\ntea"
+    assert places(text) == [
+        ("tea", 1, 1),
+        ("pot", 1, 5),
+        ("tea", 1, 9),
+        ("pot", 3, 4),
+        ("tea", 4, 1),
+        ("tea", 4, 6),
+        ("tea", 6, 1),
+    ]
+    assert places("\nchai\nchai\nchai") == [("tea", 2, 1), ("tea", 3, 1), ("tea", 4, 1)]
+
+
+def test_needs_only_and_unless_each_look_at_one_line():
+    text = "hot tea\niced tea\nhot iced tea\ntea\nhot"
+    assert places(text, rules=[TEA._replace(only="hot", unless="iced")]) == [("tea", 1, 5)]
+    assert places(text, rules=[TEA._replace(needs=("iced",))]) == [("tea", 2, 6), ("tea", 3, 10)]
+
+
+@pytest.mark.parametrize(
+    ("allowance", "left"),
+    [
+        (allowing("green tea"), [1, 5, 19, 23]),
+        (allowing("tea"), [5, 19]),
+        (allowing("tea pot"), [23]),
+        (allowing("tea pot", "pot"), [1, 15, 23]),
+    ],
+)
+def test_an_allowance_covers_the_hits_inside_its_text(allowance, left):
+    found = piisms.scan(
+        "a.md", "tea pot green tea pot tea", [TEA, POT], [allowance, allowing("green te"), allowing("ea")]
+    )
+    assert [finding.column for finding in found.findings] == left
+    assert found.used == {allowance}
+
+
+def test_every_allowance_that_covers_a_hit_is_used():
+    both = [allowing("tea"), allowing("pot")]
+    assert piisms.scan("a.md", "tea pot", [TEA, POT], both) == piisms.Scan((), frozenset(both))
+
+
+@pytest.mark.parametrize(("files", "path"), [(("a.md", "b.md"), "a.md"), (("*.md",), None)])
+def test_a_stale_allowance_points_at_its_declaration(files, path):
+    message = "deltas/a.yaml:7: the allowance for tea allows nothing. Correct it or delete it."
+    assert piisms.stale_allowance(allowing("tea", files=files)) == Finding("stale-allow", path, message, declared=PLACE)
+
+
+def test_any_text_is_read_and_binaries_and_links_are_not():
+    files = [File(b"\xef\xbb\xbfa\r\n"), File(b"caf\xe9"), File(b"a\0"), link("a")]
+    assert [piisms.readable(file) for file in files] == ["a\n", "caf\ufffd", None, None]
+
+
+def test_a_rule_that_times_out_is_named(monkeypatch):
+    monkeypatch.setattr(limits, "REGEX_SECONDS", 0.005)
+    slow = POT._replace(pattern=compile_pattern("(a|aa)+$", ""))
+    assert error_of(lambda: places("a" * 60 + "b", rules=[slow])).startswith(
+        "LimitError: deltas/a.yaml:7: pot: the regex timed out"
+    )
