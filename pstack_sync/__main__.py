@@ -1,5 +1,5 @@
 """`python -m pstack_sync`."""
 
-from pstack_sync._cli.app import main
+from pstack_sync._cli.entry import main
 
 main()

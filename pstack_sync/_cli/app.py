@@ -1,7 +1,5 @@
 """The `pstack-sync` program, and its one error handler."""
 
-import gc
-import io
 import sys
 from collections.abc import Callable, Sequence
 from copy import copy
@@ -97,12 +95,3 @@ def _fail(session: Session, error: PortError) -> int:
     if session.format == Format.JSON:
         print_json(Result(), "\n".join(messages))
     return 2
-
-
-def main() -> None:
-    gc.set_threshold(100_000)  # a run makes few cycles, and the default has it look for them all the time
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
-    status = run(sys.argv[1:])
-    gc.freeze()  # or the exit walks every object once more
-    sys.exit(status)

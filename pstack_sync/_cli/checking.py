@@ -1,5 +1,7 @@
 """The commands that only check."""
 
+from __future__ import annotations
+
 from pathlib import Path
 from typing import Annotated
 

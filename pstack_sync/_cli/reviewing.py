@@ -1,5 +1,7 @@
 """The commands for reviewers."""
 
+from __future__ import annotations
+
 import sys
 from enum import StrEnum
 from pathlib import Path

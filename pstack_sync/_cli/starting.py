@@ -1,5 +1,7 @@
 """The commands that start a port."""
 
+from __future__ import annotations
+
 import shlex
 from enum import StrEnum
 from pathlib import Path
@@ -97,7 +99,7 @@ def demo(
 
 
 def show_demo(session: Session, directory: Path | None) -> None:
-    def run(step: "DemoStep") -> int:
+    def run(step: DemoStep) -> int:
         say([*(["", f"# {step.story}"] if step.story else []), f"$ pstack-sync {shlex.join(step.words())}"])
         return session.run(["-C", str(step.folder), *step.words()])
 

@@ -1,5 +1,7 @@
 """The commands that write a port."""
 
+from __future__ import annotations
+
 from enum import StrEnum
 from typing import Annotated
 

@@ -17,8 +17,9 @@ from pstack_sync._core.derive.draft import Draft
 from pstack_sync._core.render.layout import folded
 from pstack_sync._core.spec import Pin, Spec
 from pstack_sync._values import paths
+from pstack_sync._values.changes import Overlay
 from pstack_sync._values.errors import refuse_unknown
-from pstack_sync._values.files import File, Overlay, Tree
+from pstack_sync._values.files import File, Tree
 from pstack_sync._values.globs import covering
 from pstack_sync._values.memo import Memo
 from pstack_sync._values.result import Result

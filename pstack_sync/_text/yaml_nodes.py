@@ -35,7 +35,9 @@ def _measure(source: str | bytes, where: str) -> None:
         elif isinstance(event, yaml.CollectionEndEvent):
             anchor, values_before, characters_before = opened.pop()
             anchored[anchor] = (values - values_before, characters - characters_before)
-        limits.enforce(values, limits.YAML_VALUES, "YAML values, with aliases expanded", where)
+        if values > limits.YAML_VALUES:
+            break
+    limits.enforce(values, limits.YAML_VALUES, "YAML values, with aliases expanded", where)
     limits.enforce(characters, limits.YAML_BYTES, "bytes of YAML, with aliases expanded", where)
 
 

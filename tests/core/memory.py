@@ -10,7 +10,8 @@ from pstack_sync._core.plan import Options, plan
 from pstack_sync._core.proof import list_commit
 from pstack_sync._core.render import render
 from pstack_sync._core.snapshot import Snapshot
-from pstack_sync._values.files import File, Mode, Overlay
+from pstack_sync._values.changes import Overlay
+from pstack_sync._values.files import File, Mode
 from pstack_sync._values.memo import Memo
 from tests.world import as_bytes
 

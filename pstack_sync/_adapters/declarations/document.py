@@ -12,6 +12,7 @@ from pstack_sync._values.files import File
 from pstack_sync._values.findings import Place
 
 _TAG = "tag:yaml.org,2002:"
+_TEXT = f"{_TAG}str"
 _WORDS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
@@ -44,14 +45,20 @@ def read_document(path: str, file: File) -> Any:
     return Map(path, 1) if value is None else value
 
 
+def _mistake(path: str, node: yaml.Node, what: str) -> ConfigError:
+    return ConfigError(f"{path}:{node.start_mark.line + 1}: {what}")
+
+
 def _value(path: str, node: yaml.Node, key: str) -> Any:
-    line, expected = node.start_mark.line + 1, key_types().get(key)
+    expected = key_types().get(key)
+    if node.tag == _TEXT and not expected and isinstance(node, yaml.ScalarNode):
+        return node.value
     if not node.tag.startswith(_TAG) or node.tag.startswith(f"{_TAG}python"):
-        raise ConfigError(f"{path}:{line}: YAML reads {node.tag} as a tag. If it is text, quote it.")
+        raise _mistake(path, node, f"YAML reads {node.tag} as a tag. If it is text, quote it.")
     if isinstance(node, yaml.SequenceNode):
         return [_value(path, item, "") for item in node.value]
     if isinstance(node, yaml.MappingNode):
-        result = Map(path, line)
+        result = Map(path, node.start_mark.line + 1)
         for name, (name_node, value) in pairs(path, node).items():
             result.lines[name] = name_node.start_mark.line + 1
             if expected == "yaml":
@@ -71,16 +78,15 @@ def pairs(path: str, node: yaml.MappingNode) -> dict[str, tuple[yaml.Node, yaml.
     own: dict[str, tuple[yaml.Node, yaml.Node]] = {}
     merged: dict[str, tuple[yaml.Node, yaml.Node]] = {}
     for name, value in node.value:
-        where = f"{path}:{name.start_mark.line + 1}"
         if not isinstance(name, yaml.ScalarNode):
-            raise ConfigError(f"{where}: YAML reads these braces as a map. If they are text, quote it.")
+            raise _mistake(path, name, "YAML reads these braces as a map. If they are text, quote it.")
         if name.tag == f"{_TAG}merge":
             for source in value.value if isinstance(value, yaml.SequenceNode) else [value]:
                 if not isinstance(source, yaml.MappingNode):
-                    raise ConfigError(f"{where}: << merges maps only. Point it at a map's anchor.")
+                    raise _mistake(path, name, "<< merges maps only. Point it at a map's anchor.")
                 merged = pairs(path, source) | merged
         elif name.value in own:
-            raise ConfigError(f"{where}: duplicate key {name.value}. Delete one.")
+            raise _mistake(path, name, f"duplicate key {name.value}. Delete one.")
         else:
             own[name.value] = (name, value)
     return merged | own

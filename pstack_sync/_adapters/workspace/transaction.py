@@ -13,8 +13,9 @@ from pathlib import Path
 
 from pstack_sync._adapters.workspace.folder import Folder
 from pstack_sync._values import limits, paths
+from pstack_sync._values.changes import Change
 from pstack_sync._values.errors import ConfigError, PortError
-from pstack_sync._values.files import Change, File, Mode, Writes
+from pstack_sync._values.files import File, Mode, Writes
 
 
 @contextmanager

@@ -22,8 +22,9 @@ from pstack_sync._core.render import Rendered, render
 from pstack_sync._core.snapshot import Snapshot
 from pstack_sync._core.spec import Pin, Spec
 from pstack_sync._values import paths
+from pstack_sync._values.changes import Overlay
 from pstack_sync._values.errors import ConfigError, PortError
-from pstack_sync._values.files import File, Overlay, Tree
+from pstack_sync._values.files import File, Tree
 from pstack_sync._values.findings import Code, Finding
 from pstack_sync._values.globs import covering, escape
 from pstack_sync._values.memo import Memo

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pstack_sync._adapters.workspace import open_port
 from pstack_sync._commands.record.edits import record
-from pstack_sync._values.files import Change
+from pstack_sync._values.changes import Change
 from pstack_sync._values.result import Result
 
 

@@ -13,8 +13,9 @@ from pstack_sync._core.render import Rendered, Shipped
 from pstack_sync._core.render.translate import translate
 from pstack_sync._core.spec import Spec
 from pstack_sync._values import paths
+from pstack_sync._values.changes import Overlay
 from pstack_sync._values.errors import ConfigError
-from pstack_sync._values.files import File, Mode, Overlay, Reader, Writes
+from pstack_sync._values.files import File, Mode, Reader, Writes
 from pstack_sync._values.globs import escape
 
 _TOPIC = "deltas/99-recorded.yaml"

@@ -15,8 +15,8 @@ from pstack_sync._core.plan import Options, Plan
 from pstack_sync._core.render import Rendered, render_once
 from pstack_sync._core.spec import Spec
 from pstack_sync._values import paths
+from pstack_sync._values.changes import Overlay
 from pstack_sync._values.errors import ConfigError, PortError
-from pstack_sync._values.files import Overlay
 from pstack_sync._values.findings import Code, Finding
 from pstack_sync._values.memo import Memo
 

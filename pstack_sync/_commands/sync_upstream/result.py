@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from pstack_sync._core.classify import count_classes
 from pstack_sync._core.plan import Plan
-from pstack_sync._values.files import Change
+from pstack_sync._values.changes import Change
 from pstack_sync._values.result import Result
 
 

@@ -11,8 +11,9 @@ from pstack_sync._core.plan.journalled import journalled
 from pstack_sync._core.snapshot import Snapshot
 from pstack_sync._core.spec import Spec
 from pstack_sync._values import paths
+from pstack_sync._values.changes import Overlay
 from pstack_sync._values.errors import ConfigError, PortError
-from pstack_sync._values.files import File, Mode, Overlay, Reader, Writes
+from pstack_sync._values.files import File, Mode, Reader, Writes
 from pstack_sync._values.findings import Code, Finding, plural
 from pstack_sync._values.memo import Memo
 

@@ -23,8 +23,8 @@ from pstack_sync._core.render import render, render_once
 from pstack_sync._core.snapshot import Snapshot, read_snapshot
 from pstack_sync._core.spec import Spec
 from pstack_sync._values import paths
+from pstack_sync._values.changes import Overlay
 from pstack_sync._values.errors import UpstreamError
-from pstack_sync._values.files import Overlay
 from pstack_sync._values.findings import Code, FileClass, Finding
 from pstack_sync._values.memo import Memo
 

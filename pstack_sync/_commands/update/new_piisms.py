@@ -8,8 +8,9 @@ from pstack_sync._commands.update.files import FileChange
 from pstack_sync._commands.update.sides import Sides
 from pstack_sync._core.plan import Plan
 from pstack_sync._values import paths
+from pstack_sync._values.changes import Overlay
 from pstack_sync._values.errors import ConfigError
-from pstack_sync._values.files import Overlay, Writes
+from pstack_sync._values.files import Writes
 from pstack_sync._values.findings import Finding
 from pstack_sync._values.memo import Memo
 

@@ -12,7 +12,8 @@ from pstack_sync._commands.verify_guards.mutant import CHECK, NONSENSE, Expected
 from pstack_sync._core.deltas import Delta
 from pstack_sync._text import yaml_nodes
 from pstack_sync._values import paths
-from pstack_sync._values.files import File, Overlay
+from pstack_sync._values.changes import Overlay
+from pstack_sync._values.files import File
 from pstack_sync._values.findings import Code, Place
 from pstack_sync._values.globs import escape
 

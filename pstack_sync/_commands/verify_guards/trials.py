@@ -21,8 +21,9 @@ from pstack_sync._core.classify import present
 from pstack_sync._core.render import render_once
 from pstack_sync._core.snapshot import Snapshot
 from pstack_sync._values import paths
+from pstack_sync._values.changes import Overlay
 from pstack_sync._values.errors import ConfigError, PortError
-from pstack_sync._values.files import File, Overlay, Reader
+from pstack_sync._values.files import File, Reader
 from pstack_sync._values.findings import Code, Finding, plural
 from pstack_sync._values.memo import Memo
 

@@ -12,8 +12,9 @@ from pstack_sync._core.render import Rendered, render_once
 from pstack_sync._core.snapshot import Snapshot
 from pstack_sync._core.spec import Spec
 from pstack_sync._values import paths
+from pstack_sync._values.changes import Change
 from pstack_sync._values.errors import ConfigError
-from pstack_sync._values.files import Change, File, Mode, Reader, Tree, Writes
+from pstack_sync._values.files import File, Mode, Reader, Tree, Writes
 from pstack_sync._values.findings import Code, FileClass, Finding
 from pstack_sync._values.memo import Memo
 

@@ -3,7 +3,7 @@
 from pstack_sync._core.last_sync import dump_journal, read_records
 from pstack_sync._core.plan.decide import Plan
 from pstack_sync._values import paths
-from pstack_sync._values.files import Change, Overlay
+from pstack_sync._values.changes import Change, Overlay
 from pstack_sync._values.memo import Memo
 
 

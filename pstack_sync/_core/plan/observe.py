@@ -9,7 +9,8 @@ from pstack_sync._core.render import Rendered
 from pstack_sync._core.snapshot import Snapshot
 from pstack_sync._core.spec import Spec
 from pstack_sync._values import paths
-from pstack_sync._values.files import Change, Mode, Overlay, Reader, Writes
+from pstack_sync._values.changes import Change, Overlay
+from pstack_sync._values.files import Mode, Reader, Writes
 from pstack_sync._values.memo import Memo
 
 _STORED = (paths.PROOF, paths.ACCEPTED, paths.LOCK, paths.JOURNAL)

@@ -30,7 +30,7 @@ class Add(Delta):
         return {paths.join(self.path, paths.below(source, self.top)): source for source in self.sources}
 
     def content(self, source: str, facts: Facts) -> File:
-        file = self.sources[source]
+        file = super().content(source, facts)
         text = file.text()
         if not self.template or text is None:
             return file
