@@ -34,7 +34,7 @@ MOVED = {
     "cli.tour": "_cli.released",
     "deltas": "_core.deltas _core.deltas.kinds.add _core.deltas.kinds.exclude _core.deltas.kinds.override",
     "deltas.add": "_core.deltas.kinds.add",
-    "deltas.base": "_core.deltas.delta _text.edits",
+    "deltas.base": "_core.deltas.delta",
     "deltas.chmod": "_core.deltas.kinds.chmod",
     "deltas.exclude": "_core.deltas.kinds.exclude",
     "deltas.frontmatter": "_core.deltas.kinds.frontmatter",

@@ -5,7 +5,8 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from pstack_sync._text.edits import excerpt, line_starts, occurrences, view
+from pstack_sync._core.deltas.delta import occurrences
+from pstack_sync._text.edits import excerpt, line_starts, view
 from pstack_sync._text.patterns import Pattern, matches
 from pstack_sync._values.files import File
 from pstack_sync._values.findings import Code, Finding, Place

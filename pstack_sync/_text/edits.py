@@ -78,13 +78,3 @@ def excerpt(text: str, start: int, end: int, reach: int = 60) -> str:
     right = after.partition("\n")[0] if "\n" in after or end + reach >= len(text) else f"{after}…"
     middle = text[start:end] if end - start <= 600 else f"{text[start : start + 300]} … {text[end - 300 : end]}"
     return left + middle + right
-
-
-def occurrences(text: str, anchor: str) -> list[int]:
-    """Where `anchor` starts, left to right, without overlaps."""
-    found = []
-    at = text.find(anchor)
-    while at >= 0:
-        found.append(at)
-        at = text.find(anchor, at + len(anchor))
-    return found

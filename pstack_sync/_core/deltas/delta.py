@@ -153,3 +153,13 @@ def typed(entry: Entry, key: str) -> str:
 
 def whole_lines(text: str) -> str:
     return text if text.endswith("\n") else f"{text}\n"
+
+
+def occurrences(text: str, anchor: str) -> list[int]:
+    """Where `anchor` starts, left to right, without overlaps."""
+    found = []
+    at = text.find(anchor)
+    while at >= 0:
+        found.append(at)
+        at = text.find(anchor, at + len(anchor))
+    return found

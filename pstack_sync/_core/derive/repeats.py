@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from pstack_sync._core.deltas.delta import occurrences
 from pstack_sync._core.derive.anchors import surroundings, trimmed
 from pstack_sync._text.diff import joined, word_edits
-from pstack_sync._text.edits import Edit, edited_range, occurrences, splice
+from pstack_sync._text.edits import Edit, edited_range, splice
 
 _SHORTEST, _LONGEST = 3, 200
 _PUNCTUATION = 3  # edits this close together are parts of one word, such as a path

@@ -68,3 +68,9 @@ def test_it_gives_its_declaration_back_as_it_was_written(entry):
 def test_the_order_of_new_keys_is_part_of_a_frontmatter_deltas_digest():
     other = delta("frontmatter", A, set={"a": "no", "z": [1]})
     assert parsed(other).digest != parsed(DECLARED["frontmatter"]).digest
+
+
+def test_a_replace_carries_words_that_stand_close_together_as_one_edit():
+    assert parsed(DECLARED["replace"]).carried("Add hot, sweet milk", "Add cold, sweet cream") == [
+        Edit(4, 19, "cold, sweet cream")
+    ]

@@ -2,8 +2,8 @@
 
 import regex
 
-from pstack_sync._core.deltas.delta import NOTHING, Delta, Effect, Entry, typed, whole_lines
-from pstack_sync._text.edits import Edit, line_bounds, occurrences
+from pstack_sync._core.deltas.delta import NOTHING, Delta, Effect, Entry, occurrences, typed, whole_lines
+from pstack_sync._text.edits import Edit, line_bounds
 from pstack_sync._text.patterns import compile_pattern, matches
 from pstack_sync._values.files import File, Mode, Tree
 from pstack_sync._values.findings import Code

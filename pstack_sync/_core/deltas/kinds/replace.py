@@ -2,9 +2,9 @@
 
 import regex
 
-from pstack_sync._core.deltas.delta import NOTHING, Delta, Effect, Entry, typed
+from pstack_sync._core.deltas.delta import NOTHING, Delta, Effect, Entry, occurrences, typed
 from pstack_sync._text.diff import PHRASE, joined, word_edits
-from pstack_sync._text.edits import Edit, occurrences
+from pstack_sync._text.edits import Edit
 from pstack_sync._text.patterns import compile_pattern, matches
 from pstack_sync._values.errors import ConfigError
 from pstack_sync._values.files import File, Mode, Tree

@@ -2,8 +2,8 @@
 
 import hashlib
 
-from pstack_sync._core.deltas.delta import NOTHING, Delta, Effect, Entry, typed, whole_lines
-from pstack_sync._text.edits import Edit, occurrences
+from pstack_sync._core.deltas.delta import NOTHING, Delta, Effect, Entry, occurrences, typed, whole_lines
+from pstack_sync._text.edits import Edit
 from pstack_sync._text.markdown import sections
 from pstack_sync._values.errors import ConfigError
 from pstack_sync._values.files import File, Mode, Tree
