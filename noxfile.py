@@ -39,6 +39,13 @@ assert pstack_sync.Port(".").verify_sync().as_json() == json.loads(printed)
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
+def in_memory() -> dict[str, str]:
+    """The tests write and delete many small files, which is quicker where Linux keeps them in memory."""
+    memory = os.statvfs("/dev/shm") if os.access("/dev/shm", os.W_OK) and "TMPDIR" not in os.environ else None
+    fits = memory and not memory.f_flag & os.ST_NOEXEC and memory.f_bavail * memory.f_frsize > 2**31
+    return {"TMPDIR": "/dev/shm"} if fits else {}
+
+
 @cache
 def builds() -> tempfile.TemporaryDirectory[str]:
     """Where the tests keep the demo and the real port, for every session of this run."""
@@ -64,7 +71,7 @@ def lint(session: nox.Session) -> None:
 def tests(session: nox.Session) -> None:
     """Every test that needs only Python and git. The rest skip, saying why."""
     session.install("-e", ".[test]")
-    pytest(session)
+    pytest(session, **in_memory())
 
 
 @nox.session

@@ -29,7 +29,9 @@ def sealed(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith(("GIT_", "GITHUB_", "PSTACK_SYNC_"))]:
             patch.delenv(name)
-        patch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+        quick = tmp_path_factory.mktemp("git") / "config"
+        quick.write_text("[core]\nfsync = none\n[pack]\nthreads = 1\n")
+        patch.setenv("GIT_CONFIG_GLOBAL", str(quick))
         patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
         patch.setenv("GIT_ALLOW_PROTOCOL", "file")
         patch.setenv("PSTACK_SYNC_CACHE", str(tmp_path_factory.mktemp("cache")))

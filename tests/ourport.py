@@ -10,7 +10,7 @@ from pstack_sync._adapters.git.upstream import Upstream
 from pstack_sync._adapters.workspace import Folder
 from pstack_sync._core.render import render
 from pstack_sync._values.memo import Memo
-from tests.world import PROJECT, cli, git
+from tests.world import PROJECT, as_yaml, cli, git
 
 
 def our_spec():
@@ -36,8 +36,8 @@ def corpus_port(root, corpus):
     settings.write_text(re.sub(r"rev: \w+", f"rev: {git(corpus, 'rev-parse', 'HEAD')}", settings.read_text()))
     unfit = {finding.delta for finding in rendered.findings}
     for topic in root.glob("deltas/[0-9]*.yaml"):
-        document = yaml.safe_load(topic.read_text())
+        document = yaml.load(topic.read_text(), yaml.CSafeLoader)
         document["deltas"] = [entry for entry in document.get("deltas", []) if entry["id"] not in unfit]
         document["allow"] = [entry for entry in document.get("allow", []) if "scripts/" not in str(entry["files"])]
-        topic.write_text(yaml.safe_dump(document, sort_keys=False))
+        topic.write_text(as_yaml(document))
     assert cli("-C", root, "sync-upstream", "--upstream", corpus).status == 0

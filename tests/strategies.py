@@ -26,7 +26,9 @@ PIECES = [
     "---\n",
 ]
 words = st.lists(st.sampled_from(PIECES), max_size=60).map("".join)
-texts = st.one_of(words, words.map(lambda text: text.replace("\r", "").replace("\n", "\r\n")), st.text(max_size=30))
+# The same characters as by default, for which Hypothesis would first try to encode each one.
+any_text = st.text(st.characters(exclude_categories=["Cs"]), max_size=30)
+texts = st.one_of(words, words.map(lambda text: text.replace("\r", "").replace("\n", "\r\n")), any_text)
 contents = st.one_of(texts.map(str.encode), words.map(str.encode), st.binary(max_size=30))
 
 

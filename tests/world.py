@@ -46,6 +46,10 @@ def as_bytes(content):
     return content.encode() if isinstance(content, str) else content
 
 
+def as_yaml(document, sort_keys=False):
+    return yaml.dump(document, Dumper=yaml.CSafeDumper, sort_keys=sort_keys)
+
+
 class Repository:
     """Commits are written with fast-import, so that no checkout or attribute can change a byte."""
 
@@ -141,10 +145,10 @@ class Port:
     def configure(self, **settings):
         self.pin |= {key: settings.pop(key) for key in ("url", "rev", "paths", "track") if key in settings}
         self.settings |= settings
-        self.write("deltas/port.yaml", yaml.safe_dump({"format": 1, "upstream": self.pin, **self.settings}))
+        self.write("deltas/port.yaml", as_yaml({"format": 1, "upstream": self.pin, **self.settings}, sort_keys=True))
 
     def declare(self, *deltas, name="10-test", **sections):
-        self.write(f"deltas/{name}.yaml", yaml.safe_dump({"deltas": list(deltas), **sections}, sort_keys=False))
+        self.write(f"deltas/{name}.yaml", as_yaml({"deltas": list(deltas), **sections}))
 
     def write(self, path, content):
         (self.root / path).parent.mkdir(parents=True, exist_ok=True)
@@ -224,7 +228,7 @@ def paste_fixes(port, ran):
         at = slice(ids.index(delta_id), ids.index(delta_id) + 1) if delta_id else slice(len(ids), None)
         documents[path]["deltas"][at] = yaml.safe_load(fix) or []
     for path, document in documents.items():
-        path.write_text(yaml.dump(document, Dumper=yaml.CSafeDumper, sort_keys=False))
+        path.write_text(as_yaml(document))
 
 
 def bash_blocks(page):

@@ -225,7 +225,7 @@ def test_our_own_deltas_get_fixes_that_answer_a_long_jump(corpus, tmp_path, back
     corpus_port(tmp_path, corpus)
     port, arguments = Port(tmp_path), ("update", git(corpus, "rev-parse", f"HEAD~{back}"), "--upstream", corpus)
     unfit = []
-    for _ in range(4):
+    while len(unfit) < 4 and 0 not in unfit:
         ran = port.run(*arguments, "--dry-run")
         ran.out = json.dumps(
             {"findings": [it for it in ran.json["findings"] if it["code"] in ("stale-delta", "count")]}
