@@ -48,12 +48,12 @@ def in_memory() -> dict[str, str]:
 
 @cache
 def builds() -> tempfile.TemporaryDirectory[str]:
-    """Where the tests keep the demo and the real port, for every session of this run."""
+    """Where the tests keep the demo and the real port, for every session of this run, unless CI names a place."""
     return tempfile.TemporaryDirectory()
 
 
 def pytest(session: nox.Session, *folders: str, **environment: str) -> None:
-    environment["TEST_BUILDS"] = builds().name
+    environment["TEST_BUILDS"] = os.environ.get("TEST_BUILDS") or builds().name
     session.run("pytest", "-q", "-n", "auto", "--dist", "worksteal", *folders, *session.posargs, env=environment)
 
 

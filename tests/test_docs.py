@@ -1,5 +1,6 @@
 """The manual's commands run, and its tables match the program."""
 
+import json
 import os
 import re
 import shutil
@@ -32,6 +33,11 @@ def test_the_tutorial_runs_word_for_word(demo, tmp_path):
 
 def test_ci_runs_the_readmes_test_command():
     assert bash_blocks("README.md")[1] in (PROJECT / ".ci/run").read_text()
+
+
+def test_the_mutation_figure_is_the_recorded_one():
+    recorded = json.loads((PROJECT / "tests/mutation.json").read_text())
+    assert f"**{recorded['killed']:,} of {recorded['mutants']:,}**" in (PROJECT / "docs/checker.md").read_text()
 
 
 def test_the_examples_of_deltas_work(port):
