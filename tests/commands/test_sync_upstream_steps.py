@@ -7,6 +7,7 @@ import pytest
 
 from pstack_sync._adapters.workspace import Folder
 from pstack_sync._commands.sync_upstream import settle
+from pstack_sync._core.plan import observe
 from tests.world import BREW, RINSE, SAMPLE, delta
 
 STEEP = delta("replace", f"kit/{BREW}", find="3 minutes", with_="4 minutes")
@@ -73,3 +74,18 @@ def test_a_delta_changed_during_the_wait_stops_it(synced, meanwhile):
     meanwhile(synced.declare)
     assert "changed during this run" in synced.run("sync-upstream").err
     synced.ok("verify-sync")
+
+
+def test_what_another_run_writes_while_it_reads_is_not_taken_for_a_stray_file(port, monkeypatch):
+    survey = observe.survey
+
+    def overtaken_survey(*arguments):
+        monkeypatch.setattr(observe, "survey", survey)
+        found = survey(*arguments)
+        port.sync()
+        return found
+
+    port.sync()
+    port.out(BREW).unlink()
+    monkeypatch.setattr(observe, "survey", overtaken_survey)
+    assert port.sync().json["changes"] == []

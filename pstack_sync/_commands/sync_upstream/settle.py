@@ -37,13 +37,16 @@ def settle(
     _refuse_unknown(spec, options.accept)
     written = declarations or {}
     planned = plan(folder, spec, snapshot, options, memo, written, vendored)
-    if planned.findings or options.dry_run or not (planned.changes or planned.journal_is_open):
+    if options.dry_run or not (planned.findings or planned.changes or planned.journal_is_open):
+        return planned
+    # What another run writes while this one reads can look like a stray file, so such a refusal is not final.
+    if planned.findings and not _overtaken(folder.fresh(), planned):
         return planned
     # Taking the lock creates files, so a run that writes nothing must not. The wait for it may be long.
     with exclusive(folder) as current:
         if load_spec(Overlay(current, written), memo).digest != spec.digest:
             raise PortError(CHANGED_MEANWHILE)
-        if _overtaken(current, planned):
+        if planned.findings or _overtaken(current, planned):
             planned = plan(current, spec, snapshot, options, memo, written)
         return planned if planned.findings else _write(current, planned, memo)
 
