@@ -73,10 +73,11 @@ def _moves(removed: Tree, added: Tree, renames: Renames) -> Mapping[str, str]:
             origins[path] = by_blob[file.blob].pop(0)
     gone = {path: text for held in by_blob.values() for path in held if (text := removed[path].text())}
     come = {path: text for path, file in added.items() if path not in origins and (text := file.text())}
-    pairs = {(old, new) for old, new in (renames() if gone and come else ()) if old in gone and new in come}
     # Git compares lines, and upstream's lines are whole paragraphs, so it misses a moved file that was also reworded.
     if len(come) * sum(map(len, gone.values())) + len(gone) * sum(map(len, come.values())) <= _COMPARED_BYTES:
-        pairs.update(product(gone, come))
+        pairs = list(product(gone, come))
+    else:
+        pairs = [(old, new) for old, new in renames() if old in gone and new in come]
     for score, old, new in sorted(((likeness(gone[old], come[new]), old, new) for old, new in pairs), reverse=True):
         if score >= ALIKE and new not in origins and old not in origins.values():
             origins[new] = old

@@ -32,12 +32,13 @@ class Observed(NamedTuple):
 def observe(
     disk: Reader, spec: Spec, snapshot: Snapshot, rendered: Rendered, memo: Memo, declarations: Writes, vendored: bool
 ) -> Observed:
-    records = read_records(disk, memo)
+    stored = {path: disk.read(path) for path in _STORED}
+    records = read_records(Overlay(None, stored), memo)
     output = survey(spec, rendered, records, Overlay(disk, declarations) if declarations else disk)
     absent = [it.at for it in output.differences if it.found is None or it.found.mode is Mode.FOLDER]
     return Observed(
         records,
-        {path: disk.read(path) for path in _STORED},
+        stored,
         output,
         [] if vendored else list(_snapshot_changes(disk, snapshot)),
         [Change(path, old, new) for path, new in declarations.items() if (old := disk.read(path)) != new],
