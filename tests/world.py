@@ -12,6 +12,7 @@ from pathlib import Path
 
 import yaml
 
+from pstack_sync import PortError
 from pstack_sync._cli.app import run
 
 PROJECT = Path(__file__).resolve().parents[1]
@@ -110,7 +111,10 @@ def cli(*arguments):
 
 def in_this_process(root, command):
     """The guards' real command, but here, where it is quick and a test can switch a check off."""
-    return cli("-C", root, command, "--format", "json").json["findings"]
+    answer = cli("-C", root, command, "--format", "json").json
+    if "error" in answer:
+        raise PortError(answer["error"])
+    return answer["findings"]
 
 
 def delta(kind, files=None, id=None, **keys):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pstack_sync._adapters.declarations import PORT_FILES, is_topic
 from pstack_sync._adapters.declarations.schemas import schema_text
-from pstack_sync._adapters.declarations.write import to_yaml, topic_text
+from pstack_sync._adapters.declarations.write import to_yaml, topic_files
 from pstack_sync._adapters.package_data import DATA
 from pstack_sync._adapters.workspace import Folder
 from pstack_sync._core.deltas.delta import Entry
@@ -72,7 +72,7 @@ def port_files(spec: Spec, ignore: Sequence[str] = ()) -> dict[str, File]:
 
 
 def topic_file(name: str, entries: Sequence[Entry]) -> dict[str, File]:
-    return {f"deltas/{name}.yaml": File((_POINTER.format("deltas") + topic_text(entries)).encode())}
+    return topic_files(f"deltas/{name}", entries, _POINTER.format("deltas"))
 
 
 def attribute_lines(spec: Spec) -> str:

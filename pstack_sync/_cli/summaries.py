@@ -63,14 +63,14 @@ def of_guards(result: public.GuardsResult) -> list[str]:
     from pstack_sync._commands.verify_guards.trials import Outcome
 
     counts = result.counts
-    table = [f"{'kind':<26}" + "".join(f"{outcome:>13}" for outcome in Outcome)]
+    table = [f"{'kind':<26}" + "".join(f"{outcome:>12}" for outcome in Outcome)]
     table += [
-        f"{kind:<26}" + "".join(f"{tally[it] or '-':>13}" for it in Outcome) for kind, tally in result.kinds.items()
+        f"{kind:<26}" + "".join(f"{tally[it] or '-':>12}" for it in Outcome) for kind, tally in result.kinds.items()
     ]
     total = (
         f"{plural(counts['mutants'], 'mutant')}: {counts['caught']:,} caught, {counts['missed']:,} missed. "
         f"{counts['harmless'] - counts['false_alarms']} of {counts['harmless']} harmless changes passed. "
-        f"{counts['on_real_files']} also ran on real files."
+        f"{counts['on_real_files']:,} ran on real files."
     )
     return [*table, total, verdict_line(result.findings, "The guards hold.")]
 

@@ -11,10 +11,10 @@ from pstack_sync._adapters.declarations.hosts import HOSTS
 from pstack_sync._adapters.git import history
 from pstack_sync._adapters.git.upstream import Upstream
 from pstack_sync._adapters.workspace import Folder
-from pstack_sync._adapters.workspace.transaction import write_files
+from pstack_sync._adapters.workspace.turn import Decision, take_turn
 from pstack_sync._commands.sync_upstream.source import named_upstream
 from pstack_sync._core.derive.draft import Draft
-from pstack_sync._core.render.layout import folded
+from pstack_sync._core.plan.observe import declaration_changes
 from pstack_sync._core.spec import Pin, Spec
 from pstack_sync._values import paths
 from pstack_sync._values.changes import Overlay
@@ -72,6 +72,10 @@ def init_port(
 
 def init(folder: Folder, request: Request, progress: Callable[[str], None]) -> tuple[Spec, list[str]]:
     """Returns the port and the files written. In an existing port, `github` adds only the workflows."""
+    return take_turn(folder, lambda disk: _decide(disk, request, progress), starting=True)[0]
+
+
+def _decide(folder: Folder, request: Request, progress: Callable[[str], None]) -> Decision[tuple[Spec, list[str]]]:
     is_port = request.github and any(map(folder.read, PORT_FILES))
     files = {} if is_port else _new_port(folder, request, progress)
     spec = load_spec(Overlay(folder, files), Memo())
@@ -82,9 +86,7 @@ def init(folder: Folder, request: Request, progress: Callable[[str], None]) -> t
         gap = b"\n" if old.data and not old.data.endswith(b"\n") else b""
         if old.mode.regular:
             files[scaffold.ATTRIBUTES] = File(old.data + gap + scaffold.attribute_lines(spec).encode(), old.mode)
-    # port.yaml goes last, since it is what makes the folder a port.
-    write_files(folder, dict(sorted(files.items(), key=lambda item: item[0] == paths.PORT_FILE)))
-    return spec, sorted(files)
+    return Decision((spec, sorted(files)), declaration_changes(folder, files))
 
 
 def workflows(host: str) -> dict[str, File]:
@@ -140,7 +142,7 @@ def _mounts(spec: Spec, files: Tree) -> dict[str, str]:
             parts[paths.join(top, "LICENSE")] = f"licenses/{name}.txt"
         for source, target in (parts or {top: "" if len(spec.pin.paths) == 1 and spec.output else name}).items():
             tried = replace(spec, mounts=mounts | {source: target})
-            places = [folded(place) for path in files if (place := tried.mounted(path))]
+            places = [paths.folded(place) for path in files if (place := tried.mounted(path))]
             mounts[source] = target if len(set(places)) == len(places) else paths.join(target, name)
     return mounts
 

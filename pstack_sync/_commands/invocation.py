@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from pstack_sync._values.errors import ConfigError, PortError, from_os_error
+from pstack_sync._values.errors import ConfigError, LimitError, PortError, from_os_error
 from pstack_sync._values.urls import redact
 
 Text = str | os.PathLike[str]
@@ -31,6 +31,8 @@ def running(folder: Path | None = None) -> Iterator[None]:
             yield
         except OSError as error:
             raise from_os_error(error) from error
+        except MemoryError:
+            raise LimitError("Out of memory. Look for a delta that multiplies the text, or allow more.") from None
     except PortError as error:
         error.args = tuple(map(redact, error.messages))
         raise

@@ -52,8 +52,14 @@ def parse(file: File | None) -> Accepted:
         ) from None
 
 
+def unknown(rendered: Rendered, accepted: Accepted, accept: Collection[str] = ()) -> list[Hidden]:
+    return [it for it in hidden(rendered) if (it.upstream, it.hash) not in accepted and it.delta not in accept]
+
+
 def stale(spec: Spec, rendered: Rendered, accepted: Accepted, accept: Collection[str] = ()) -> Iterator[Finding]:
-    for entry in hidden(rendered):
-        if (entry.upstream, entry.hash) not in accepted and entry.delta not in accept:
-            why = f"hides text of {entry.upstream} that nobody has accepted. Read it, then pass --accept {entry.delta}."
-            yield spec.delta(entry.delta).finding(Code.STALE_BASELINE, entry.path, why)
+    return (unaccepted(spec, entry) for entry in unknown(rendered, accepted, accept))
+
+
+def unaccepted(spec: Spec, entry: Hidden) -> Finding:
+    why = f"hides text of {entry.upstream} that nobody has accepted. Read it, then pass --accept {entry.delta}."
+    return spec.delta(entry.delta).finding(Code.STALE_BASELINE, entry.path, why)

@@ -1,16 +1,19 @@
 """The output on disk against the render: every file's class, and every difference."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from pstack_sync._core.last_sync import Records
 from pstack_sync._core.render import Rendered
 from pstack_sync._core.spec import Spec
+from pstack_sync._core.spelling import exact
 from pstack_sync._text.diff import short_diff
 from pstack_sync._values import paths
 from pstack_sync._values.files import File, Mode, Reader
 from pstack_sync._values.findings import Code, FileClass, Finding
+
+Skip = Callable[[str], bool]
 
 _KEEP_OR_DROP = "Keep it with `record --reason TEXT`, or drop it with `sync-upstream --force`."
 
@@ -68,29 +71,34 @@ def count_classes(entries: Iterable[Entry]) -> dict[str, int]:
     return {name: counts[name] for name in FileClass}
 
 
-def present(spec: Spec, reader: Reader) -> set[str]:
-    """The output paths on disk that the port answers for."""
-    return {path for top in spec.owned() for path in _walk(spec, reader, top)}.union(kept_by_hand(spec, reader))
+def present(spec: Spec, reader: Reader, skip: Skip | None = None) -> set[str]:
+    """The output paths on disk that the port answers for. `skip` stands in for the port's own choice."""
+    owned = {path for top in spec.owned() for path in _walk(spec, reader, top, skip)}
+    return owned.union(kept_by_hand(spec, reader, skip))
 
 
-def kept_by_hand(spec: Spec, reader: Reader) -> dict[str, list[str]]:
+def kept_by_hand(spec: Spec, reader: Reader, skip: Skip | None = None) -> dict[str, list[str]]:
     """Each hand-kept file, with the deltas that declare it."""
     kept: dict[str, list[str]] = {}
     for add in spec.adds():
         for top in add.kept.tops():
-            for path in add.kept.select(_walk(spec, reader, top)):
+            for path in add.kept.select(_walk(spec, reader, top, skip)):
                 kept.setdefault(path, []).append(add.id)
     return kept
 
 
-def _walk(spec: Spec, reader: Reader, top: str) -> list[str]:
-    return [paths.below(path, spec.output) for path in reader.walk(paths.join(spec.output, top), spec.skips)]
+def _walk(spec: Spec, reader: Reader, top: str, skip: Skip | None) -> list[str]:
+    return [paths.below(path, spec.output) for path in reader.walk(paths.join(spec.output, top), skip or spec.skips)]
 
 
 def survey(spec: Spec, rendered: Rendered, records: Records, reader: Reader) -> Survey:
+    wanted = {paths.join(spec.output, path): item for path, item in rendered.files.items()}
+    earlier = records.outputs()
+    others = {paths.join(spec.output, path) for path in present(spec, reader)}.union(earlier).difference(wanted)
+    reader = exact(reader, wanted, others, earlier)
     entries, differences = [], []
-    for path, item in rendered.files.items():
-        at = paths.join(spec.output, path)
+    for at, item in wanted.items():
+        path = item.path
         found = reader.read(at)
         same = found == item.file
         if not same:
@@ -102,9 +110,7 @@ def survey(spec: Spec, rendered: Rendered, records: Records, reader: Reader) -> 
     entries += [
         Entry(path, None, FileClass.PI_ONLY, tuple(ids)) for path, ids in kept.items() if path not in rendered.files
     ]
-    earlier = records.outputs()
-    on_disk = {paths.join(spec.output, path) for path in present(spec, reader)}
-    for at in sorted((on_disk | earlier) - {paths.join(spec.output, entry.path) for entry in entries}):
+    for at in sorted(others - {paths.join(spec.output, path) for path in kept}):
         found = reader.read(at)
         if found is None or found.mode is Mode.FOLDER:
             continue

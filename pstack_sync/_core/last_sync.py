@@ -26,6 +26,15 @@ class Records(NamedTuple):
         locked = self.lock and file.fingerprint == self.lock.fingerprints.get(path)
         return bool(locked) or file.fingerprint in self.journal.get(path, ())
 
+    def written_here(self, path: str) -> list[str]:
+        """The fingerprints that this working copy's syncs put there. Until it has had one, the lock's."""
+        if self.journal or not self.lock:
+            return self.journal.get(path, [])
+        return [self.lock.fingerprints[path]] if path in self.lock.fingerprints else []
+
+    def upstream(self) -> list[str]:
+        return [paths.below(path, paths.SNAPSHOT) for path in self.lock.blobs] if self.lock else []
+
     def outputs(self) -> set[str]:
         journalled = {path for path in self.journal if not paths.is_reserved(path)}
         return journalled.union(self.lock.fingerprints if self.lock else ())

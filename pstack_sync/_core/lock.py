@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
+from pstack_sync._core.deltas import KINDS
 from pstack_sync._core.render import Rendered
 from pstack_sync._core.snapshot import Snapshot
 from pstack_sync._core.spec import Spec
@@ -28,6 +29,7 @@ class Lock(NamedTuple):
     """The output, snapshot and source files that were executable."""
     deltas: Mapping[str, tuple[str, Mapping[str, int]]]
     """Each delta's digest and matches."""
+    baselined: frozenset[str] = frozenset()
 
 
 def dump_rows(document: Mapping[str, Any]) -> bytes:
@@ -105,7 +107,9 @@ def parse(data: bytes) -> Lock:
                 fingerprints[path], modes[path] = f"{row['mode']} {row['sha256']}", row["mode"]
         deltas = {row["id"]: (row["digest"], dict(row["matches"])) for row in document["deltas"]}
         executables = frozenset(path for path, mode in modes.items() if mode == Mode.EXECUTABLE)
-        return Lock(document["commit"], fingerprints, blobs, executables, deltas)
+        hiding = [name for name, kind in KINDS.items() if kind.baselined]
+        baselined = frozenset(row["id"] for row in document["deltas"] if row["kind"] in hiding)
+        return Lock(document["commit"], fingerprints, blobs, executables, deltas, baselined)
     except (ValueError, TypeError, KeyError):
         raise DamagedError("is damaged") from None
 

@@ -3,6 +3,7 @@
 from pstack_sync._core import lock
 from pstack_sync._core.last_sync import Records
 from pstack_sync._core.render import Rendered
+from pstack_sync._core.render.layout import dangling
 from pstack_sync._core.snapshot import Snapshot
 from pstack_sync._core.spec import Spec
 from pstack_sync._values import paths
@@ -21,6 +22,7 @@ def notices(spec: Spec, snapshot: Snapshot, rendered: Rendered, records: Records
         return (
             *snapshot.notices(),
             *unused,
+            *dangling(spec, rendered.files),
             *(lock.drift(records.lock, spec, rendered) if records.lock else ()),
         )
 

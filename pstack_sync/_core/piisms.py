@@ -2,15 +2,18 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from pstack_sync._core.deltas.delta import occurrences
-from pstack_sync._text.edits import excerpt, line_starts, view
+from pstack_sync._text.edits import excerpt, line_bounds, line_starts, view
+from pstack_sync._text.flow import Flowed
 from pstack_sync._text.patterns import Pattern, matches
 from pstack_sync._values.files import File
 from pstack_sync._values.findings import Code, Finding, Place
 from pstack_sync._values.globs import Globs
+
+_NEAR = 6  # a rule may match one word, and look this far for the gap before the next
 
 
 class HostRule(NamedTuple):
@@ -27,9 +30,18 @@ class HostRule(NamedTuple):
     """`only` must match somewhere in the line, and `unless` must not."""
 
     def spans(self, text: str) -> Iterator[tuple[int, int]]:
+        return self._spans(text, self.fits)
+
+    def flowed_spans(self, text: str) -> Iterator[tuple[int, int]]:
+        """A line is here a paragraph, so `fits` is left to the caller."""
+        return self._spans(text, bool) if " " in self.regex or r"\s" in self.regex else iter(())
+
+    def fits(self, line: str) -> bool:
+        return bool(re.search(self.only, line)) and not re.search(self.unless, line)
+
+    def _spans(self, text: str, fits: Callable[[str], bool]) -> Iterator[tuple[int, int]]:
         for start, end in sorted({bounds for needle in self.needs for bounds in _lines_with(text, needle)}):
-            line = text[start:end]
-            if re.search(self.only, line) and not re.search(self.unless, line):
+            if fits(line := text[start:end]):
                 yield from ((start + hit.start(), start + hit.end()) for hit in re.finditer(self.regex, line))
 
 
@@ -45,6 +57,13 @@ class ForbidRule(NamedTuple):
 
     def spans(self, text: str) -> Iterator[tuple[int, int]]:
         return (match.span() for match in matches(self.pattern, text, f"{self.place}: {self.id}"))
+
+    def flowed_spans(self, text: str) -> Iterator[tuple[int, int]]:
+        """A pattern with `.*` or the like is about one line, and would run on through a paragraph."""
+        return iter(()) if re.search(r"(?<!\\)(?:\.[*+{]|\[\^)", self.pattern.pattern) else self.spans(text)
+
+    def fits(self, line: str) -> bool:
+        return True
 
 
 Rule = HostRule | ForbidRule
@@ -83,13 +102,25 @@ def readable(file: File) -> str | None:
 
 
 def hits(text: str, rules: Sequence[Rule]) -> list[Hit]:
-    return sorted((Hit(rule, *span) for rule in rules for span in rule.spans(text)), key=lambda hit: hit.start)
+    """Those of the text as it is, and those that a wrap or an unusual space hides there."""
+    found = [Hit(rule, *span) for rule in rules for span in rule.spans(text)]
+    flowed = Flowed(text)
+    known = {(hit.rule.id, hit.start) for hit in found}
+    for rule in rules if flowed.text != text else ():
+        for start, end in rule.flowed_spans(flowed.text):
+            hit = Hit(rule, *flowed.in_original(start, end))
+            if (rule.id, hit.start) not in known and flowed.has_gap(start - _NEAR, end + _NEAR):
+                first, last = line_bounds(text, hit.start, hit.end)
+                found += [hit] if rule.fits(text[first:last]) else []
+    return sorted(found, key=lambda hit: hit.start)
 
 
 def scan(path: str, text: str, rules: Sequence[Rule], allowances: Sequence[Allowance]) -> Scan:
     found = hits(text, rules)
-    starts = line_starts(text) if found else []
-    allowed = {allowance: occurrences(text, allowance.text) for allowance in allowances}
+    if not found:
+        return Scan((), frozenset())
+    starts, flowed = line_starts(text), Flowed(text)
+    allowed = {allowance: _places(flowed, allowance.text) for allowance in allowances}
     findings, used = [], set()
     for hit in found:
         covering = {allowance for allowance, places in allowed.items() if _covers(allowance, places, hit)}
@@ -100,7 +131,7 @@ def scan(path: str, text: str, rules: Sequence[Rule], allowances: Sequence[Allow
                 Finding(
                     Code.PIISM,
                     path,
-                    f"{text[hit.start : hit.end]} ({hit.rule.family})",
+                    f"{Flowed(text[hit.start : hit.end]).text} ({hit.rule.family})",
                     line,
                     detail=excerpt(text, hit.start, hit.end),
                     rule=hit.rule.id,
@@ -112,11 +143,17 @@ def scan(path: str, text: str, rules: Sequence[Rule], allowances: Sequence[Allow
     return Scan(tuple(findings), frozenset(used))
 
 
-def _covers(allowance: Allowance, places: list[int], hit: Hit) -> bool:
+def _places(flowed: Flowed, allowed: str) -> list[tuple[int, int]]:
+    """Where the allowed text stands, as it was typed or however it is wrapped."""
+    words = Flowed(allowed).text
+    typed = [(at, at + len(allowed)) for at in occurrences(flowed.original, allowed)]
+    return sorted({*typed, *[flowed.in_original(at, at + len(words)) for at in occurrences(flowed.text, words)]})
+
+
+def _covers(allowance: Allowance, places: list[tuple[int, int]], hit: Hit) -> bool:
     """Whether the whole hit lies inside an occurrence of the allowed text."""
-    before = bisect_right(places, hit.start)
-    inside = before > 0 and hit.end <= places[before - 1] + len(allowance.text)
-    return inside and allowance.rule in (None, hit.rule.id)
+    before = bisect_right(places, hit.start, key=lambda place: place[0])
+    return before > 0 and hit.end <= places[before - 1][1] and allowance.rule in (None, hit.rule.id)
 
 
 def stale_allowance(allowance: Allowance) -> Finding:

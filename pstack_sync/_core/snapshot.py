@@ -7,6 +7,7 @@ from typing import NamedTuple
 from pstack_sync._core import proof
 from pstack_sync._core.proof import Listing, ProofError
 from pstack_sync._core.spec import Pin
+from pstack_sync._core.spelling import exact
 from pstack_sync._values import paths
 from pstack_sync._values.files import File, Mode, Reader, Tree
 from pstack_sync._values.findings import Code, Finding
@@ -67,9 +68,10 @@ def read_snapshot(pin: Pin, reader: Reader, memo: Memo) -> tuple[Snapshot | None
         else:
             findings.append(_tampered(path, _difference(file, mode, blob)))
     snapshot = None if findings else Snapshot(listing, files)
-    for path in reader.walk(paths.SNAPSHOT, paths.is_clutter):
-        if (inside := paths.below(path, paths.SNAPSHOT)) not in listing.files:
-            findings.append(_tampered(inside, "is not in the pinned commit"))
+    pinned = {f"{paths.SNAPSHOT}/{path}" for path in listing.files}
+    others = [path for path in reader.walk(paths.SNAPSHOT, paths.is_clutter) if path not in pinned]
+    for path in filter(exact(reader, pinned, others).read, others):
+        findings.append(_tampered(paths.below(path, paths.SNAPSHOT), "is not in the pinned commit"))
     if stored.data.replace(b"\r\n", b"\n") != memo.of(
         ("proof", pin.rev, pin.paths), lambda: proof.dump(listing.objects)
     ):

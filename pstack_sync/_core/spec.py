@@ -1,7 +1,7 @@
 """A port's declarations, parsed."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from pstack_sync._core.deltas import Delta
@@ -63,8 +63,16 @@ class Spec:
         """The files and folders of the output in which everything needs a source."""
         if self.output:
             return [""]
-        added = [add.path for add in self.adds() if add.sources]
+        added = [add.path or path.partition("/")[0] for add in self.adds() for path in add.targets()]
         return sorted({*self.mounts.values(), *added})
+
+    def knowing(self, upstream: Collection[str]) -> "Spec":
+        """With upstream's paths, a file that is mounted at `.` is told from a folder, and owns only its own name."""
+        mounts = dict(self.mounts)
+        for source in [source for source, target in mounts.items() if source and not target and upstream]:
+            if not any(path.startswith(f"{source}/") for path in upstream):
+                mounts[source] = source.rpartition("/")[2]
+        return replace(self, mounts=mounts)
 
     def owns(self, path: str) -> bool:
         return any(paths.within(path, top) for top in self.owned())

@@ -33,9 +33,11 @@ def judge(spec: Spec, reader: Reader, memo: Memo) -> Verdict:
         raise ConfigError("There is no snapshot to verify against yet. Run sync-upstream first.")
     snapshot, tampering = read_snapshot(spec.pin, reader, memo)
     if snapshot is None:
+        spec = spec.knowing(records.upstream())
         entries = [Entry(path, None, FileClass.UNEXPLAINED) for path in sorted(present(spec, reader))]
         return Verdict(spec, tuple(entries), (*tampering, *_moved_pin(spec, records)))
 
+    spec = spec.knowing(snapshot.files)
     rendered = render_once(spec, snapshot, memo)
     found = survey(spec, rendered, records, reader)
     if not rendered.findings and all(entry.file_class is FileClass.EXCLUDED for entry in found.entries):

@@ -1,8 +1,8 @@
 """Edits to text, and the LF view through which deltas see any file."""
 
 import re
-from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from io import StringIO
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -17,11 +17,12 @@ class Edit(NamedTuple):
 
 def splice(text: str, edits: Iterable[Edit]) -> str:
     """Apply edits that are in order and do not overlap."""
-    parts, at = [], 0
+    result, at = StringIO(newline=""), 0  # a list of the parts could be many times the size of the text
     for edit in edits:
-        parts += [text[at : edit.start], edit.text]
+        result.write(text[at : edit.start] + edit.text)
         at = edit.end
-    return "".join([*parts, text[at:]])
+    result.write(text[at:])
+    return result.getvalue()
 
 
 def edited_range(text: str, edit: Edit, start: int, end: int) -> str:
@@ -36,19 +37,27 @@ def view(raw: str) -> str:
 
 
 def to_raw(raw: str, edits: Iterable[Edit]) -> tuple[Edit, ...]:
-    """Move edits of `view(raw)` onto `raw`. New lines end as the line where the edit starts does."""
-    bom = int(raw.startswith(BOM))
-    crlfs = [match.start() - bom - index for index, match in enumerate(re.finditer("\r\n", raw))]
-    moved = []
-    for edit in edits:
-        start, end = (at + bom + bisect_left(crlfs, at) for at in (edit.start, edit.end))
-        text = edit.text
-        if crlfs and "\n" in text:
+    return tuple(onto_raw(raw, edits))
+
+
+def onto_raw(raw: str, edits: Iterable[Edit]) -> Iterator[Edit]:
+    """Move edits of `view(raw)`, in order, onto `raw`. New lines end as the line where the edit starts does."""
+    shift = int(raw.startswith(BOM))
+    first = crlf = raw.find("\r\n")
+
+    def moved(at: int) -> int:
+        nonlocal shift, crlf
+        while 0 <= crlf < at + shift:
+            shift, crlf = shift + 1, raw.find("\r\n", crlf + 2)
+        return at + shift
+
+    for start, end, text in edits:
+        start = moved(start)
+        if first >= 0 and "\n" in text:
             newline = raw.find("\n", start)
             if raw.endswith("\r", 0, newline if newline >= 0 else raw.rfind("\n")):
                 text = text.replace("\n", "\r\n")
-        moved.append(Edit(start, end, text))
-    return tuple(moved)
+        yield Edit(start, moved(end), text)
 
 
 def lines(text: str) -> list[str]:

@@ -2,8 +2,10 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
+from itertools import islice
+from typing import TypeVar
 
 import regex
 
@@ -11,6 +13,7 @@ from pstack_sync._values import limits
 from pstack_sync._values.errors import ConfigError, LimitError
 
 Pattern = regex.Pattern[str]
+T = TypeVar("T")
 
 _LEADING_LITERAL = re.compile(r"(?:[^\\.^$*+?{\[()](?![*+?{]))*")
 _FLAG_OR_VERB = re.compile(r"\(\?[^:=!<]|\(\*")
@@ -41,12 +44,28 @@ def _needles(pattern: Pattern) -> tuple[str, ...]:
     return tuple(_LEADING_LITERAL.findall(part)[0] for part in pattern.pattern.split("|"))
 
 
-def matches(pattern: Pattern, text: str, where: str) -> Iterator[regex.Match[str]]:
+def matches(pattern: Pattern, text: str, where: str, most: int | None = None) -> Iterator[regex.Match[str]]:
+    # Collected first, so that the clock does not run while the caller works.
+    return iter(_timed(pattern, text, where, lambda found: list(islice(found, most))))
+
+
+def extent(pattern: Pattern, text: str, where: str) -> tuple[int, int]:
+    """How many matches there are, and how many characters they hold. None is kept."""
+
+    def measure(found: Iterable[regex.Match[str]]) -> tuple[int, int]:
+        amount = length = 0
+        for match in found:
+            amount, length = amount + 1, length + match.end() - match.start()
+        return amount, length
+
+    return _timed(pattern, text, where, measure)
+
+
+def _timed(pattern: Pattern, text: str, where: str, use: Callable[[Iterable[regex.Match[str]]], T]) -> T:
     if not any(needle in text for needle in _needles(pattern)):
-        return iter(())
+        return use(())
     try:
-        # Collected first, so that the clock does not run while the caller works.
-        return iter(list(pattern.finditer(text, timeout=limits.REGEX_SECONDS)))
+        return use(pattern.finditer(text, timeout=limits.REGEX_SECONDS))
     except TimeoutError:
         raise LimitError(
             f"{where}: the regex timed out after {limits.REGEX_SECONDS} s on one file. "

@@ -24,6 +24,7 @@ class Code(StrEnum):
 
     GUARD_MISSED = "guard-missed"
     MISSING_EVIDENCE = "missing-evidence"
+    CONFLICT = "conflict"
 
     MANIFEST = "manifest"
     SKILL = "skill"
@@ -36,8 +37,11 @@ class Code(StrEnum):
     SUBMODULE = "submodule"
     LFS_POINTER = "lfs-pointer"
     GIT_IGNORED = "git-ignored"
+    GIT_ATTRIBUTES = "git-attributes"
+    DANGLING_LINK = "dangling-link"
     UNUSED_MOUNT = "unused-mount"
     SAVED = "saved"
+    RESUMED = "resumed"
     UNCHECKED = "unchecked"
     ACCIDENT = "accident"
     EQUIVALENT = "equivalent"

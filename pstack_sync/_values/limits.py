@@ -5,6 +5,8 @@ from pstack_sync._values.errors import LimitError
 MB = 1024 * 1024
 FILE_BYTES = 64 * MB
 TREE_BYTES = 1024 * MB
+GROWTH_BYTES = 128 * MB
+"""What the text deltas may add to all files together."""
 FILES = 100_000
 FOLDER_DEPTH = 100
 YAML_BYTES = 4 * MB
@@ -12,8 +14,12 @@ YAML_VALUES = 200_000
 YAML_DEPTH = 32
 REGEX_SECONDS = 3
 REGEX_REPEATS = 100_000
+LISTED_EDITS = 200_000
+"""Of one delta in one file. Past this they are made without a list of them, and shown as one."""
 DERIVED_SCAN_BYTES = 500 * MB
 """A file's size times its unlike edits. Past this, record and adopt write an override, which renders at once."""
+DERIVED_CHARACTERS = 400_000
+"""Of one delta, and likewise. Escaped, a character takes up to ten bytes, so this fits a YAML file."""
 ADOPT_COMMITS = 5_000
 GIT_SILENCE_SECONDS = 30
 LOCK_SECONDS = 60

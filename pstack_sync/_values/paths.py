@@ -1,6 +1,7 @@
 """Where things live in a port, and arithmetic on its paths. The root is the empty path."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 
 DELTAS = "deltas"
@@ -36,6 +37,11 @@ def parents(path: str) -> Iterator[str]:
     """The folders above a path, nearest first, without the root."""
     while path := path.rpartition("/")[0]:
         yield path
+
+
+def folded(path: str) -> str:
+    """The same for all spellings that macOS or Windows take for one path."""
+    return unicodedata.normalize("NFC", path).casefold()
 
 
 def is_safe(path: str) -> bool:

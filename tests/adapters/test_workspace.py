@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+from tests.happenings import all_executable
 from tests.world import BREW, PROGRAM, RINSE, SAMPLE, SCRIPT, Port, cli, commit_all, delta, git, tree_of
 
 
@@ -175,15 +176,46 @@ def test_without_the_attributes_the_message_names_line_endings(synced):
     assert all("line endings" in finding["message"] for finding in findings)
 
 
-@pytest.mark.parametrize("mode", [0o644, 0o755])
-def test_a_file_system_without_the_executable_bit_gives_no_mode_finding(synced, mode):
-    if mode == 0o644:
-        git(synced.root, "init", "-q")
-        git(synced.root, "config", "core.fileMode", "false")
+def test_a_disk_that_shows_no_file_as_executable_gives_no_mode_finding(synced):
+    git(synced.root, "init", "-q")
+    git(synced.root, "config", "core.fileMode", "false")
     for path in synced.tree():
-        (synced.root / path).chmod(mode)
+        (synced.root / path).chmod(0o644)
     assert synced.ok("verify-sync").noticed == [("unchecked", None)]
     assert synced.ok("sync-upstream", "--locked").json["changes"] == []
+
+
+def test_a_disk_that_shows_every_file_as_executable_gives_no_mode_finding(synced):
+    with all_executable():
+        assert synced.ok("verify-sync").noticed == [("unchecked", None)]
+        assert synced.ok("sync-upstream", "--locked").json["changes"] == []
+
+
+@pytest.mark.parametrize("in_git", [True, False])
+def test_making_the_ports_own_files_executable_does_not_switch_the_check_off(synced, in_git):
+    if in_git:
+        git(synced.root, "init", "-q")
+    for path in [path for path in synced.tree() if not path.startswith("vendor/")]:
+        (synced.root / path).chmod(0o755)
+    assert synced.run("verify-sync").found == [("mode", BREW), ("mode", RINSE)]
+
+
+@pytest.mark.parametrize("mount", [{"kit/NOTICE": "."}, {"kit/NOTICE": "NOTICE"}])
+def test_a_file_at_the_root_owns_only_its_own_name(port, mount):
+    port.advance({"kit/NOTICE": "Free.\n"})
+    port.configure(output=".", mount={"kit/skills": "skills"} | mount)
+    for path in ("README.md", "src/main.py", "deltas/files/top/docs/a.md", "deltas/files/one.md"):
+        port.write(path, "Ours, not Cursor's.\n" if "files" not in path else "Ours.\n")
+    port.declare(delta("add", path=".", from_="files/top"), delta("add", id="one", path=".", from_="files/one.md"))
+    assert port.sync().noticed == []
+    assert [(port.root / path).read_text() for path in ("NOTICE", "docs/a.md", "one.md")] == [
+        "Free.\n",
+        *["Ours.\n"] * 2,
+    ]
+    assert port.ok("check-piisms").json["counts"]["files"] == 6
+    assert port.refuses(0, "record", "--reason", "r").json["recorded"] == []
+    port.write("docs/stray.md", "Stray.\n")
+    assert port.run("verify-sync").found == [("undeclared", "docs/stray.md")]
 
 
 def test_nothing_to_check_is_never_a_pass(port, tmp_path):

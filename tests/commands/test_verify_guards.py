@@ -138,7 +138,7 @@ def test_a_check_that_is_switched_off_is_a_miss(guarded, monkeypatch, switch, ki
 def test_a_checker_that_fails_on_harmless_changes_does_not_score(guarded, monkeypatch):
     monkeypatch.setattr(
         "pstack_sync._core.classify._walk",
-        lambda spec, reader, top: [at[4:] for at in reader.walk(f"out/{top}".strip("/"), lambda _: False)],
+        lambda spec, reader, top, skip: [at[4:] for at in reader.walk(f"out/{top}".strip("/"), lambda _: False)],
     )
     assert {trial.kind for trial in trials(guarded) if trial.outcome is Outcome.FALSE_ALARM} == {"ignored file"}
 

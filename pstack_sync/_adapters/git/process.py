@@ -69,11 +69,11 @@ def failure(stderr: str) -> GitError:
     return GitError("; ".join(causes[:2] or lines[-1:]))
 
 
-def run(cwd: Path, *arguments: str, stdin: bytes = b"") -> bytes:
-    """A command that stays on this machine."""
+def run(cwd: Path, *arguments: str, stdin: bytes = b"", also: int = 0) -> bytes:
+    """A command that stays on this machine. `also` is another exit status that is no failure."""
     process = _start(cwd, arguments, subprocess.PIPE, subprocess.PIPE, prompts=False)
     stdout, stderr = process.communicate(stdin)
-    if process.returncode:
+    if process.returncode not in (0, also):
         raise failure(stderr.decode(errors="replace"))
     return stdout
 

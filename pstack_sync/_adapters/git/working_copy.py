@@ -1,25 +1,104 @@
-"""What the repository that holds the port ignores."""
+"""What the repository that holds the port does with its files, and which versions of them it has."""
 
+import io
 import os
-from collections.abc import Iterable
+import tempfile
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from pstack_sync._adapters.git.process import GitError, run
+
+_VERSIONS = 100
+
+
+class IgnoreRule(NamedTuple):
+    file: str
+    line: str
+    pattern: str
+
+
+def ignore_rules(root: Path, paths: Iterable[str], alone: bool = False) -> dict[str, IgnoreRule]:
+    """The rule that matches each path, tracked or not. With `alone`, as if a repository began at `root`."""
+    # Without the index, git does not refuse a path that lies in a submodule.
+    fields = _ask(root, ["check-ignore", "--no-index", "--verbose", "--non-matching"], paths, alone)
+    rows = zip(fields[3::4], map(IgnoreRule, fields[::4], fields[1::4], fields[2::4]), strict=True)
+    return {path.removeprefix("./"): rule for path, rule in rows if rule.pattern and not rule.pattern.startswith("!")}
 
 
 def ignored(root: Path, paths: Iterable[str]) -> dict[str, str]:
     """The paths that git would leave out of a commit, each with the ignore file that says so."""
+    rules = ignore_rules(root, paths)
+    known = tracked(root) if rules else {}
+    return {path: rule.file for path, rule in rules.items() if path not in known}
+
+
+def ignored_folders(root: Path) -> set[str]:
+    """The highest folders that hold nothing but ignored files. Git does not look inside one that a rule names."""
+    listed = _ask(root, ["ls-files", "--others", "--ignored", "--exclude-standard", "--directory"])
+    return {path[:-1] for path in listed if path.endswith("/")}
+
+
+def attributes(root: Path, paths: Iterable[str], names: Sequence[str]) -> dict[str, dict[str, str]]:
+    """For each path, those of the attributes that are specified: as `set`, `unset` or a value."""
+    fields = _ask(root, ["check-attr", *names], paths)
+    found: dict[str, dict[str, str]] = {}
+    for path, name, value in zip(fields[::3], fields[1::3], fields[2::3], strict=True):
+        if value != "unspecified":
+            found.setdefault(path.removeprefix("./"), {})[name] = value
+    return found
+
+
+def tracked(root: Path) -> dict[str, tuple[str, str]]:
+    """The mode and the blob id of each file in the index."""
+    rows = [row.partition("\t") for row in _fields(root, "ls-files", "--stage", "-z")]
+    return {path: (head.split()[0], head.split()[1]) for head, _, path in rows}
+
+
+def checked_out(root: Path) -> dict[str, set[str]]:
+    """Each file's blob ids in the index and in HEAD."""
+    found = {path: {blob} for path, (_, blob) in tracked(root).items()}
+    for head, _, path in (row.partition("\t") for row in _fields(root, "ls-tree", "-r", "-z", "HEAD")):
+        found.setdefault(path, set()).add(head.split()[2])
+    return found
+
+
+def versions(root: Path, path: str, beside: Sequence[str]) -> list[list[bytes]]:
+    """The file and those `beside` it, in the newest commits that changed it, on any branch. A missing one is empty."""
+    tips = ("--all", "--reflog", "--ignore-missing", "MERGE_HEAD")
+    options = ("-z", "--format=%H", "--full-history", f"--max-count={_VERSIONS}", "--no-follow")
+    commits = _fields(root, "--literal-pathspecs", "log", *options, *tips, "--", path)
+    names = "".join(f"{commit}:./{name}\n" for commit in commits for name in (path, *beside))
+    stream = io.BytesIO(run(root, "cat-file", "--batch", stdin=os.fsencode(names)) if commits else b"")
+
+    def blob() -> bytes:
+        size = stream.readline().rpartition(b" ")[2].strip()
+        return stream.read(int(size) + 1)[:-1] if size.isdigit() else b""
+
+    return [[blob() for _ in (path, *beside)] for _ in commits]
+
+
+def _split(answer: bytes) -> list[str]:
+    return os.fsdecode(answer).split("\0")[:-1]
+
+
+def _fields(root: Path, *arguments: str) -> list[str]:
+    """Nothing where there is no repository, or no commit yet."""
     try:
-        answer = run(
-            root,
-            "check-ignore",
-            "--verbose",
-            "-z",
-            "--stdin",
-            stdin=b"".join(os.fsencode(f"./{path}\0") for path in paths),
-        )
-    except GitError:  # none is ignored, or this is no repository
-        return {}
-    fields = os.fsdecode(answer).split("\0")
-    rows = [fields[at : at + 4] for at in range(0, len(fields) - 1, 4)]
-    return {path.removeprefix("./"): source for source, _, pattern, path in rows if not pattern.startswith("!")}
+        return _split(run(root, *arguments))
+    except GitError:
+        return []
+
+
+def _ask(root: Path, command: list[str], paths: Iterable[str] | None = None, alone: bool = False) -> list[str]:
+    """Where there is no repository, the answer is what it will be after `git init`."""
+    stdin = b"".join(os.fsencode(f"./{path}\0") for path in paths or ())
+    command = [*command, "-z", *([] if paths is None else ["--stdin"])]
+    if not alone:
+        try:
+            return _split(run(root, *command, stdin=stdin, also=1))
+        except GitError:
+            pass
+    with tempfile.TemporaryDirectory() as empty:
+        run(Path(empty), "init", "--quiet", "--bare", "--template=")
+        return _split(run(root, f"--git-dir={empty}", "--work-tree=.", *command, stdin=stdin, also=1))

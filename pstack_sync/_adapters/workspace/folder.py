@@ -78,28 +78,21 @@ class Folder:
                 raise ConfigError(f"{path} is {what}. Replace it with a real folder.")
 
 
-class ReadOnce(Folder):
-    """A folder whose declarations and records are read from disk once, however many steps ask for them.
-
-    Output files are not kept: one step reads them, and they would double the memory that a sync needs.
-    """
-
-    def __init__(self, folder: Folder) -> None:
-        super().__init__(folder.root, folder.executables)
-        self._read: dict[str, File | None] = {}
-
-    def read(self, path: str) -> File | None:
-        if not paths.is_reserved(path):
-            return super().read(path)
-        if path not in self._read:
-            self._read[path] = super().read(path)
-        return self._read[path]
-
-
 def keeps_modes(root: Path) -> bool:
-    """Decided without writing: git probed the file system when it made the repository."""
-    records = [root / paths.LOCK, root / paths.ACCEPTED]
-    if os.name == "nt" or all(path.exists() and path.stat().st_mode & stat.S_IXUSR for path in records):
-        return False
+    """Only git's settings and the file system itself can say no. No file of the port can."""
     config = next((at / ".git/config" for at in (root, *root.parents) if (at / ".git").exists()), None)
-    return not (config and config.is_file() and re.search(rb"(?im)^\s*filemode\s*=\s*false", config.read_bytes()))
+    if config and config.is_file() and re.search(rb"(?im)^\s*filemode\s*=\s*false", config.read_bytes()):
+        return False
+    # Where every file seems executable, the maintainer's do too. Only then is it worth asking.
+    suspect = any(path.lstat().st_mode & stat.S_IXUSR for path in root.glob(f"{paths.DELTAS}/port.y*ml"))
+    return os.name != "nt" and not (suspect and _makes_all_executable(root))
+
+
+def _makes_all_executable(root: Path) -> bool:
+    import tempfile  # rarely needed, and slow to import
+
+    try:
+        with tempfile.TemporaryFile(dir=root) as probe:
+            return bool(os.fstat(probe.fileno()).st_mode & stat.S_IXUSR)
+    except OSError:  # read-only, so there is no telling, and modes are checked
+        return False

@@ -6,14 +6,16 @@ from typing import Any
 
 from pstack_sync._adapters import scaffold
 from pstack_sync._adapters.declarations import load_spec
+from pstack_sync._adapters.git.history import blob_ids
 from pstack_sync._adapters.git.upstream import Upstream
-from pstack_sync._adapters.git.working_copy import ignored
 from pstack_sync._adapters.workspace import Folder
 from pstack_sync._commands.adopt import layout, pi_deltas
 from pstack_sync._commands.adopt.accidents import accidents
 from pstack_sync._commands.adopt.base_commit import Base, find_base
+from pstack_sync._commands.adopt.mounts import outermost, vendored_for
 from pstack_sync._commands.adopt.pi_deltas import Foreign
-from pstack_sync._commands.sync_upstream.settle import settle
+from pstack_sync._commands.adopt.reading import UNREAD, read_files, read_port
+from pstack_sync._commands.sync_upstream.settle import carry_out, plan_sync
 from pstack_sync._core.deltas.delta import UNREVIEWED
 from pstack_sync._core.derive import derive
 from pstack_sync._core.derive.draft import Draft
@@ -23,10 +25,10 @@ from pstack_sync._core.snapshot import Snapshot
 from pstack_sync._core.spec import Pin, Spec
 from pstack_sync._values import paths
 from pstack_sync._values.changes import Overlay
-from pstack_sync._values.errors import ConfigError, PortError
+from pstack_sync._values.errors import ConfigError, LimitError, PortError
 from pstack_sync._values.files import File, Tree
 from pstack_sync._values.findings import Code, Finding
-from pstack_sync._values.globs import covering, escape
+from pstack_sync._values.globs import escape
 from pstack_sync._values.memo import Memo
 
 
@@ -48,41 +50,53 @@ class Adopted:
 
 
 def adopt(folder: Folder, request: Request, progress: Callable[[str], None]) -> Adopted:
-    scaffold.refuse_occupied(folder)
-    listed = folder.walk("", lambda path: paths.is_clutter(path) or paths.is_reserved(path))
-    untracked = ignored(folder.root, listed)
-    port = {path: file for path in listed if path not in untracked and (file := folder.read(path))}
+    memo = Memo()
     upstream = Upstream(request.url, folder.root, progress)
+    planned, base = carry_out(folder, lambda disk: _decide(disk, upstream, request, memo), request.dry_run, memo, True)
+    return Adopted(base, planned)
+
+
+def _decide(folder: Folder, upstream: Upstream, request: Request, memo: Memo) -> tuple[Plan, Base]:
+    scaffold.refuse_occupied(folder)
+    port, untracked = read_port(folder, request.mounts.values() if request.mounts and not request.spec else [""])
     rev = request.rev or (request.spec.ref if request.spec else None)
     mounts = request.mounts or (request.spec.mounts() if request.spec else {})
     tip = upstream.resolve(rev)
-    base = upstream.history(lambda repository: find_base(repository, tip, port, mounts, rev is not None))
-    folders = [request.spec.folder] if request.spec else sorted({source.partition("/")[0] for source in base.mounts})
-    snapshot = upstream.snapshot(base.rev, folders)
+    readable = {path: file for path, file in port.items() if file is not UNREAD}
+    base = upstream.history(lambda repository: find_base(repository, tip, readable, mounts, rev is not None))
+    folders, snapshot = _vendored(upstream, base, request)
 
-    mounts = {source: target for source, target in base.mounts.items() if _holds(snapshot, source, request)}
-    spec = Spec("", Pin(request.url, base.rev, tuple(folders)), "", mounts, host=request.host)
+    spec = Spec("", Pin(request.url, base.rev, tuple(folders)), "", base.mounts, host=request.host)
+    spec = spec.knowing(snapshot.files)
+    spec = replace(spec, mounts={source: to for source, to in spec.mounts.items() if _holds(snapshot, source, request)})
     # A file that git ignores is still the port's if upstream has it.
-    port |= {
-        at: file for at in map(spec.mounted, snapshot.files) if at in untracked and at and (file := folder.read(at))
-    }
-    skipped = [path for path in untracked if path not in port and spec.claims(path)]
+    port |= read_files(folder, {at for at in map(spec.mounted, snapshot.files) if at and at not in port})
     attributes, warnings = scaffold.new_attributes(folder, spec)
-    ignore = covering(skipped, {*port, *[f"{top}/" for top in spec.owned()]})
+    ignore = layout.ignore_globs(spec, port, untracked)
     ignore += [escape(path) for path in attributes if not paths.is_reserved(path) and spec.claims(path)]
     files = scaffold.port_files(spec, ignore) | attributes
     notices = [*warnings, *_declare(files, snapshot, port, request.spec, base)]
 
     scaffold.refuse_overwriting(folder, files)
-    memo = Memo()
     spec = load_spec(Overlay(folder, files), memo)
-    planned = settle(folder, spec, snapshot, Options(dry_run=True), memo, files)
+    planned = plan_sync(
+        folder, spec, snapshot, Options(accept=[it.id for it in spec.deltas if it.baselined]), memo, files
+    )
     stale = pi_deltas.stale_overrides(request.spec, snapshot.files, request.accept) if request.spec else ()
-    planned = replace(planned, findings=(*planned.findings, *stale))
+    planned = replace(planned, findings=(*planned.findings, *stale), notices=(*notices, *planned.notices))
     if not planned.findings:
         _refuse_changes(planned, files)
-        planned = settle(folder, spec, snapshot, Options(request.dry_run), memo, files)
-    return Adopted(replace(base, mounts=mounts), replace(planned, notices=(*notices, *planned.notices)))
+    return planned, replace(base, mounts=spec.mounts)
+
+
+def _vendored(upstream: Upstream, base: Base, request: Request) -> tuple[list[str], Snapshot]:
+    listed = upstream.history(lambda repository: blob_ids(repository, base.rev))
+    held = [source for source in base.mounts if any(paths.within(path, source) for path in listed)]
+    folders = [request.spec.folder] if request.spec else vendored_for(held, listed)
+    try:
+        return folders, upstream.snapshot(base.rev, folders)
+    except LimitError:  # what is too large may lie beside the mounts
+        return outermost(held), upstream.snapshot(base.rev, outermost(held))
 
 
 def _holds(snapshot: Snapshot, source: str, request: Request) -> bool:
@@ -100,7 +114,8 @@ def _declare(
     draft, memo = Draft(reason, [rule["id"] for rule in rules.rules] if rules else ()), Memo()
 
     def write(name: str, entries: list[dict[str, Any]]) -> None:
-        files.pop(f"deltas/{name}.yaml", None)
+        for path in [path for path in files if path.startswith(f"deltas/{name}")]:
+            del files[path]
         files.update(draft.sources | (scaffold.topic_file(name, entries) if entries else {}))
         draft.entries = []
 

@@ -39,6 +39,13 @@ def _can_become(upstream: File, found: File) -> bool:
     return upstream == found or (upstream.mode.regular and found.mode.regular)
 
 
+def ignore_globs(spec: Spec, port: Tree, untracked: Collection[str]) -> list[str]:
+    """For what git ignores in the port's folders. A folder in `untracked` ends in a slash."""
+    skipped = [path for path in untracked if path not in port and spec.claims(path.removesuffix("/"))]
+    globs = covering(skipped, {*port, *[f"{top}/" for top in spec.owned()]})
+    return [f"{glob}**" if glob.endswith("/") else glob for glob in globs]
+
+
 def declare_own_files(spec: Spec, shipped: Collection[str], port: Iterable[str], draft: Draft) -> None:
     own = [path for path in port if path not in shipped and spec.owns(path) and not spec.keeps(path)]
     for glob in covering(own, {*shipped, *[f"{top}/" for top in spec.owned()]}):

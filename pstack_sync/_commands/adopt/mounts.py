@@ -1,7 +1,7 @@
 """Which upstream folders a hand-made port holds, and where: worked out from blob ids."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from pstack_sync._values import paths
 from pstack_sync._values.files import File
@@ -14,6 +14,7 @@ Alike = Callable[[str, str], bool]
 
 _EMPTY = File(b"").blob
 _PLUGIN_FOLDERS = ("skills", "agents")
+_PLUGIN_SIGNS = (*_PLUGIN_FOLDERS, ".cursor-plugin", ".claude-plugin")
 
 
 def find_mounts(upstream: Blobs, port: Blobs, alike: Alike) -> dict[str, str]:
@@ -45,6 +46,20 @@ def find_mounts(upstream: Blobs, port: Blobs, alike: Alike) -> dict[str, str]:
                 mounts.setdefault(paths.join(source, top), paths.join(target, top))
             explained.update(found.values())
     return mounts | _renamed(twins, mounts, explained)
+
+
+def vendored_for(sources: Iterable[str], upstream: Iterable[str]) -> list[str]:
+    """The plugin that each mount lies in, so that its version and its new parts are seen; or else the mount itself."""
+    folders = {folder for path in upstream for folder in paths.parents(path)}
+    plugins = {folder.rpartition("/")[0] for folder in folders if folder.rpartition("/")[2] in _PLUGIN_SIGNS}
+    return outermost(
+        next((at for at in (source, *paths.parents(source)) if at in plugins), source) for source in sources
+    )
+
+
+def outermost(folders: Iterable[str]) -> list[str]:
+    given = set(folders)
+    return sorted(at for at in given if not any(paths.within(at, other) for other in given - {at}))
 
 
 def _is_plugin_part(folder: str) -> bool:

@@ -1,11 +1,12 @@
 """What must be written under `deltas/` for the render to give the edited files."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 from pstack_sync._adapters.declarations import is_topic
-from pstack_sync._adapters.declarations.write import append_deltas, topic_text, with_deltas_changed
+from pstack_sync._adapters.declarations.write import append_deltas, topic_files
+from pstack_sync._commands.record.retire import rewritten, without
+from pstack_sync._commands.record.sources import edit_sources
 from pstack_sync._core.classify import Difference
-from pstack_sync._core.deltas import Delta
 from pstack_sync._core.deltas.delta import Entry
 from pstack_sync._core.derive import derive
 from pstack_sync._core.derive.draft import Draft, files_key, short_name
@@ -18,34 +19,27 @@ from pstack_sync._values.errors import ConfigError
 from pstack_sync._values.files import File, Mode, Reader, Writes
 from pstack_sync._values.globs import escape
 
-_TOPIC = "deltas/99-recorded.yaml"
+_TOPIC = "deltas/99-recorded"
 
 
 def declarations_for(
     edits: Sequence[Difference], reason: str, disk: Reader, spec: Spec, rendered: Rendered
 ) -> tuple[Writes, list[str]]:
     """The files to write, and the ids of the new deltas."""
-    stored = disk.walk(paths.DELTAS, paths.is_clutter)
     copied = [add.top for add in spec.adds() if add.sources]
-    # A copy of an edited file that no delta names was left by an interrupted run, so its place is free.
-    used, edited = {path for delta in spec.deltas for path in delta.sources}, {edit.found for edit in edits}
-    taken = [path for path in stored if path in used or disk.read(path) not in edited]
-    draft = Draft(reason, [delta.id for delta in spec.deltas], [*taken, *copied])
+    draft = Draft(reason, [delta.id for delta in spec.deltas], [*disk.walk(paths.DELTAS, paths.is_clutter), *copied])
     written: dict[str, File | None] = {}
+    added: dict[str, dict[str, File | None]] = {}
     pairs: dict[str, tuple[File, File]] = {}
     dropped: list[str] = []
-    restored: set[str] = set()
     for edit in edits:
         item = rendered.files.get(edit.path)
         found = None if edit.found and edit.found.mode is Mode.FOLDER else edit.found
         regular = found if found and found.mode.regular else None
         if item and item.source:
-            written[item.source] = regular
+            added.setdefault(item.steps[0].delta, {})[item.source] = regular
         elif item and item.upstream and regular and item.file.mode.regular:
-            source = _override_source(spec, item, regular)
-            if source and item.original and item.original.data == regular.data:
-                restored.add(item.upstream)
-            elif source:
+            if source := _override_source(spec, item, regular):
                 written[source] = File(regular.data)
             pairs[item.upstream] = (File(regular.data, item.file.mode) if source else item.file, regular)
         else:
@@ -60,10 +54,12 @@ def declarations_for(
     shipped = rendered.by_upstream()
     overridden = derive(pairs, draft, {path for path in pairs if shipped[path].steps})
 
-    written |= draft.sources
-    written |= _retired(Overlay(disk, dict(written)), spec, rendered, dropped, overridden | restored)
+    sources, changed = edit_sources(spec, added, draft)
+    for delta in [delta for delta in spec.deltas if not delta.adds_files]:
+        changed[delta.id] = without(delta, rendered, {*dropped, *(overridden if delta.edits_content else ())})
+    written |= {**sources, **draft.sources, **rewritten(disk, spec, changed)}
     if draft.entries:
-        written |= _appended(Overlay(disk, dict(written)), sorted(filter(is_topic, stored)), draft.entries)
+        written |= _appended(Overlay(disk, dict(written)), draft.entries)
     return written, [entry["id"] for entry in draft.entries]
 
 
@@ -77,41 +73,12 @@ def _override_source(spec: Spec, item: Shipped, edited: File) -> str | None:
     return last.top if translate(edited, later)[0].data == edited.data else None
 
 
-def _retired(
-    disk: Reader, spec: Spec, rendered: Rendered, dropped: Collection[str], overridden: Collection[str]
-) -> Writes:
-    """A delta fails if it names a file that it no longer changes, so those names go."""
-    changed: dict[str, dict[str, Entry | None]] = {}
-    for delta in spec.deltas:
-        gone = {*dropped, *(overridden if delta.edits_content else ())}
-        keys = _without(delta, rendered, gone, disk)
-        if keys != {}:
-            changed.setdefault(delta.place.file, {})[delta.id] = keys
-    return {path: with_deltas_changed(path, disk.read(path) or File(b""), keys) for path, keys in changed.items()}
-
-
-def _without(delta: Delta, rendered: Rendered, gone: set[str], disk: Reader) -> Entry | None:
-    """The keys that change, or None if nothing is left of the delta."""
-    if delta.adds_files:
-        return None if delta.sources and not any(map(disk.read, delta.sources)) else {}
-    hits = rendered.matches[delta.id]
-    if gone.isdisjoint(hits):
-        return {}
-    if hits.keys() <= gone:
-        return None
-    names = set(map(escape, gone))
-    files = [glob for glob in delta.files.patterns if glob not in names]
-    keys: dict[str, object] = {"files": files} if len(files) < len(delta.files.patterns) else {}
-    return keys | ({"count": sum(hits[path] for path in hits.keys() - gone)} if delta.count else {})
-
-
-def _appended(disk: Reader, topics: Sequence[str], entries: Sequence[Entry]) -> Writes:
+def _appended(disk: Reader, entries: Sequence[Entry]) -> Writes:
     """New deltas edit what all the others left, so they go in the file that is read last."""
-    last = topics[-1] if topics else ""
+    last = max(filter(is_topic, disk.walk(paths.DELTAS, paths.is_clutter)), default="")
     try:
         if "recorded" in last and (longer := append_deltas(last, disk.read(last) or File(b""), entries)):
             return {last: longer}
-        path = _TOPIC if last < _TOPIC else f"{last.rpartition('.')[0]}_recorded.yaml"
-        return {path: File(topic_text(entries).encode())}
+        return topic_files(_TOPIC if last < f"{_TOPIC}.yaml" else f"{last.rpartition('.')[0]}_recorded", entries)
     except UnicodeEncodeError:
         raise ConfigError("A file's name or the reason is not UTF-8, so YAML cannot hold it. Rename it.") from None

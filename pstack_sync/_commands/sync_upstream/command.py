@@ -6,10 +6,9 @@ from pathlib import Path
 from threading import Thread
 
 from pstack_sync._adapters.declarations import load_settings, load_spec
-from pstack_sync._adapters.workspace import open_port
-from pstack_sync._adapters.workspace.folder import Folder, ReadOnce
+from pstack_sync._adapters.workspace import Folder, open_port
 from pstack_sync._commands.sync_upstream.result import SyncResult
-from pstack_sync._commands.sync_upstream.settle import CHANGED_MEANWHILE, settle
+from pstack_sync._commands.sync_upstream.settle import carry_out, plan_sync
 from pstack_sync._commands.sync_upstream.source import Source, source_from
 from pstack_sync._core.plan import Options, Plan
 from pstack_sync._core.snapshot import Snapshot, read_snapshot
@@ -24,17 +23,16 @@ def sync_upstream(start: Path, upstream: str | None, options: Options, progress:
 
 
 def sync(folder: Folder, source: Source, options: Options) -> Plan:
-    disk, memo = ReadOnce(folder), Memo()
-    pin = load_settings(disk, memo).pin
-    # An authentic snapshot in vendor/ needs no network.
-    snapshot, faults = read_snapshot(pin, disk, memo)
-    if snapshot is None:
-        snapshot = _fetch(pin, folder, source, memo)
-        disk = ReadOnce(folder)  # a fetch may take minutes
-    spec = load_spec(disk, memo)
-    if spec.pin != pin:
-        raise PortError(CHANGED_MEANWHILE)
-    return settle(disk, spec, snapshot, options, memo, vendored=not faults)
+    memo = Memo()
+
+    def decide(disk: Folder) -> tuple[Plan, None]:
+        pin = load_settings(disk, memo).pin
+        # An authentic snapshot in vendor/ needs no network.
+        snapshot, faults = read_snapshot(pin, disk, memo)
+        snapshot = snapshot or memo.of(("fetched", pin), lambda: _fetch(pin, disk, source, memo))
+        return plan_sync(disk, load_spec(disk, memo), snapshot, options, memo, vendored=not faults), None
+
+    return carry_out(folder, decide, options.dry_run, memo)[0]
 
 
 def _fetch(pin: Pin, folder: Folder, source: Source, memo: Memo) -> Snapshot:

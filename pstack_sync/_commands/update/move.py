@@ -5,12 +5,12 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from pstack_sync._adapters.declarations import load_spec, port_file
-from pstack_sync._adapters.declarations.write import with_rev
+from pstack_sync._adapters.declarations.rewrite import with_rev
 from pstack_sync._adapters.git import history
 from pstack_sync._adapters.git.history import Commit
 from pstack_sync._adapters.git.upstream import Upstream
 from pstack_sync._adapters.workspace import Folder
-from pstack_sync._commands.sync_upstream.settle import settle
+from pstack_sync._commands.sync_upstream.settle import carry_out, plan_sync
 from pstack_sync._commands.sync_upstream.source import Source
 from pstack_sync._commands.update.files import FileChange, file_changes
 from pstack_sync._commands.update.new_piisms import new_piisms
@@ -42,16 +42,26 @@ class Updated:
 
 def update(folder: Folder, source: Source, rev: str | None, options: Options) -> Updated:
     memo = Memo()
+
+    def decide(disk: Folder) -> tuple[Plan, Updated]:
+        updated = _decide(disk, source, rev, options, memo)
+        return updated.plan, updated
+
+    planned, updated = carry_out(folder, decide, options.dry_run, memo)
+    return replace(updated, plan=planned)
+
+
+def _decide(folder: Folder, source: Source, rev: str | None, options: Options, memo: Memo) -> Updated:
     spec = load_spec(folder, memo)
     upstream = source.open(spec.pin.url, folder)
-    target = upstream.resolve(rev or spec.pin.track)
+    name = rev or spec.pin.track
+    target = memo.of(("resolved", spec.pin.url, name), lambda: upstream.resolve(name))
     path, file = port_file(folder)
     moved = {path: with_rev(path, file, target)}
     after = load_spec(Overlay(folder, moved), memo)
     new = upstream.snapshot(target, spec.pin.paths)
     if target == spec.pin.rev:
-        # Also how a killed update is finished: the pin is written first.
-        return Updated(target, target, True, (), (), settle(folder, after, new, options, memo, moved))
+        return Updated(target, target, True, (), (), plan_sync(folder, after, new, options, memo, moved))
 
     old = _old_snapshot(folder, spec, upstream, memo)
     known = old or new._replace(files={})
@@ -61,11 +71,8 @@ def update(folder: Folder, source: Source, rev: str | None, options: Options) ->
     step = (spec.pin.rev, target, spec.pin.paths)
     commits = upstream.history(lambda at: history.commits_between(at, *step))
     files = file_changes(sides, lambda: upstream.history(lambda at: history.renames_between(at, *step)))
-    planned = settle(folder, after, new, replace(options, dry_run=True), memo, moved)
+    planned = plan_sync(folder, after, new, options, memo, moved)
     questions = explained([*planned.findings, *new_piisms(sides, files, planned, memo)], sides, files)
-    if not questions and not options.dry_run:
-        planned = settle(folder, after, new, options, memo, moved)
-        questions = list(planned.findings)
     notices = [*new_vocabulary(sides), *_excluded_changes(files), *planned.notices]
     if old is None:
         message = f"The old pin {spec.pin.rev[:7]} is neither in vendor/ nor upstream, so every file counts as added."

@@ -41,9 +41,11 @@ def real_command(root: Path, command: str) -> Reported:
         stdin=subprocess.DEVNULL,
         capture_output=True,
     )
-    findings: Reported = json.loads(done.stdout or "{}").get("findings", [])
+    answer = json.loads(done.stdout or "{}")
+    findings: Reported = answer.get("findings", [])
     if done.returncode != int(bool(findings)):
-        raise PortError(f"exit status {done.returncode}. {done.stderr.decode(errors='replace').strip()[-200:]}")
+        cause = answer.get("error") or done.stderr.decode(errors="replace").strip()[-200:]
+        raise PortError(f"exit status {done.returncode}. {cause}")
     return findings
 
 
@@ -65,6 +67,7 @@ def counted(guarded: Guarded, root: Path) -> GuardsResult:
         "equivalent": total[Outcome.EQUIVALENT],
         "harmless": total[Outcome.PASSED] + total[Outcome.FALSE_ALARM],
         "false_alarms": total[Outcome.FALSE_ALARM],
+        "not_tried": total[Outcome.NOT_TRIED],
         "on_real_files": guarded.on_disk,
     }
     findings = tuple(_miss(trial) for trial in guarded.trials if trial.why)
@@ -73,6 +76,12 @@ def counted(guarded: Guarded, root: Path) -> GuardsResult:
         for trial in guarded.trials
         if trial.outcome is Outcome.EQUIVALENT
     ]
-    return GuardsResult(
-        findings=findings, notices=(*guarded.notices, *equivalent), root=root, counts=counts, kinds=kinds
-    )
+    not_tried = [
+        Finding(
+            Code.UNCHECKED, None, f"{kind}: {tally[Outcome.NOT_TRIED]:,} not tried, since this disk cannot show it."
+        )
+        for kind, tally in kinds.items()
+        if tally[Outcome.NOT_TRIED]
+    ]
+    notices = (*guarded.notices, *not_tried, *equivalent)
+    return GuardsResult(findings=findings, notices=notices, root=root, counts=counts, kinds=kinds)

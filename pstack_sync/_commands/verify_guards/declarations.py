@@ -7,7 +7,8 @@ import yaml
 
 from pstack_sync._adapters.declarations import port_file
 from pstack_sync._adapters.declarations.document import pairs, read_nodes
-from pstack_sync._adapters.declarations.write import to_yaml, with_rev
+from pstack_sync._adapters.declarations.rewrite import with_rev
+from pstack_sync._adapters.declarations.write import to_yaml
 from pstack_sync._commands.verify_guards.mutant import CHECK, NONSENSE, Expected, Mutant, Original, longer
 from pstack_sync._core.deltas import Delta
 from pstack_sync._text import yaml_nodes

@@ -1,7 +1,8 @@
 """Mutants of the files that the tool writes: the output, the snapshot and the records."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 
+from pstack_sync._adapters.declarations import PORT_FILES
 from pstack_sync._commands.verify_guards.mutant import NONSENSE, Expected, Mutant, Original, longer
 from pstack_sync._core import baselines, proof
 from pstack_sync._values import paths
@@ -9,19 +10,44 @@ from pstack_sync._values.files import File, Mode
 from pstack_sync._values.findings import Code
 
 _STRAY = File(b"stray\n")
+_ODD_STRAYS = {
+    f".{NONSENSE}": _STRAY,
+    f".{NONSENSE}.d/new/SKILL.md": _STRAY,
+    f"{NONSENSE} é.bin": File(b"\0"),
+    f"{NONSENSE}.empty": File(b""),
+    f"{NONSENSE}.folder": File(b".", Mode.LINK),
+    f"{NONSENSE}.dangling": File(b"nowhere", Mode.LINK),
+}
 
 
 def output_mutants(port: Original) -> Iterator[Mutant]:
     for path, item in port.rendered.files.items():
         for kind, code, file in _damaged(item.file):
             yield Mutant(f"output {kind}", path, {port.at(path): file}, [Expected(code, path)])
-    for folder in sorted({folder for path in port.rendered.files for folder in (*paths.parents(path), "")}):
-        if port.is_free(path := paths.join(folder, f"{NONSENSE}.md")):
-            yield Mutant("stray file", path, {port.at(path): _STRAY}, [Expected(Code.UNDECLARED, path)])
+    for path, file in _strays(port.rendered.files, port.is_free):
+        yield Mutant("stray file", path, {port.at(path): file}, [Expected(Code.UNDECLARED, path)])
+    yield from _modes_switched_off(port)
     for upstream in port.rendered.excluded:
         if port.is_free(path := port.spec.mounted(upstream) or upstream):
             back = {port.at(path): port.files[f"{paths.SNAPSHOT}/{upstream}"]}
             yield Mutant("excluded file back", upstream, back, [Expected(Code.UNDECLARED, path)])
+
+
+def _strays(files: Iterable[str], is_free: Callable[[str], bool]) -> Iterator[tuple[str, File]]:
+    """One in every folder, and in the deepest also each shape that a walk could pass over."""
+    folders = sorted({folder for path in files for folder in (*paths.parents(path), "")})
+    free = [folder for folder in folders if is_free(paths.join(folder, f"{NONSENSE}.md"))]
+    yield from ((paths.join(folder, f"{NONSENSE}.md"), _STRAY) for folder in free)
+    deepest = max(free, key=lambda folder: folder.count("/") + bool(folder), default="")
+    yield from ((at, file) for name, file in _ODD_STRAYS.items() if is_free(at := paths.join(deepest, name)))
+
+
+def _modes_switched_off(port: Original) -> Iterator[Mutant]:
+    """As a disk with no executable bit would show the port's own files."""
+    own = {path: file for path, file in port.files.items() if path in (paths.LOCK, paths.ACCEPTED, *PORT_FILES)}
+    for path, item in [(path, item) for path, item in port.rendered.files.items() if item.file.mode is Mode.FILE][:1]:
+        changes = {at: File(file.data, Mode.EXECUTABLE) for at, file in (own | {port.at(path): item.file}).items()}
+        yield Mutant("records executable too", path, changes, [Expected(Code.MODE, path)])
 
 
 def _one_byte_changed(file: File) -> File:
@@ -61,6 +87,9 @@ def snapshot_mutants(port: Original) -> Iterator[Mutant]:
         yield Mutant("forged with proof", upstream, with_proof, [Expected(Code.VENDOR_TAMPERED, paths.PROOF)])
     stray = {f"{paths.SNAPSHOT}/{NONSENSE}": _STRAY}
     yield Mutant("snapshot stray file", NONSENSE, stray, [Expected(Code.VENDOR_TAMPERED, NONSENSE)])
+    for path, file in _strays([*shipped, *port.rendered.excluded], lambda path: not paths.is_clutter(path)):
+        stray = {f"{paths.SNAPSHOT}/{path}": file}
+        yield Mutant("snapshot stray file", path, stray, [Expected(Code.VENDOR_TAMPERED, path)])
 
 
 def _proof_of(objects: dict[str, bytes]) -> File:

@@ -15,7 +15,7 @@ CHECK = "check-piisms"
 NONSENSE = "zq-guard-7f3a"
 
 Reported = Sequence[Mapping[str, Any]]
-"""Findings as the JSON output has them, so that one judge serves runs in memory and real ones."""
+"""Findings as the JSON output has them, so that one judge serves runs in this process and in another."""
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Every mutant tried in memory, one of each kind on real files too, and each judged."""
+"""Every mutant tried on disk, one of each kind with the real program too, and each judged."""
 
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
@@ -8,23 +8,20 @@ from enum import StrEnum
 from functools import partial
 from pathlib import Path
 
-from pstack_sync._adapters.declarations import load_spec
 from pstack_sync._adapters.workspace import Folder
-from pstack_sync._adapters.workspace.transaction import write_files
 from pstack_sync._commands.check_piisms import check_port
 from pstack_sync._commands.verify_guards import declarations, files, text
+from pstack_sync._commands.verify_guards.bench import Bench
 from pstack_sync._commands.verify_guards.cores import spread
 from pstack_sync._commands.verify_guards.mutant import CHECK, VERIFY, Expected, Mutant, Original, Reported
+from pstack_sync._commands.verify_guards.outlook import Outlook, outlook_of
 from pstack_sync._commands.verify_sync import verify
-from pstack_sync._core import lock
 from pstack_sync._core.classify import present
-from pstack_sync._core.render import render_once
 from pstack_sync._core.snapshot import Snapshot
 from pstack_sync._values import paths
-from pstack_sync._values.changes import Overlay
 from pstack_sync._values.errors import ConfigError, PortError
-from pstack_sync._values.files import File, Reader
-from pstack_sync._values.findings import Code, Finding, plural
+from pstack_sync._values.files import File
+from pstack_sync._values.findings import Finding, plural
 from pstack_sync._values.memo import Memo
 
 RealCommand = Callable[[Path, str], Reported]
@@ -37,6 +34,8 @@ class Outcome(StrEnum):
     EQUIVALENT = "equivalent"
     PASSED = "passed"
     FALSE_ALARM = "false alarm"
+    NOT_TRIED = "not tried"
+    """The disk cannot show it."""
 
 
 @dataclass(frozen=True)
@@ -71,24 +70,24 @@ def run_guards(folder: Folder, real: RealCommand, progress: Callable[[str], None
     clean = Memo()
     port, snapshot = _read_clean(folder, clean)
     trials: list[Trial] = []
-    on_disk: dict[tuple[str, str], tuple[int, Future[Trial]]] = {}
+    repeated: dict[tuple[str, str], tuple[int, Future[Trial]]] = {}
     chosen = (mutant for mutant in mutants(port) if only in (None, mutant.name))
-    # One thread, since the mutants on disk share one copy.
+    # One thread, since the runs of the real program share one copy.
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(1) as pool:
-        copy = Folder(Path(scratch))
-        write_files(copy, port.files)
-        for mutant, (trial, expected) in spread(partial(_try_in_memory, port, snapshot, clean), chosen):
-            progress(f"{len(trials):,} mutants tried; now {mutant.kind}")
-            if trial.outcome is not Outcome.EQUIVALENT and (mutant.kind, mutant.command) not in on_disk:
-                again = pool.submit(_try_on_disk, port, replace(mutant, expected=expected), copy, real)
-                on_disk[mutant.kind, mutant.command] = (len(trials), again)
+        bench = Bench(Path(scratch), port.files, folder.executables is None)
+        for mutant, (trial, outlook) in spread(partial(_try, port, snapshot, clean, bench), chosen):
+            progress(f"{len(trials):,} mutants tried; now {trial.kind}")
+            if outlook and (mutant.kind, mutant.command) not in repeated:
+                again = pool.submit(_try_the_program, bench, mutant, outlook, real)
+                repeated[mutant.kind, mutant.command] = (len(trials), again)
             trials.append(trial)
-        for index, future in on_disk.values():
+        for index, future in repeated.values():
             if (trial := future.result()).why:
-                trials[index] = replace(trial, why=f"On real files, {trial.why}")
+                trials[index] = replace(trial, why=f"As a program, {trial.why}")
     if not trials:
         raise ConfigError(f"--only {only} names no mutant of this port. Copy the name from a miss.")
-    return Guarded(trials, len(on_disk), [*folder.notices(), *text.unguarded(port)])
+    on_disk = sum(trial.outcome not in (Outcome.EQUIVALENT, Outcome.NOT_TRIED) for trial in trials)
+    return Guarded(trials, on_disk, [*folder.notices(), *text.unguarded(port)])
 
 
 def _read_clean(folder: Folder, memo: Memo) -> tuple[Original, Snapshot]:
@@ -107,56 +106,42 @@ def _read_clean(folder: Folder, memo: Memo) -> tuple[Original, Snapshot]:
     return Original(tree, spec, rendered), snapshot
 
 
-def _consequences(port: Original, snapshot: Snapshot, reader: Reader, memo: Memo) -> list[Expected] | None:
-    """The output files that a changed declaration leaves behind. None if it changes neither render nor lock."""
-    spec = load_spec(reader, memo)
-    rendered = render_once(spec, snapshot, memo)
-    before, after = port.rendered.files, rendered.files
-    stale = [
-        Expected(Code.OUTDATED, path) for path in before if path not in after or after[path].file != before[path].file
-    ]
-    new = [Expected(Code.MISSING, path) for path in after if port.at(path) not in port.files]
-    if (
-        not stale
-        and not new
-        and lock.dump(spec, snapshot, rendered) == port.files[paths.LOCK].data.replace(b"\r\n", b"\n")
-    ):
-        return None
-    return [*stale, *new]
-
-
-def _try_in_memory(port: Original, snapshot: Snapshot, clean: Memo, mutant: Mutant) -> tuple[Trial, list[Expected]]:
-    """The trial, and all that the checker had to report in it."""
-    reader, memo = Overlay(None, {**port.files, **mutant.changes}), Memo(clean)
-    consequences = _consequences(port, snapshot, reader, memo) if mutant.rerenders else []
-    if consequences is None:
-        return Trial(mutant.kind, mutant.name, Outcome.EQUIVALENT, ()), []
-    expected = [*mutant.expected, *consequences]
+def _try(port: Original, snapshot: Snapshot, clean: Memo, bench: Bench, mutant: Mutant) -> tuple[Trial, Outlook | None]:
+    """The trial, and what the checker had to say in it. None if it was not run."""
+    memo = Memo(clean)
+    outlook = outlook_of(mutant, port, snapshot, memo)
+    if outlook is None:
+        return Trial(mutant.kind, mutant.name, Outcome.EQUIVALENT, ()), None
+    if not bench.copy().can_show(mutant.changes):
+        return Trial(mutant.kind, mutant.name, Outcome.NOT_TRIED, ()), None
 
     def run() -> Reported:
+        reader = bench.opened(mutant.changes)
         found = verify(reader, memo) if mutant.command == VERIFY else check_port(reader, memo)
         return [finding.as_json() for finding in found.findings]
 
-    return _judge(replace(mutant, expected=expected), run), expected
+    with bench.copy().changed(mutant.changes):
+        return _judge(mutant, outlook, run), outlook
 
 
-def _try_on_disk(port: Original, mutant: Mutant, copy: Folder, real: RealCommand) -> Trial:
-    write_files(copy, mutant.changes)
-    try:
-        return _judge(mutant, lambda: real(copy.root, mutant.command))
-    finally:
-        write_files(copy, {path: port.files.get(path) for path in mutant.changes})
+def _try_the_program(bench: Bench, mutant: Mutant, outlook: Outlook, real: RealCommand) -> Trial:
+    copy = bench.copy("-program")
+    with copy.changed(mutant.changes):
+        return _judge(mutant, outlook, lambda: real(copy.root, mutant.command))
 
 
-def _judge(mutant: Mutant, run: Callable[[], Reported]) -> Trial:
-    good, bad = (Outcome.CAUGHT, Outcome.MISSED) if mutant.expected else (Outcome.PASSED, Outcome.FALSE_ALARM)
+def _judge(mutant: Mutant, outlook: Outlook, run: Callable[[], Reported]) -> Trial:
+    expected, refusal = outlook
+    good, bad = (Outcome.CAUGHT, Outcome.MISSED) if expected else (Outcome.PASSED, Outcome.FALSE_ALARM)
     try:
         reported = run()
     except PortError as error:
-        return Trial(mutant.kind, mutant.name, bad, mutant.expected, f"{mutant.command} could not run: {error}")
-    absent = [expected for expected in mutant.expected if not expected.is_in(reported)]
-    if not absent and (mutant.expected or not reported):
-        return Trial(mutant.kind, mutant.name, good, mutant.expected)
+        if refusal and refusal in str(error):
+            return Trial(mutant.kind, mutant.name, good, expected)
+        return Trial(mutant.kind, mutant.name, bad, expected, f"{mutant.command} could not run: {error}")
+    absent = [it for it in expected if refusal or not it.is_in(reported)]
+    if not absent and (expected or not reported):
+        return Trial(mutant.kind, mutant.name, good, expected)
     said = ", ".join(f"{finding['code']} at {finding['path']}" for finding in reported[:3]) or "nothing"
-    why = f"{mutant.command} should report {absent[0] if absent else 'nothing'}; it reports {said}."
-    return Trial(mutant.kind, mutant.name, bad, absent, why)
+    should = "refuse" if refusal else f"report {absent[0] if absent else 'nothing'}"
+    return Trial(mutant.kind, mutant.name, bad, absent, f"{mutant.command} should {should}; it reports {said}.")

@@ -2,11 +2,11 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, ClassVar, NamedTuple
 
 from pstack_sync._text.edits import Edit, view
-from pstack_sync._values import paths
+from pstack_sync._values import limits, paths
 from pstack_sync._values.errors import ConfigError
 from pstack_sync._values.files import File, Mode, Tree
 from pstack_sync._values.findings import Code, Finding, Place
@@ -90,6 +90,13 @@ class Delta:
         """`mode` and `text` are what earlier deltas left: LF text without a BOM, or None if it is not text."""
         return NOTHING
 
+    def in_bulk(self, raw: str, text: str) -> tuple[int, str] | None:
+        """In place of `apply`, if it has too many edits to list: its hits, and what `raw`, seen as `text`, becomes."""
+        return None
+
+    def enforce_size(self, size: int) -> None:
+        limits.enforce(size, limits.FILE_BYTES, "bytes", f"{self.where}: the result")
+
     def targets(self) -> dict[str, str]:
         """Each output path that it adds, with its source."""
         return {}
@@ -157,9 +164,11 @@ def whole_lines(text: str) -> str:
 
 def occurrences(text: str, anchor: str) -> list[int]:
     """Where `anchor` starts, left to right, without overlaps."""
-    found = []
+    return list(each_occurrence(text, anchor))
+
+
+def each_occurrence(text: str, anchor: str) -> Iterator[int]:
     at = text.find(anchor)
     while at >= 0:
-        found.append(at)
+        yield at
         at = text.find(anchor, at + len(anchor))
-    return found

@@ -1,13 +1,15 @@
 """New declarations as they are collected: entries with free ids, and the files that they copy."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from itertools import count
 from typing import Any
 
 from pstack_sync._values import paths
 from pstack_sync._values.files import File
 from pstack_sync._values.globs import escape
+
+RECORDED = "files/recorded"
 
 
 def files_key(upstream: Iterable[str]) -> str | list[str]:
@@ -29,8 +31,8 @@ class Draft:
         self.sources: dict[str, File] = {}
         self._ids = set(ids)
         self._last_number: dict[str, int] = {}
-        self._taken = set(taken)
-        self._folders = {folder for path in taken for folder in paths.parents(path)}
+        self._taken = set(map(paths.folded, taken))
+        self._folders = {folder for path in self._taken for folder in paths.parents(path)}
 
     def declare(self, name: str, keys: dict[str, Any], reason: str | None = None) -> None:
         stem = "-".join(re.findall(r"[a-z0-9]+", name.lower()))[:48].strip("-") or keys["kind"]
@@ -43,12 +45,16 @@ class Draft:
 
     def store(self, path: str, file: File) -> str:
         """Keep a copy under `deltas/`, and return the `from` that names it."""
+        return self.store_all(path, {"": file})
+
+    def store_all(self, path: str, files: Mapping[str, File]) -> str:
+        """The same for a folder, whose files are given by their paths in it."""
         for number in count(1):
-            top = "files/recorded" if number == 1 else f"recorded-{number}"
-            at = f"{paths.DELTAS}/{top}/{path}"
+            name = paths.join(RECORDED if number == 1 else f"recorded-{number}", path)
+            at = paths.folded(f"{paths.DELTAS}/{name}")
             if at not in self._folders and self._taken.isdisjoint((at, *paths.parents(at))):
                 break
         self._taken.add(at)
         self._folders.update(paths.parents(at))
-        self.sources[at] = file
-        return f"{top}/{path}"
+        self.sources |= {paths.join(f"{paths.DELTAS}/{name}", inside): file for inside, file in files.items()}
+        return name

@@ -29,7 +29,8 @@ def derive(pairs: Pairs, draft: Draft, translated: Collection[str] = ()) -> set[
     whole = {path for path, (old, new) in changed.items() if _needs_override(old, new, path in translated)}
     while True:
         proposals = list(_proposals({path: pair for path, pair in changed.items() if path not in whole}))
-        failed = _not_reproduced(changed, proposals) - whole
+        too_long = {path for _, files, keys in proposals if _length(keys) > limits.DERIVED_CHARACTERS for path in files}
+        failed = too_long or _not_reproduced(changed, proposals) - whole
         if not failed:
             break
         whole |= failed
@@ -42,6 +43,10 @@ def derive(pairs: Pairs, draft: Draft, translated: Collection[str] = ()) -> set[
         if files := [path for path, (old, new) in pairs.items() if old.mode != new.mode == mode]:
             draft.declare(name, {"kind": "chmod", "files": files_key(files), "executable": mode is Mode.EXECUTABLE})
     return whole
+
+
+def _length(keys: Mapping[str, Any]) -> int:
+    return sum(len(value) for value in keys.values() if isinstance(value, str))
 
 
 def _needs_override(old: File, new: File, translated: bool) -> bool:

@@ -4,10 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from pstack_sync._core import baselines, lock, proof
+from pstack_sync._core.baselines import Hidden
 from pstack_sync._core.classify import Difference, Entry
 from pstack_sync._core.last_sync import Journal, Records
 from pstack_sync._core.notices import notices
+from pstack_sync._core.plan.journalled import journal_after
 from pstack_sync._core.plan.observe import Observed, observe
+from pstack_sync._core.plan.seen import may_record_itself
 from pstack_sync._core.render import Rendered, render_once
 from pstack_sync._core.snapshot import Snapshot
 from pstack_sync._core.spec import Spec
@@ -44,6 +47,8 @@ class Plan:
     """Whether a run was killed before it closed the journal."""
     stored: Writes = field(default_factory=dict)
     """The tool's own records, as they were when this was decided."""
+    self_recorded: tuple[Hidden, ...] = ()
+    """The baselines that are new, and that nobody was asked to accept."""
 
 
 def plan(
@@ -55,6 +60,7 @@ def plan(
     declarations: Writes,
     vendored: bool = False,
 ) -> Plan:
+    spec = spec.knowing(snapshot.files)
     rendered = render_once(spec, snapshot, memo)
     observed = observe(disk, spec, snapshot, rendered, memo, declarations, vendored)
     return decide(observed, spec, snapshot, rendered, options, memo)
@@ -81,29 +87,29 @@ def decide(
     files = sorted([*observed.vendor, *output], key=lambda change: change.new is not None)
     changes = (*observed.declared, *files, *_record_changes(observed.stored, derived))
 
-    findings = [*rendered.findings, *_baselines(observed, spec, rendered, options)]
+    self_recorded, unseen = _new_baselines(observed, spec, rendered, options)
+    findings = [*rendered.findings, *unseen]
     if not rendered.findings:
         findings += [*blocked, *_obstructed(observed, spec, output)]
         findings += _locked(changes) if options.locked else []
-    journal = {paths.join(spec.output, path): [item.file.fingerprint] for path, item in rendered.files.items()}
-    journal |= {f"{paths.SNAPSHOT}/{path}": [file.fingerprint] for path, file in snapshot.files.items()}
     return Plan(
         spec,
-        _entries_after(found.entries, rendered, {notice.path for notice in spared}),
+        _entries_after(found.entries, rendered, {it.path for it in spared}),
         tuple(findings),
-        (*notices(spec, snapshot, rendered, records, memo), *spared, *found.idle_adds),
+        (*notices(spec, snapshot, rendered, records, memo), *[it.finding() for it in spared], *found.idle_adds),
         changes,
         {change.path: change.old for change in files if change.old and _by_hand(change.path, change.old, records)},
-        journal,
+        journal_after(spec, snapshot, rendered, records, [it.at for it in spared]),
         paths.JOURNAL in records.journal,
         observed.stored,
+        tuple(self_recorded),
     )
 
 
 def _output_changes(
     differences: Sequence[Difference], records: Records, options: Options
-) -> tuple[list[Change], list[Finding], list[Finding]]:
-    """The changes, the findings that forbid them, and notices of the differences that stay."""
+) -> tuple[list[Change], list[Finding], list[Difference]]:
+    """The changes, the findings that forbid them, and the differences that stay."""
     changes, blocked, spared = [], [], []
     known = records.outputs()
     for difference in differences:
@@ -111,7 +117,7 @@ def _output_changes(
         if difference.code is Code.UNDECLARED or (
             options.spare and difference.code is not Code.OUTDATED and difference.at in known
         ):
-            spared.append(difference.finding())
+            spared.append(difference)
         elif found is None or found.mode is Mode.FOLDER:
             changes.append(Change(difference.at, None, difference.wanted))
         elif found.mode is Mode.SPECIAL or (records.lock and difference.at not in known):
@@ -146,14 +152,15 @@ def _by_hand(path: str, file: File, records: Records) -> bool:
     return not vendored and not records.written(path, file)
 
 
-def _baselines(observed: Observed, spec: Spec, rendered: Rendered, options: Options) -> list[Finding]:
-    """A baseline records itself only while upstream cannot have changed under it."""
-    records, stored = observed.records, observed.stored[paths.ACCEPTED]
+def _new_baselines(
+    observed: Observed, spec: Spec, rendered: Rendered, options: Options
+) -> tuple[list[Hidden], list[Finding]]:
+    """Those that record themselves, and findings for the others."""
+    stored = observed.stored[paths.ACCEPTED]
     accepted = baselines.parse(stored)
-    first_sync = stored is None and records.lock_bytes is None
-    if first_sync or (records.lock and records.lock.commit == spec.pin.rev):
-        return []
-    return list(baselines.stale(spec, rendered, accepted, options.accept))
+    new = baselines.unknown(rendered, accepted, options.accept)
+    own = [it for it in new if may_record_itself(it, spec, rendered, observed.records, accepted if stored else None)]
+    return own, [baselines.unaccepted(spec, entry) for entry in new if entry not in own]
 
 
 def _locked(changes: Sequence[Change]) -> list[Finding]:
@@ -163,7 +170,7 @@ def _locked(changes: Sequence[Change]) -> list[Finding]:
     ]
 
 
-def _entries_after(entries: Sequence[Entry], rendered: Rendered, spared: set[str | None]) -> tuple[Entry, ...]:
+def _entries_after(entries: Sequence[Entry], rendered: Rendered, spared: set[str]) -> tuple[Entry, ...]:
     after = []
     for entry in entries:
         if entry.file_class is not FileClass.UNEXPLAINED or entry.path in spared:

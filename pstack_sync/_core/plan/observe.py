@@ -8,6 +8,7 @@ from pstack_sync._core.last_sync import Records, read_records
 from pstack_sync._core.render import Rendered
 from pstack_sync._core.snapshot import Snapshot
 from pstack_sync._core.spec import Spec
+from pstack_sync._core.spelling import exact, spelt
 from pstack_sync._values import paths
 from pstack_sync._values.changes import Change, Overlay
 from pstack_sync._values.files import Mode, Reader, Writes
@@ -40,15 +41,27 @@ def observe(
         records,
         stored,
         output,
-        [] if vendored else list(_snapshot_changes(disk, snapshot)),
-        [Change(path, old, new) for path, new in declarations.items() if (old := disk.read(path)) != new],
+        [] if vendored else list(_snapshot_changes(disk, snapshot, records)),
+        declaration_changes(disk, declarations),
         _obstacles(disk, absent),
     )
 
 
-def _snapshot_changes(disk: Reader, snapshot: Snapshot) -> Iterator[Change]:
+def declaration_changes(disk: Reader, declarations: Writes) -> list[Change]:
+    """In an order in which no delta ever names a source that is not there, and the port is one only when whole."""
+
+    def rank(change: Change) -> tuple[bool, bool, int]:
+        return change.new is None, change.path == paths.PORT_FILE, -change.path.count("/")
+
+    changes = [Change(path, old, new) for path, new in declarations.items() if (old := disk.read(path)) != new]
+    return sorted(changes, key=rank)
+
+
+def _snapshot_changes(disk: Reader, snapshot: Snapshot, records: Records) -> Iterator[Change]:
     wanted = {f"{paths.SNAPSHOT}/{path}": file for path, file in snapshot.files.items()}
-    for path in sorted({*wanted, *disk.walk(paths.SNAPSHOT, paths.is_clutter)}):
+    others = set(disk.walk(paths.SNAPSHOT, paths.is_clutter)).difference(wanted)
+    disk = exact(disk, wanted, others, records.lock.blobs if records.lock else ())
+    for path in sorted({*wanted, *others}):
         found = disk.read(path)
         if found != wanted.get(path):
             yield Change(path, None if found and found.mode is Mode.FOLDER else found, wanted.get(path))
@@ -57,4 +70,7 @@ def _snapshot_changes(disk: Reader, snapshot: Snapshot) -> Iterator[Change]:
 def _obstacles(disk: Reader, absent: Sequence[str]) -> dict[str, set[str]]:
     folders = {folder for at in absent for folder in paths.parents(at)}
     blocked = {folder for folder in folders if (file := disk.read(folder)) and file.mode is not Mode.FOLDER}
-    return {at: {*disk.walk(at, lambda _: False), *blocked.intersection(paths.parents(at))} for at in absent}
+    found = {at: {*disk.walk(at, lambda _: False), *blocked.intersection(paths.parents(at))} for at in absent}
+    listed = spelt(disk, {path for inside in found.values() for path in inside})
+    real, same = {paths.folded(path): path for path in listed}, set(listed)
+    return {at: {it if it in same else real.get(paths.folded(it), it) for it in found[at]} for at in absent}

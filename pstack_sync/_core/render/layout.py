@@ -1,7 +1,6 @@
 """Whether every file has one safe place of its own in the output."""
 
 import os
-import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 
 from pstack_sync._core.render.rendered import Shipped
@@ -10,6 +9,7 @@ from pstack_sync._values import paths
 from pstack_sync._values.errors import ConfigError, UpstreamError
 from pstack_sync._values.files import Mode
 from pstack_sync._values.findings import Code, Finding
+from pstack_sync._values.paths import folded
 
 _MOST_HOPS = 40  # Linux gives up on a chain of links here too
 
@@ -35,28 +35,40 @@ def collisions(spec: Spec, shipped: Sequence[Shipped]) -> Iterator[Finding]:
             yield add.finding(Code.COLLISION, path, why)
 
 
-def folded(path: str) -> str:
-    return unicodedata.normalize("NFC", path).casefold()
-
-
 def _collision(item: Shipped, other: Shipped) -> Finding:
     both = " and ".join(f"{one.upstream or one.source} (at {one.path})" for one in (other, item))
     return Finding(Code.COLLISION, item.path, f"{both} need the same place. Mount one elsewhere or exclude it.")
 
 
 def refuse_unsafe(spec: Spec, files: Mapping[str, Shipped]) -> None:
-    links = {folded(path): item for path, item in files.items() if item.file.mode is Mode.LINK}
+    links = _links(files)
     for path, item in files.items():
         if paths.is_reserved(target := paths.join(spec.output, path)):
             origin = item.upstream or item.source
             raise ConfigError(f"{origin} would be written to {target}, which is not output. Mount it elsewhere.")
     for item in links.values():
-        if _escapes(item.path, links):
+        if _resolved(item.path, links) is None:
             raise UpstreamError(f"{item.upstream} is a symlink that leads out of the output. Exclude it.")
 
 
-def _escapes(link: str, links: Mapping[str, Shipped]) -> bool:
-    """Resolves as the system would, through the output's other links. A loop counts as leaving."""
+def dangling(spec: Spec, files: Mapping[str, Shipped]) -> Iterator[Finding]:
+    links = _links(files)
+    kept = [top for add in spec.adds() for top in add.kept.tops()]
+    there = {part for path in (*files, *kept) for part in (path, *paths.parents(path), "")} if links else set()
+    for item in links.values():
+        if (target := _resolved(item.path, links) or "") not in there and not spec.keeps(target):
+            message = (
+                f"This is a symlink to {target}, which does not ship. Mount its target there, or exclude the link."
+            )
+            yield Finding(Code.DANGLING_LINK, item.path, message)
+
+
+def _links(files: Mapping[str, Shipped]) -> dict[str, Shipped]:
+    return {folded(path): item for path, item in files.items() if item.file.mode is Mode.LINK}
+
+
+def _resolved(link: str, links: Mapping[str, Shipped]) -> str | None:
+    """As the system would, through the output's other links. None if it leaves the output, or loops."""
     resolved: list[str] = []
     pending = link.split("/")
     hops = 0
@@ -64,7 +76,7 @@ def _escapes(link: str, links: Mapping[str, Shipped]) -> bool:
         part = pending.pop(0)
         if part == "..":
             if not resolved:
-                return True
+                return None
             resolved.pop()
         elif part not in ("", "."):
             through = links.get(folded("/".join([*resolved, part])))
@@ -74,6 +86,6 @@ def _escapes(link: str, links: Mapping[str, Shipped]) -> bool:
             target = os.fsdecode(through.file.data)
             hops += 1
             if target.startswith("/") or hops > _MOST_HOPS:
-                return True
+                return None
             pending[:0] = target.split("/")
-    return False
+    return "/".join(resolved)

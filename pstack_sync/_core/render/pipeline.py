@@ -11,6 +11,7 @@ from pstack_sync._core.render.rendered import Rendered, Shipped, Step
 from pstack_sync._core.render.translate import translate
 from pstack_sync._core.snapshot import Snapshot
 from pstack_sync._core.spec import Spec
+from pstack_sync._values import limits
 from pstack_sync._values.memo import Memo
 
 
@@ -19,14 +20,16 @@ def render(spec: Spec, snapshot: Snapshot, memo: Memo) -> Rendered:
     excluded = _exclusions(spec, upstream)
     places = {path: spec.mounted(path) for path in upstream if path not in excluded}
     mounted = {path: place for path, place in places.items() if place is not None}
-    chains = _chains(spec, list(mounted), memo)
+    chains = chains_of(spec, list(mounted), memo)
 
-    shipped = []
+    shipped, growth = [], 0
     for path, place in mounted.items():
         original, chain = snapshot.files[path], chains[path]
         key = ("translate", original.mode, original.blob, *[delta.identity for delta in chain])
         file, steps = memo.of(key, partial(translate, original, chain)) if chain else (original, ())
         shipped.append(Shipped(place, file, path, original, steps))
+        if (more := len(file.data) - len(original.data)) > 0 and not any(delta.replaces_whole for delta in chain):
+            limits.enforce(growth := growth + more, limits.GROWTH_BYTES, "bytes", f"What deltas add, up to {path},")
     shipped += _additions(spec, snapshot, shipped)
 
     files = {item.path: item for item in sorted(shipped, key=lambda item: item.path)}
@@ -54,7 +57,7 @@ def _exclusions(spec: Spec, upstream: list[str]) -> dict[str, str]:
     return excluded
 
 
-def _chains(spec: Spec, upstream: list[str], memo: Memo) -> dict[str, list[Delta]]:
+def chains_of(spec: Spec, upstream: list[str], memo: Memo) -> dict[str, list[Delta]]:
     """The deltas that each file passes through. An override voids the text edits before it."""
     chains: dict[str, list[Delta]] = {path: [] for path in upstream}
     listing = "\0".join(upstream)

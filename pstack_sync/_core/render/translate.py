@@ -15,6 +15,10 @@ def translate(upstream: File, deltas: Sequence[Delta]) -> tuple[File, tuple[Step
     text = raw and view(raw)
     steps = []
     for delta in deltas:
+        if raw and text and len(text) > limits.LISTED_EDITS and (bulk := delta.in_bulk(raw, text)):
+            steps.append(Step(delta.id, bulk[0], (Edit(0, len(raw), bulk[1]),), bulk[1] != raw))
+            raw, text = bulk[1], view(bulk[1])
+            continue
         effect = delta.apply(upstream, mode, text)
         if effect is NOTHING:
             continue
@@ -24,16 +28,18 @@ def translate(upstream: File, deltas: Sequence[Delta]) -> tuple[File, tuple[Step
             data, old, raw = effect.data, raw, File(effect.data).text()
             edits = () if old is None or raw is None else (Edit(0, len(old), raw),)
         elif raw is not None:
+            delta.enforce_size(len(text or "") + sum(len(edit.text) - edit.end + edit.start for edit in effect.edits))
             edits = to_raw(raw, effect.edits)
-            size = len(raw) + sum(len(edit.text) - edit.end + edit.start for edit in edits)
-            limits.enforce(size, limits.FILE_BYTES, "bytes", f"{delta.where}: the result")
             raw = splice(raw, edits)
         mode = effect.mode or mode
         text = raw and view(raw)
         steps.append(Step(delta.id, effect.hits, edits, before != (raw, data, mode), effect.hides, effect.misfit))
     if not steps:
         return upstream, ()
-    return File(data if raw is None else raw.encode(), mode), tuple(steps)
+    file = File(data if raw is None else raw.encode(), mode)
+    if len(file.data) > limits.FILE_BYTES:  # characters were counted so far, and one may take several bytes
+        next(delta for delta in deltas if delta.id == steps[-1].delta).enforce_size(len(file.data))
+    return file, tuple(steps)
 
 
 def received(upstream: File, deltas: Sequence[Delta]) -> str | None:

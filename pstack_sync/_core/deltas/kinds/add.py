@@ -27,7 +27,8 @@ class Add(Delta):
             self.kept = Globs((self.path,))
 
     def targets(self) -> dict[str, str]:
-        return {paths.join(self.path, paths.below(source, self.top)): source for source in self.sources}
+        """A file that is added at `.` keeps its name, as one that is mounted there does."""
+        return {paths.join(self.path, paths.below(it, self.top)) or it.rpartition("/")[2]: it for it in self.sources}
 
     def content(self, source: str, facts: Facts) -> File:
         file = super().content(source, facts)

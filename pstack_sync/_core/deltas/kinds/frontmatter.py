@@ -2,7 +2,7 @@
 
 import re
 from functools import lru_cache
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from textwrap import indent
 from typing import NamedTuple
 
@@ -74,9 +74,11 @@ class Frontmatter(Delta):
 
     def _rewrite(self, header: str) -> tuple[str, int]:
         entry = self.entry
-        versions = [header]
-        for old, new in sorted(entry.get("rename", {}).items()):
-            versions.append(_rename(versions[-1], old, new))
+        renames = list(entry.get("rename", {}).items())
+        try:  # format 1 fixes the bytes that the order by name gives
+            versions = list(accumulate(sorted(renames), _rename, initial=header))
+        except _MisfitError:
+            versions = list(accumulate(renames, _rename, initial=header))
         for name in entry.get("remove", ()):
             versions.append(_put(versions[-1], name, ""))
         for name in entry.get("to_metadata", ()):
@@ -136,7 +138,8 @@ def _plain(node: yaml.Node) -> object:
     return node.tag, node.value
 
 
-def _rename(header: str, old: str, new: str) -> str:
+def _rename(header: str, names: tuple[str, str]) -> str:
+    old, new = names
     key = _find(header, old)
     if not key:
         return header

@@ -41,7 +41,7 @@ class Insert(Delta):
 
     def _lines(self, text: str) -> list[tuple[int, int]]:
         if self.pattern:
-            spans = [match.span() for match in matches(self.pattern, text, self.where)][:1]
+            spans = [match.span() for match in matches(self.pattern, text, self.where, 1)]
         else:
             spans = [(at, at + len(self.anchor)) for at in occurrences(text, self.anchor)]
         held: list[tuple[int, int]] = []

@@ -1,0 +1,36 @@
+"""A text as it is read: a line wrap, or any run of any kind of space, is one space."""
+
+import re
+from bisect import bisect_left, bisect_right
+from functools import cached_property
+
+# U+FFFD is what a no-break space in Latin-1 becomes.
+_ODD = r"[\t\r\xa0\u1680\u2000-\u200b\u202f\u205f\u3000\ufffd]|&nbsp;"
+_SPACE = rf"(?: |{_ODD})"
+# A wrapped line may repeat the mark of a quote or a comment. A blank line, a list item or a heading is no wrap.
+_WRAP = rf"\n{_SPACE}*+(?:(?:>|//|#(?= [a-z])){_SPACE}*+)*+(?![-*+|#\n]|\d+[.)] |```|\Z)"
+_GAP = re.compile(rf"(?<=\S)(?: ?{_WRAP}|(?:  | ?(?:{_ODD})){_SPACE}*+(?:{_WRAP})?)")
+
+
+class Flowed:
+    def __init__(self, original: str) -> None:
+        self.original = original
+        self.text = _GAP.sub(" ", original)
+
+    @cached_property
+    def _gaps(self) -> tuple[list[int], list[int]]:
+        """Where each gap's space is in `text`, and how much longer the original is before the first and after each."""
+        places, longer = [], [0]
+        for match in _GAP.finditer(self.original):
+            places.append(match.start() - longer[-1])
+            longer.append(longer[-1] + len(match[0]) - 1)
+        return places, longer
+
+    def in_original(self, start: int, end: int) -> tuple[int, int]:
+        places, longer = self._gaps
+        return start + longer[bisect_left(places, start)], end + longer[bisect_left(places, end)]
+
+    def has_gap(self, start: int, end: int) -> bool:
+        """Whether `text[start:end]` holds a space that was anything else."""
+        places = self._gaps[0]
+        return bisect_right(places, end - 1) > bisect_left(places, start)

@@ -1,0 +1,116 @@
+"""Edits to the text of a YAML file that leave its other bytes alone, in block style and in flow style."""
+
+import copy
+import json
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator
+from typing import Any
+
+import yaml
+
+from pstack_sync._text.edits import BOM, Edit, line_bounds, splice
+from pstack_sync._values import limits
+
+_DASH = re.compile(r"^[ \t]*-(?=\s)", re.M)
+_WORD = re.compile(r"[A-Za-z_][\w./-]*/[\w./-]*")  # a path that YAML cannot take for anything else
+
+
+class YamlText:
+    """A node that an alias stands for has the place of its anchor, so edit near aliases only after `inlined`."""
+
+    def __init__(self, data: bytes) -> None:
+        self._encoding = str(yaml.reader.Reader(data).encoding)
+        whole = data.decode(self._encoding)
+        self.text = whole.removeprefix(BOM)
+        self._mark = whole[: len(whole) - len(self.text)]
+        self.root: Any = yaml.compose(self.text, Loader=yaml.CSafeLoader)
+
+    def edited(self, edits: Iterable[Edit]) -> bytes:
+        return (self._mark + splice(self.text, sorted(set(edits)))).encode(self._encoding)
+
+    def replacing(self, name: yaml.Node, old: yaml.Node, value: object) -> Edit:
+        return Edit(name.end_mark.index, self._end(old), f": {_inline(value)}")
+
+    def adding(self, mapping: yaml.MappingNode, pairs: Iterable[tuple[str, object]]) -> Edit:
+        """After the last pair, which must exist."""
+        name, last = mapping.value[-1]
+        end = self._end(last)
+        if mapping.flow_style:
+            return Edit(end, end, "".join(f", {_inline(key)}: {_inline(value)}" for key, value in pairs))
+        end = len(self.text[: line_bounds(self.text, end, end)[1]].rstrip("\r\n"))
+        start = ("\r\n" if "\r\n" in self.text else "\n") + " " * name.start_mark.column
+        return Edit(end, end, "".join(f"{start}{_plain(key)}: {_plain(value)}" for key, value in pairs))
+
+    def removing(self, collection: yaml.CollectionNode, indexes: Collection[int]) -> Iterator[Edit]:
+        """Items of a list, or pairs of a map."""
+        is_list = isinstance(collection, yaml.SequenceNode)
+        items = [(item, item) if is_list else item for item in collection.value]
+        starts, ends = [it[0].start_mark.index for it in items], [self._end(it[1]) for it in items]
+        kept = [index for index in range(len(items)) if index not in indexes]
+        for index in indexes:
+            if not collection.flow_style:
+                after = ends[index - 1] if index else line_bounds(self.text, *[collection.start_mark.index] * 2)[0]
+                dash = _DASH.search(self.text, after, starts[index]) if is_list else None
+                yield Edit(*line_bounds(self.text, dash.start() if dash else starts[index], ends[index]), "")
+            elif not kept:
+                yield Edit(starts[0], collection.end_mark.index - 1, "")
+            elif index < kept[-1]:
+                yield Edit(starts[index], starts[index + 1], "")
+            else:
+                yield Edit(ends[kept[-1]], ends[-1], "")
+
+    def inlined(self, affected: Callable[[int], bool]) -> bytes:
+        """With the value written out for each alias that is at an affected offset, or whose anchor is."""
+        flat: list[Any] = []
+        opened: list[int] = []
+        anchored: dict[str, list[Any]] = {}
+        edits = []
+        parsed: Iterable[Any] = yaml.parse(self.text, Loader=yaml.CSafeLoader)
+        for event in parsed:
+            start, end = event.start_mark.index, event.end_mark.index
+            if isinstance(event, yaml.AliasEvent):
+                flat += (events := anchored[str(event.anchor)])
+                if affected(start) or affected(events[0].start_mark.index):
+                    edits.append(Edit(start, end, _flow(events)))
+                continue
+            flat.append(event)
+            if isinstance(event, yaml.CollectionStartEvent):
+                opened.append(len(flat) - 1)
+                continue
+            first = opened.pop() if isinstance(event, yaml.CollectionEndEvent) else len(flat) - 1
+            if anchor := getattr(flat[first], "anchor", None):
+                anchored[anchor] = flat[first:]
+        return self.edited(edits)
+
+    def _end(self, node: yaml.Node) -> int:
+        """A block's own end mark lies at the next token, past any comments."""
+        while isinstance(node, yaml.CollectionNode) and not node.flow_style:
+            node = node.value[-1][1] if isinstance(node, yaml.MappingNode) else node.value[-1]
+        start = int(node.start_mark.index)
+        return start + len(self.text[start : node.end_mark.index].rstrip())
+
+
+def _inline(value: object) -> str:
+    text = json.dumps(value, ensure_ascii=False)
+    return "".join(it if it.isprintable() else f"\\U{ord(it):08x}" for it in text)
+
+
+def _plain(value: object) -> str:
+    return value if isinstance(value, str) and _WORD.fullmatch(value) else _inline(value)
+
+
+def _flow(events: Iterable[Any]) -> str:
+    body = []
+    for event in map(copy.copy, events):
+        event.anchor, event.flow_style = None, True
+        if isinstance(event, yaml.ScalarEvent) and not event.tag:
+            event.implicit, event.style = (event.implicit[0], True), '"' if event.style or "\n" in event.value else None
+        body.append(event)
+    start = [
+        yaml.StreamStartEvent(),
+        yaml.DocumentStartEvent(),
+        yaml.SequenceStartEvent(None, None, True, flow_style=True),
+    ]
+    end = [yaml.SequenceEndEvent(), yaml.DocumentEndEvent(), yaml.StreamEndEvent()]
+    text: str = yaml.emit([*start, *body, *end], allow_unicode=True, width=limits.YAML_BYTES)
+    return text.strip()[1:-1]
