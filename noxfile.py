@@ -23,11 +23,13 @@ LEAST_KILLED = 0.95
 MUTATION_RESULT = Path("tests/mutation.json")
 # What mutmut changes, what that imports, and the tests that judge it with all that they use.
 CHECKER = [
-    *(f"pstack_sync/{part}/**/*.py" for part in ("_core", "_text", "_values", "_adapters/declarations")),
+    *(f"pstack_sync/{part}/**/*.py" for part in ("_core", "_text", "_values")),
+    *(f"pstack_sync/_adapters/{part}/*.py" for part in ("declarations", "workspace")),
     "pstack_sync/_commands/verify_sync.py",
     "pstack_sync/data/schemas/*.json",
     "tests/core/**/*.py",
-    *(f"tests/{name}.py" for name in ("conftest", "strategies", "world")),
+    "tests/adapters/workspace/*.py",
+    *(f"tests/{name}.py" for name in ("conftest", "happenings", "strategies", "world")),
 ]
 SAME_JSON = """
 import json, subprocess, pstack_sync

@@ -13,8 +13,6 @@ from pstack_sync._values.files import File
 from pstack_sync._values.findings import Code, Finding, Place
 from pstack_sync._values.globs import Globs
 
-_NEAR = 6  # a rule may match one word, and look this far for the gap before the next
-
 
 class HostRule(NamedTuple):
     """A built-in rule. It is tried only on lines that hold one of the literals in `needs`."""
@@ -103,16 +101,24 @@ def readable(file: File) -> str | None:
 
 def hits(text: str, rules: Sequence[Rule]) -> list[Hit]:
     """Those of the text as it is, and those that a wrap or an unusual space hides there."""
-    found = [Hit(rule, *span) for rule in rules for span in rule.spans(text)]
-    flowed = Flowed(text)
-    known = {(hit.rule.id, hit.start) for hit in found}
-    for rule in rules if flowed.text != text else ():
-        for start, end in rule.flowed_spans(flowed.text):
-            hit = Hit(rule, *flowed.in_original(start, end))
-            if (rule.id, hit.start) not in known and flowed.has_gap(start - _NEAR, end + _NEAR):
-                first, last = line_bounds(text, hit.start, hit.end)
-                found += [hit] if rule.fits(text[first:last]) else []
+    found, flowed = [], Flowed(text)
+    for rule in rules:
+        spans = list(rule.spans(text))
+        hidden = _hidden(rule, flowed, {start for start, _ in spans}) if flowed.text != text else ()
+        found += [Hit(rule, *span) for span in (*spans, *hidden)]
     return sorted(found, key=lambda hit: hit.start)
+
+
+def _hidden(rule: Rule, flowed: Flowed, known: set[int]) -> Iterator[tuple[int, int]]:
+    lines: dict[tuple[int, int], list[tuple[int, int]]] = {}
+    for span in rule.flowed_spans(flowed.text):
+        if (span := flowed.in_original(*span))[0] not in known:
+            lines.setdefault(line_bounds(flowed.original, *span), []).append(span)
+    for (first, last), spans in lines.items():
+        line = flowed.original[first:last]
+        # A rule may pass over what ends its line. Such a match comes of joining the lines, and is no phrase.
+        spared = {first + start for start, _ in rule.spans(f"{line.rstrip()}\0")}
+        yield from (span for span in spans if span[0] not in spared) if rule.fits(line) else ()
 
 
 def scan(path: str, text: str, rules: Sequence[Rule], allowances: Sequence[Allowance]) -> Scan:

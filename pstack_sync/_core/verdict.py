@@ -55,7 +55,10 @@ def judge(spec: Spec, reader: Reader, memo: Memo) -> Verdict:
 
 
 def _moved_pin(spec: Spec, records: Records) -> Iterator[Finding]:
-    if records.lock and records.lock.commit != spec.pin.rev:
+    """Or a lock that cannot be read, which on a disk with no modes is why the snapshot seems wrong."""
+    if records.lock is None:
+        yield _rebuild(records)
+    elif records.lock.commit != spec.pin.rev:
         message = f"The pin is {spec.pin.rev[:7]}, and the lock is for another commit. Run sync-upstream."
         yield Finding(Code.OUTDATED, paths.LOCK, message)
 
@@ -70,5 +73,9 @@ def _baselines(spec: Spec, rendered: Rendered, reader: Reader) -> Iterator[Findi
 
 def _outdated_lock(records: Records, expected: bytes) -> Iterator[Finding]:
     if records.lock_bytes != expected:
-        fault = records.lock_fault or "is not what a sync would write"
-        yield Finding(Code.OUTDATED, paths.LOCK, f"The lock {fault}. Run sync-upstream to rebuild it.")
+        yield _rebuild(records)
+
+
+def _rebuild(records: Records) -> Finding:
+    fault = records.lock_fault or "is not what a sync would write"
+    return Finding(Code.OUTDATED, paths.LOCK, f"The lock {fault}. Run sync-upstream to rebuild it.")

@@ -36,6 +36,15 @@ def view(raw: str) -> str:
     return text.replace("\r\n", "\n") if "\r" in text else text
 
 
+def has_mixed_endings(raw: str) -> bool:
+    return 0 < raw.count("\r\n") < raw.count("\n")
+
+
+def stored_as(raw: str, text: str) -> str:
+    """A new view, with the BOM and the line endings of `raw`, which must not be mixed."""
+    return BOM * raw.startswith(BOM) + (text.replace("\n", "\r\n") if "\r\n" in raw else text)
+
+
 def to_raw(raw: str, edits: Iterable[Edit]) -> tuple[Edit, ...]:
     return tuple(onto_raw(raw, edits))
 

@@ -1,7 +1,7 @@
 """A text as it is read: a line wrap, or any run of any kind of space, is one space."""
 
 import re
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from functools import cached_property
 
 # U+FFFD is what a no-break space in Latin-1 becomes.
@@ -29,8 +29,3 @@ class Flowed:
     def in_original(self, start: int, end: int) -> tuple[int, int]:
         places, longer = self._gaps
         return start + longer[bisect_left(places, start)], end + longer[bisect_left(places, end)]
-
-    def has_gap(self, start: int, end: int) -> bool:
-        """Whether `text[start:end]` holds a space that was anything else."""
-        places = self._gaps[0]
-        return bisect_right(places, end - 1) > bisect_left(places, start)

@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import islice
 from typing import TypeVar
@@ -16,6 +17,7 @@ Pattern = regex.Pattern[str]
 T = TypeVar("T")
 
 _LEADING_LITERAL = re.compile(r"(?:[^\\.^$*+?{\[()](?![*+?{]))*")
+_REFERENCE = re.compile(r"\\\\|\\g<(\w+)>|\\([1-9]\d?)")
 _FLAG_OR_VERB = re.compile(r"\(\?[^:=!<]|\(\*")
 
 
@@ -45,27 +47,31 @@ def _needles(pattern: Pattern) -> tuple[str, ...]:
 
 
 def matches(pattern: Pattern, text: str, where: str, most: int | None = None) -> Iterator[regex.Match[str]]:
-    # Collected first, so that the clock does not run while the caller works.
-    return iter(_timed(pattern, text, where, lambda found: list(islice(found, most))))
-
-
-def extent(pattern: Pattern, text: str, where: str) -> tuple[int, int]:
-    """How many matches there are, and how many characters they hold. None is kept."""
-
-    def measure(found: Iterable[regex.Match[str]]) -> tuple[int, int]:
-        amount = length = 0
-        for match in found:
-            amount, length = amount + 1, length + match.end() - match.start()
-        return amount, length
-
-    return _timed(pattern, text, where, measure)
-
-
-def _timed(pattern: Pattern, text: str, where: str, use: Callable[[Iterable[regex.Match[str]]], T]) -> T:
     if not any(needle in text for needle in _needles(pattern)):
-        return use(())
+        return iter(())
+    # Collected first, so that the clock does not run while the caller works.
+    return iter(_timed(where, lambda seconds: list(islice(pattern.finditer(text, timeout=seconds), most))))
+
+
+def count_matches(pattern: Pattern, text: str, where: str) -> int:
+    last = _timed(where, lambda seconds: deque(enumerate(pattern.finditer(text, timeout=seconds), 1), 1))
+    return last[0][0] if last else 0
+
+
+def substituted(pattern: Pattern, template: str, text: str, where: str) -> tuple[str, int]:
+    return _timed(where, lambda seconds: pattern.subn(template, text, timeout=seconds))
+
+
+def copied_length(match: regex.Match[str], template: str) -> int:
+    """How many characters the template's references to groups would copy."""
+    groups = {str(number): number for number in range(match.re.groups + 1)} | dict(match.re.groupindex)
+    names = [named or numbered for named, numbered in _REFERENCE.findall(template)]
+    return sum(match.end(groups[name]) - match.start(groups[name]) for name in names if name in groups)
+
+
+def _timed(where: str, search: Callable[[float], T]) -> T:
     try:
-        return use(pattern.finditer(text, timeout=limits.REGEX_SECONDS))
+        return search(limits.REGEX_SECONDS)
     except TimeoutError:
         raise LimitError(
             f"{where}: the regex timed out after {limits.REGEX_SECONDS} s on one file. "

@@ -37,9 +37,9 @@ class YamlText:
         end = self._end(last)
         if mapping.flow_style:
             return Edit(end, end, "".join(f", {_inline(key)}: {_inline(value)}" for key, value in pairs))
-        end = len(self.text[: line_bounds(self.text, end, end)[1]].rstrip("\r\n"))
-        start = ("\r\n" if "\r\n" in self.text else "\n") + " " * name.start_mark.column
-        return Edit(end, end, "".join(f"{start}{_plain(key)}: {_plain(value)}" for key, value in pairs))
+        end, ending = line_bounds(self.text, end, end)[1], "\r\n" if "\r\n" in self.text else "\n"
+        lines = [f"{' ' * name.start_mark.column}{_plain(key)}: {_plain(value)}{ending}" for key, value in pairs]
+        return Edit(end, end, ending * (bool(lines) and not self.text.endswith("\n", 0, end)) + "".join(lines))
 
     def removing(self, collection: yaml.CollectionNode, indexes: Collection[int]) -> Iterator[Edit]:
         """Items of a list, or pairs of a map."""

@@ -16,6 +16,8 @@ REGEX_SECONDS = 3
 REGEX_REPEATS = 100_000
 LISTED_EDITS = 200_000
 """Of one delta in one file. Past this they are made without a list of them, and shown as one."""
+DENSE_EDITS = 1_000
+"""The same, once a delta has edited a file every few characters. A list would take many times the file's size."""
 DERIVED_SCAN_BYTES = 500 * MB
 """A file's size times its unlike edits. Past this, record and adopt write an override, which renders at once."""
 DERIVED_CHARACTERS = 400_000

@@ -65,11 +65,15 @@ def interruptions(port, arguments, how):
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 @pytest.mark.parametrize("how", ["killed", "one write fails", "disk stays broken"])
-@pytest.mark.parametrize("command", ["first sync", "sync", "update", "record"])
+@pytest.mark.parametrize("command", ["first sync", "sync", "update", "record", "adopt", "init"])
 def test_nothing_is_lost_no_mixed_tree_verifies_and_the_next_run_recovers(port, tmp_path, command, how):
     port.declare(delta("span", f"kit/{BREW}", heading="Serve", with_="Drink."), delta("add", path="mine.md"))
     port.write("out/mine.md", "Kept by hand.\n")
-    if command != "first sync":
+    if command == "record":
+        port.write("deltas/files/gone.md", "To be deleted.\n")
+        port.declare(delta("add", id="gone", path="gone.md", from_="files/gone.md"), name="20-gone")
+        port.declare(delta("replace", f"kit/{SCRIPT}", find="rinsed", with_="done"), name="30-script")
+    if command in ("sync", "update", "record"):
         port.sync()
     arguments = ["sync-upstream"]
     changes = {f"kit/{BREW}": SAMPLE[f"kit/{BREW}"] + "More.\n", f"kit/{SCRIPT}": None, "kit/skills/new/a.md": "New.\n"}
@@ -82,7 +86,20 @@ def test_nothing_is_lost_no_mixed_tree_verifies_and_the_next_run_recovers(port, 
     elif command == "record":
         port.out(RINSE).write_bytes(EDIT)
         port.write("out/new.md", "New.\n")
-        arguments = ["record", "--reason", "Mine."]
+        for path in ("gone.md", SCRIPT):
+            port.out(path).unlink()
+        arguments = ["record", "--reason", "Mine.", "gone.md", "new.md", "skills"]
+    elif command in ("adopt", "init"):
+        shutil.rmtree(port.root / "deltas")
+        port.write(".gitattributes", "*.png binary\n")
+        port.write(RINSE, EDIT)
+        port.write(BREW, SAMPLE[f"kit/{BREW}"])
+        arguments = [
+            command,
+            "--upstream",
+            port.upstream.path,
+            *["--mount", "kit/skills=skills"] * (command == "adopt"),
+        ]
 
     def copy():
         shutil.rmtree(tmp_path / "copy", ignore_errors=True)
@@ -90,6 +107,7 @@ def test_nothing_is_lost_no_mixed_tree_verifies_and_the_next_run_recovers(port, 
 
     before, finished = port.tree(), copy()
     finished.ok(*arguments)
+    assert command == "init" or finished.ok("verify-sync")
     after, checked, trial = finished.tree(), [], copy()
     for status in interruptions(trial, arguments, how):
         assert status in ((-signal.SIGKILL,) if how == "killed" else (0, 2))
@@ -100,11 +118,15 @@ def test_nothing_is_lost_no_mixed_tree_verifies_and_the_next_run_recovers(port, 
             checked.append(left)
             if trial.run("verify-sync").status == 0:
                 assert trial.tree() in (before, after)
-            trial.ok(*arguments)
-            if command == "record":
-                trial.ok("sync-upstream")
-            trial.ok("verify-sync")
+            # Only the clearing up can fail in a run that passes. A finished init has nothing to do again.
+            if status == 0 or (command == "init" and trial.tree() == after):
+                assert trial.tree() == after
+                copy()
+                continue
+            again = trial.ok(*arguments)
             assert trial.tree() == after
             if command == "sync":
+                named = [trial.root / path for code, path in again.noticed if code == "saved"]
+                assert any((EDIT, False) in tree_of(place).values() for place in named)
                 assert (EDIT, False) in tree_of(trial.root / ".pstack-sync/saved").values()
         copy()

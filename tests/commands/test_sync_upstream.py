@@ -1,7 +1,10 @@
 import json
 import shutil
+import subprocess
 
-from tests.world import BREW, RINSE, SAMPLE, SCRIPT, Port, delta, git, tree_of
+import pytest
+
+from tests.world import BREW, PROGRAM, RINSE, SAMPLE, SCRIPT, Port, delta, git, tree_of
 
 UP_BREW = f"kit/{BREW}"
 STEEP = delta("replace", UP_BREW, find="3 minutes", with_="4 minutes")
@@ -145,3 +148,14 @@ def test_a_stray_file_in_an_authentic_snapshot_is_saved_and_removed(synced):
     ran = synced.sync()
     assert ran.json["changes"] == [{"path": stray, "action": "remove"}]
     assert (synced.root / ran.json["notices"][0]["path"] / stray).read_text() == "Mine.\n"
+
+
+@pytest.mark.parametrize(
+    "keys", [{"find": "t", "with": "tt"}, {"find": "\n", "with": "\n\n"}, {"regex": "t", "with": "t" * 200}]
+)
+def test_deltas_that_multiply_the_text_are_refused_at_the_limit_in_little_memory(port, keys):
+    port.advance({f"kit/{RINSE}": "tea\n" * 4096})
+    port.declare(*[delta("replace", f"kit/{RINSE}", f"again-{number}", **keys) for number in range(40)])
+    capped = ["sh", "-c", 'ulimit -v 1000000; exec "$@"', "sh", *PROGRAM, "-C", port.root, "sync-upstream"]
+    done = subprocess.run(capped, capture_output=True, text=True)
+    assert (done.returncode, "the result is over the limit of 67,108,864 bytes" in done.stderr) == (2, True)

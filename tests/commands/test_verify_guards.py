@@ -4,13 +4,14 @@ import shlex
 
 import pytest
 
-from pstack_sync._adapters.workspace import Folder
+from pstack_sync._adapters.workspace import Folder, locate, open_port
 from pstack_sync._commands import check_piisms
 from pstack_sync._commands.verify_guards.trials import Outcome, mutants, run_guards
 from pstack_sync._core import baselines, classify, piisms, proof, snapshot, verdict
 from pstack_sync._core.render import pipeline
+from pstack_sync._values.files import Mode
 from pstack_sync._values.findings import Code
-from tests.world import BREW, RINSE, SAMPLE, SCRIPT, Port, Repository, delta, in_this_process
+from tests.world import BREW, RINSE, SAMPLE, SCRIPT, Port, Repository, delta, git, in_this_process
 
 UP_BREW = f"kit/{BREW}"
 CODES = (
@@ -50,14 +51,15 @@ def guarded(tmp_path_factory):
 
 
 def trials(port):
-    return run_guards(Folder(port.root), in_this_process, lambda _: None).trials
+    return run_guards(open_port(port.root), in_this_process, lambda _: None).trials
 
 
 def test_the_real_command_catches_every_mutant_and_touches_nothing(guarded):
     ran = guarded.refuses(0, "verify-guards")
     counts = ran.json["counts"]
     assert counts["caught"] == counts["mutants"] > 100
-    assert counts["on_real_files"] >= len(ran.json["kinds"]) >= 30
+    assert counts["on_real_files"] == counts["mutants"] + counts["harmless"]
+    assert len(ran.json["kinds"]) >= 34
     assert counts["harmless"] > 5
     assert [notice["message"] for notice in ran.json["notices"]] == [
         "mount deleted: kit/skills/brew changes neither the render nor the lock."
@@ -92,6 +94,18 @@ def snapshot_without(words):
     return verdict, "read_snapshot", read
 
 
+def walking_without(is_lost, walk=Folder.walk):
+    return Folder, "walk", lambda *arguments: [path for path in walk(*arguments) if not is_lost(path)]
+
+
+def reading_without(mode, read=Folder.read):
+    def broken(folder, path):
+        file = read(folder, path)
+        return None if file and file.mode is mode and b"guard" in file.data else file
+
+    return Folder, "read", broken
+
+
 @pytest.mark.parametrize(
     ("switch", "kind"),
     [
@@ -122,6 +136,21 @@ def snapshot_without(words):
         ((proof, "object_id", lambda kind, data: type("Any", (), {"__ne__": lambda *_: False})()), "forged with proof"),
         ((check_piisms, "rules_for", lambda spec, rules=check_piisms.rules_for: rules(spec)[1:]), "rule example"),
         ((check_piisms, "rules_for", lambda spec: check_piisms.host_rules("pi")), "rule example"),
+        ((piisms.HostRule, "flowed_spans", nothing), "rule example spaced"),
+        (
+            (check_piisms, "present", lambda spec, reader, skip: classify.present(spec, reader)),
+            "text in an ignored file",
+        ),
+        (
+            (locate, "keeps_modes", lambda root: not (root / "baselines/lock.json").stat().st_mode & 0o100),
+            "records executable too",
+        ),
+        (walking_without(lambda path: path.startswith("out/") and path.count("/") > 2), "stray file"),
+        (walking_without(lambda path: path.startswith("out/") and path.count("/") > 2), "text in a stray file"),
+        (walking_without(lambda path: "/." in path), "stray file"),
+        (walking_without(lambda path: path.endswith(".folder")), "stray file"),
+        (walking_without(lambda path: path.startswith("vendor/upstream/kit/skills/brew/")), "snapshot stray file"),
+        (reading_without(Mode.LINK), "output symlink swap"),
         ((piisms, "stale_allowance", lambda allowance: piisms.Finding(Code.PIISM, None, "")), "allowance stale"),
     ],
     ids=lambda value: value if isinstance(value, str) else value[1],
@@ -154,3 +183,26 @@ def test_a_miss_says_how_to_reproduce_it(guarded, monkeypatch):
 def test_a_port_that_is_not_clean_cannot_be_tested(synced):
     synced.append(BREW)
     assert "not clean to begin with" in synced.refuses(2, "verify-guards").err
+
+
+def test_a_mutant_that_the_disk_cannot_show_is_not_scored(synced):
+    git(synced.root, "init", "-q")
+    git(synced.root, "config", "core.fileMode", "false")
+    outcomes = {(trial.kind, trial.outcome) for trial in trials(synced)}
+    assert {kind for kind, outcome in outcomes if outcome not in (Outcome.CAUGHT, Outcome.PASSED)} == {
+        "output mode flipped",
+        "records executable too",
+    }
+    ran = synced.ok("verify-guards", "--only", f"output mode flipped: {BREW}")
+    assert (ran.json["counts"]["caught"], ran.json["counts"]["not_tried"]) == (0, 1)
+    assert "1 not tried" in ran.json["notices"][1]["message"]
+
+
+def test_a_mutant_that_cannot_be_rendered_is_caught_only_by_a_refusal(port, monkeypatch):
+    port.advance({"kit/skills/link": ("../../../elsewhere", "120000")})
+    port.declare(delta("exclude", "kit/skills/link"))
+    port.sync()
+    only = ("verify-guards", "--only", "delta deleted: a-exclude")
+    assert port.ok(*only).json["counts"]["caught"] == 1
+    monkeypatch.setattr("pstack_sync._commands.verify_guards.command.real_command", nothing)
+    assert "should refuse" in port.run(*only).json["findings"][0]["message"]

@@ -87,3 +87,47 @@ def test_a_rule_that_times_out_is_named(monkeypatch):
     assert error_of(lambda: places("a" * 60 + "b", rules=[slow])).startswith(
         "LimitError: deltas/a.yaml:7: pot: the regex timed out"
     )
+
+
+PHRASE = HostRule("green", "drinks", "", "", r"green tea(?! end$)", ("tea",))
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        PHRASE,
+        PHRASE._replace(regex=r"green\stea(?! end$)"),
+        POT._replace(id="green", pattern=compile_pattern(r"green tea(?! end\n)", "")),
+    ],
+)
+def test_a_phrase_is_found_once_at_its_start_across_wraps_and_odd_spaces(rule):
+    text = "A  green tea\n  and green\n   tea,\n\nso\xa0green\xa0 tea green\n\ntea green tea end\nof it"
+    assert places(text, rules=[rule]) == [("green", 1, 4), ("green", 2, 7), ("green", 5, 4)]
+
+
+def test_its_message_is_one_line_and_its_detail_is_the_text():
+    (finding,) = piisms.scan("a.md", "Some\ngreen\n  tea now\n", [PHRASE], []).findings
+    assert (finding.message, finding.detail) == ("green tea (drinks)", "green\n  tea now")
+
+
+def test_only_and_unless_look_at_the_lines_of_a_wrapped_phrase():
+    text = "hot\ngreen\ntea\nhot green\ntea\nhot green\ntea iced\ngreen\ntea hot\niced"
+    assert places(text, rules=[PHRASE._replace(only="hot", unless="iced")]) == [("green", 4, 5), ("green", 8, 1)]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "found"), [("a.*b", 0), ("a.+b", 0), ("a.{1,5}b", 0), ("a[^\n]+b", 0), (r"a\.* b", 1), ("a.b", 1)]
+)
+def test_a_pattern_about_the_rest_of_a_line_stays_on_it(pattern, found):
+    assert len(places("a\nb", rules=[POT._replace(pattern=compile_pattern(pattern, ""))])) == found
+
+
+@pytest.mark.parametrize("allowed", ["no green tea", "no\ngreen  tea", "green\n tea"])
+def test_an_allowance_covers_its_words_however_they_are_wrapped(allowed):
+    assert places("so  no green\n tea, or\ngreen tea", allowing(allowed), rules=[PHRASE]) == (
+        [("green", 3, 1)] if "no" in allowed else []
+    )
+
+
+def test_an_allowance_that_ends_inside_a_gap_still_covers_what_it_did():
+    assert places("a\n  tea\n  b", allowing("  tea\n "), rules=[TEA]) == []

@@ -14,17 +14,18 @@ UNREAD = File(b"", Mode.SPECIAL)
 
 def read_port(folder: Folder, tops: Iterable[str]) -> tuple[dict[str, File], set[str]]:
     """The files at or below `tops`, and the files and folders there that git ignores. A folder ends in a slash."""
-    closed = ignored_folders(folder.root)
+    closed = {path for path in ignored_folders(folder.root) if not _is_skipped(path)}
     tops = set(tops)
 
-    def skip(path: str) -> bool:
-        return paths.is_clutter(path) or paths.is_reserved(path) or path in closed
-
     open_tops = [top for top in tops if closed.isdisjoint((top, *paths.parents(top)))]
-    listed = sorted({path for top in open_tops for path in folder.walk(top, skip)})
+    listed = {path for top in open_tops for path in folder.walk(top, lambda at: at in closed or _is_skipped(at))}
     hidden = set(ignored(folder.root, listed))
-    files = read_files(folder, [path for path in listed if path not in hidden])
-    return files, hidden | {f"{path}/" for path in closed | tops.difference(open_tops) if not paths.is_clutter(path)}
+    files = read_files(folder, sorted(listed - hidden))
+    return files, hidden | {f"{path}/" for path in closed | tops.difference(open_tops)}
+
+
+def _is_skipped(path: str) -> bool:
+    return paths.is_clutter(path) or paths.is_reserved(path)
 
 
 def read_files(folder: Folder, listed: Collection[str]) -> dict[str, File]:

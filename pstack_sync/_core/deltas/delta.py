@@ -90,8 +90,8 @@ class Delta:
         """`mode` and `text` are what earlier deltas left: LF text without a BOM, or None if it is not text."""
         return NOTHING
 
-    def in_bulk(self, raw: str, text: str) -> tuple[int, str] | None:
-        """In place of `apply`, if it has too many edits to list: its hits, and what `raw`, seen as `text`, becomes."""
+    def in_bulk(self, raw: str, text: str, most: int) -> tuple[int, str] | None:
+        """In place of `apply`, if it has over `most` edits: its hits, and what `raw`, seen as `text`, becomes."""
         return None
 
     def enforce_size(self, size: int) -> None:

@@ -13,9 +13,9 @@ from pstack_sync._values.files import File
 def translate(upstream: File, deltas: Sequence[Delta]) -> tuple[File, tuple[Step, ...]]:
     data, mode, raw = upstream.data, upstream.mode, upstream.text()
     text = raw and view(raw)
-    steps = []
+    steps, most = [], limits.LISTED_EDITS
     for delta in deltas:
-        if raw and text and len(text) > limits.LISTED_EDITS and (bulk := delta.in_bulk(raw, text)):
+        if raw and text and len(text) > most and (bulk := delta.in_bulk(raw, text, most)):
             steps.append(Step(delta.id, bulk[0], (Edit(0, len(raw), bulk[1]),), bulk[1] != raw))
             raw, text = bulk[1], view(bulk[1])
             continue
@@ -30,7 +30,9 @@ def translate(upstream: File, deltas: Sequence[Delta]) -> tuple[File, tuple[Step
         elif raw is not None:
             delta.enforce_size(len(text or "") + sum(len(edit.text) - edit.end + edit.start for edit in effect.edits))
             edits = to_raw(raw, effect.edits)
-            raw = splice(raw, edits)
+            old, raw = raw, splice(raw, edits)
+            if len(edits) > max(limits.DENSE_EDITS, len(old) // 16):
+                edits, most = (Edit(0, len(old), raw),), limits.DENSE_EDITS
         mode = effect.mode or mode
         text = raw and view(raw)
         steps.append(Step(delta.id, effect.hits, edits, before != (raw, data, mode), effect.hides, effect.misfit))

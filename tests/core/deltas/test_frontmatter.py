@@ -101,3 +101,11 @@ def test_a_delta_with_nothing_to_do_is_refused():
 def test_a_header_past_a_limit_is_refused():
     message = refusal(delta("frontmatter", A, remove=["a"]), content=f"---\na: {'[' * 40}{']' * 40}\n---\n")
     assert message.startswith("LimitError: The frontmatter is over the limit")
+
+
+@pytest.mark.parametrize(
+    ("header", "renamed"), [("title: T\nabout: A\n", "name: T\ntitle: A\n"), ("about: A\n", "name: A\n")]
+)
+def test_keys_are_renamed_in_the_order_of_their_names_or_if_that_cannot_be_as_declared(header, renamed):
+    keys = delta("frontmatter", A, rename={"title": "name", "about": "title"})
+    assert applied(f"---\n{header}---\n", keys) == f"---\n{renamed}---\n"

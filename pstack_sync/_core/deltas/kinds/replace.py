@@ -6,11 +6,13 @@ import regex
 
 from pstack_sync._core.deltas.delta import NOTHING, Delta, Effect, Entry, each_occurrence, typed
 from pstack_sync._text.diff import PHRASE, joined, word_edits
-from pstack_sync._text.edits import BOM, Edit, onto_raw, splice
-from pstack_sync._text.patterns import compile_pattern, extent, matches
+from pstack_sync._text.edits import Edit, has_mixed_endings, onto_raw, splice, stored_as
+from pstack_sync._text.patterns import Pattern, compile_pattern, copied_length, count_matches, matches, substituted
 from pstack_sync._values import limits
 from pstack_sync._values.errors import ConfigError
 from pstack_sync._values.files import File, Mode, Tree
+
+_SHORT = 16  # with a longer replacement, a regex could fill the memory before its result is measured
 
 
 class Replace(Delta):
@@ -32,17 +34,27 @@ class Replace(Delta):
             edits = tuple(self._literal(text)) if self.find in text else ()
         return Effect(len(edits), edits) if edits else NOTHING
 
-    def in_bulk(self, raw: str, text: str) -> tuple[int, str] | None:
-        hits, length = extent(self.pattern, text, self.where) if self.pattern else (text.count(self.find), 0)
-        if hits <= limits.LISTED_EDITS:
-            return None
+    def in_bulk(self, raw: str, text: str, most: int) -> tuple[int, str] | None:
         if self.pattern:
-            self.enforce_size(len(text) - length + (0 if "\\" in self.replacement else hits * len(self.replacement)))
-            return hits, splice(raw, onto_raw(raw, self._expanded(self.pattern.finditer(text))))
+            return self._pattern_in_bulk(self.pattern, raw, text, most)
+        if (hits := text.count(self.find)) <= most:
+            return None
         self.enforce_size(len(text) + hits * (len(self.replacement) - len(self.find)))
-        if raw == text or not {"\r", "\n", BOM} & {*self.find, *self.replacement}:
-            return hits, raw.replace(self.find, self.replacement)
-        return hits, splice(raw, onto_raw(raw, self._literal(text)))
+        if has_mixed_endings(raw):
+            return hits, splice(raw, onto_raw(raw, self._literal(text)))
+        return hits, stored_as(raw, text.replace(self.find, self.replacement))
+
+    def _pattern_in_bulk(self, pattern: Pattern, raw: str, text: str, most: int) -> tuple[int, str] | None:
+        first = list(matches(pattern, text, self.where, most + 1))
+        if len(first) <= most:
+            return None
+        if has_mixed_endings(raw) or len(self.replacement) > _SHORT:
+            hits = count_matches(pattern, text, self.where)
+            return hits, splice(raw, onto_raw(raw, self._expanded(pattern.finditer(text))))
+        next(self._expanded(first))  # for its error, if with does not fit
+        result, hits = substituted(pattern, self.replacement, text, self.where)
+        self.enforce_size(len(result))
+        return hits, stored_as(raw, result)
 
     def carried(self, old: str, new: str) -> list[Edit]:
         """Only the words that differ, so that upstream's change to the rest of the anchor stays."""
@@ -61,8 +73,10 @@ class Replace(Delta):
         return (Edit(at, at + len(self.find), self.replacement) for at in each_occurrence(text, self.find))
 
     def _expanded(self, found: Iterable[regex.Match[str]]) -> Iterator[Edit]:
-        size = 0
+        size, copies = 0, self.replacement.count("\\")
         for match in found:
+            if copies * len(match.string) > limits.FILE_BYTES:
+                self.enforce_size(copied_length(match, self.replacement))
             try:
                 words = match.expand(self.replacement)
             except (regex.error, IndexError) as error:
