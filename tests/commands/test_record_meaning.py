@@ -45,7 +45,7 @@ def test_what_git_ignores_is_left_out_and_named(synced, rules, in_git):
     synced.write("out/skills/a.md", "Meant.\n")
     assert synced.refuses(1, *RECORD, "skills/a.md~").found == [("git-ignored", "skills/a.md~")]
     ran = synced.ok(*RECORD)
-    assert (ran.json["recorded"], ran.noticed[0]) == (["skills/a.md"], ("git-ignored", "skills/a.md~"))
+    assert (ran.json["recorded"], ran.noticed) == (["skills/a.md"], [("git-ignored", "skills/a.md~")])
     assert synced.out("skills/a.md~").exists()
 
 
@@ -190,3 +190,31 @@ def test_a_file_deleted_with_git_in_a_fresh_clone_is_excluded(synced):
     git(synced.root, "clean", "-qxdf")
     git(synced.root, "rm", "-q", f"out/{RINSE}")
     assert [entry["kind"] for entry in record(synced)] == ["exclude"]
+
+
+def test_a_named_delta_goes_though_a_rule_then_has_more_to_do(port):
+    port.declare(
+        delta("replace", UP_BREW, find="the water", with_="it"),
+        delta("replace", "**", "rule", find="water", with_="rain"),
+    )
+    port.sync()
+    port.out(BREW).write_text(SAMPLE[UP_BREW])
+    assert [entry["with"] for entry in record(port)] == ["the water."]
+    assert [entry["id"] for entry in declared(port)] == ["rule"]
+
+
+def test_a_rule_that_no_text_delta_can_undo_passes_over_a_restored_file(port):
+    port.declare(delta("replace", "**", regex=r"\n", with_=r"\r\n"))
+    port.sync()
+    port.out(BREW).write_text(SAMPLE[UP_BREW])
+    assert (record(port), declared(port)[0]["files"]) == ([], ["**", f"!{UP_BREW}"])
+
+
+def test_an_undone_override_goes_though_a_counted_rule_would_then_reach_the_file(port):
+    port.write("deltas/files/own.md", "Ours.\n")
+    rule = delta("replace", "**", find="water", with_="rain", count=1)
+    port.declare(rule, delta("override", UP_BREW, from_="files/own.md"))
+    port.sync()
+    port.out(BREW).write_text(SAMPLE[UP_BREW])
+    assert (record(port), declared(port)) == ([], [rule | {"files": ["**", f"!{UP_BREW}"]}])
+    assert (port.root / "deltas/files/own.md").read_text() == "Ours.\n"

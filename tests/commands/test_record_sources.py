@@ -90,6 +90,13 @@ def test_what_a_deletion_takes_from_the_deltas_is_saved_and_named(port):
     assert (port.root / saved["path"] / OURS).read_text() == "Ours.\n"
 
 
+@pytest.mark.parametrize(("text", "saved"), [("Ours.\nMore.\n", 0), ("Other.\n", 1)])
+def test_a_source_is_saved_before_it_loses_a_word(port, text, saved):
+    adding(port, "notes.md")
+    port.out("notes.md").write_text(text)
+    assert [(port.root / path / OURS).read_text() for _, path in port.ok(*RECORD).noticed] == ["Ours.\n"] * saved
+
+
 def test_a_file_that_a_pull_brought_and_no_sync_wrote_is_not_deleted(synced):
     ours = cloned(synced, "/out/\n")
     ours.sync()

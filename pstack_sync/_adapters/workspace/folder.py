@@ -51,8 +51,11 @@ class Folder:
             return File(b"", Mode.FOLDER if stat.S_ISDIR(status.st_mode) else Mode.SPECIAL)
         limits.enforce(status.st_size, limits.FILE_BYTES, "bytes", path)
         executable = status.st_mode & stat.S_IXUSR if self.executables is None else path in self.executables
-        with open(full, "rb", buffering=0) as stream:
-            return File(stream.readall(), Mode.EXECUTABLE if executable else Mode.FILE)
+        try:
+            with open(full, "rb", buffering=0) as stream:
+                return File(stream.readall(), Mode.EXECUTABLE if executable else Mode.FILE)
+        except FileNotFoundError:  # it has just gone
+            return None
 
     def walk(self, top: str, skip: Callable[[str], bool]) -> list[str]:
         if not self.is_folder(top):

@@ -26,8 +26,10 @@ def put(root: Path, path: str, staged: str | None, real: set[str]) -> None:
             # Checked now rather than when planning: where case is ignored, an earlier write may be this link.
             if os.path.islink(f"{root}/{parent}"):
                 raise ConfigError(f"{parent} is a symlink, and {path} would be written through it. Remove the link.")
-            if staged and not os.path.isdir(f"{root}/{parent}"):
-                os.mkdir(f"{root}/{parent}")
+            if staged:
+                # Not asked first: FUSE may still answer for a folder that was just removed under another spelling.
+                with suppress(FileExistsError):
+                    os.mkdir(f"{root}/{parent}")
             real.add(parent)
     if staged is None:
         with suppress(FileNotFoundError):

@@ -1,5 +1,6 @@
 """A record, as the list of its steps."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -21,7 +22,7 @@ from pstack_sync._core.spec import Spec
 from pstack_sync._values import paths
 from pstack_sync._values.changes import Overlay
 from pstack_sync._values.errors import ConfigError, PortError
-from pstack_sync._values.files import Tree
+from pstack_sync._values.files import File, Tree
 from pstack_sync._values.findings import Code, Finding
 from pstack_sync._values.memo import Memo
 
@@ -46,7 +47,8 @@ def record(folder: Folder, start: Path, reason: str, typed: Sequence[str], dry_r
         return done.plan or Plan(done.spec, (), tuple(done.findings), (), (), {}, {}, False), done
 
     planned, done = carry_out(folder, decide, dry_run, memo)
-    notices = (*done.notices, *planned.notices)
+    said = {notice.path for notice in done.notices}
+    notices = (*done.notices, *[notice for notice in planned.notices if notice.path not in said])
     return replace(done, findings=planned.findings, notices=notices, plan=planned if done.plan else None)
 
 
@@ -85,11 +87,14 @@ def _refuse_inexact(edits: Sequence[Difference], after: Rendered) -> None:
 
 
 def _losing_words(planned: Plan, before: Spec, new: Sequence[str]) -> Tree:
-    """The sources that go, and the delta files that lose a delta, as they are now."""
+    """The delta files that lose a delta, and the sources that lose a word, as they are now."""
     staying = {delta.id for delta in planned.spec.deltas}.difference(new)
     topics = {delta.place.file for delta in before.deltas if delta.id not in staying}
-    return {
-        change.path: change.old
-        for change in planned.changes
-        if change.old and paths.within(change.path, paths.DELTAS) and (change.new is None or change.path in topics)
-    }
+    sources = {path for delta in before.deltas for path in delta.sources}
+
+    def loses(path: str, old: File, now: File | None) -> bool:
+        if path not in sources:
+            return path in topics
+        return now is None or not Counter(old.data.split()) <= Counter(now.data.split())
+
+    return {it.path: it.old for it in planned.changes if it.old and loses(it.path, it.old, it.new)}

@@ -7,9 +7,12 @@ from pstack_sync._adapters.declarations import load_spec, port_file
 from pstack_sync._adapters.declarations.rewrite import with_mounts
 from pstack_sync._commands.record.retire import leaving, rewritten
 from pstack_sync._core.classify import Difference
+from pstack_sync._core.derive import derive
+from pstack_sync._core.derive.draft import Draft
 from pstack_sync._core.derive.moves import closeness, mounts_for
 from pstack_sync._core.derive.undone import undone
 from pstack_sync._core.render import Rendered, render_once
+from pstack_sync._core.render.translate import translate
 from pstack_sync._core.snapshot import Snapshot
 from pstack_sync._core.spec import Spec
 from pstack_sync._values.changes import Overlay
@@ -51,7 +54,7 @@ def reshaped(shape: Shape, renames: Mapping[str, str]) -> Shape:
         shape = shape.with_files({path: with_mounts(path, file, mounts)})
         if found := shape.rendered.findings:
             raise PortError(f"A renamed file cannot be given a mount: {found[0].message} Nothing was written.")
-    for taken_back in (_brought_back, _undone):
+    for taken_back in (_brought_back, _undone, _restored):
         keys = {
             name: leaving(shape.spec.delta(name), shape.rendered, files) for name, files in taken_back(shape).items()
         }
@@ -77,3 +80,19 @@ def _undone(shape: Shape) -> dict[str, set[str]]:
     items = [(shape.rendered.files.get(edit.path), edit.found) for edit in shape.edits]
     edited = {item.upstream: file for item, file in items if item and item.upstream and file and file.mode.regular}
     return undone(shape.spec, shape.rendered, edited)
+
+
+def _restored(shape: Shape) -> dict[str, set[str]]:
+    """The rules over a file that is upstream's again, where no text delta can undo them. An override would be idle."""
+    found: dict[str, set[str]] = {}
+    for edit in shape.edits:
+        item, file = shape.rendered.files.get(edit.path), edit.found
+        if not (item and item.upstream and item.original and file and file.data == item.original.data):
+            continue
+        overridden = any(shape.spec.delta(name).replaces_whole for name in item.deltas())
+        if file.mode.regular and (overridden or derive({item.upstream: (item.file, file)}, Draft(""), {item.upstream})):
+            for delta in shape.spec.deltas:
+                reaches = delta.edits_content and delta.files.matches(item.upstream)
+                if reaches and (delta.id in item.deltas() or translate(item.original, [delta])[1]):
+                    found.setdefault(delta.id, set()).add(item.upstream)
+    return found

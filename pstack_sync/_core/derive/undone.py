@@ -2,18 +2,15 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Collection, Mapping
-from dataclasses import replace
+from collections.abc import Mapping
 
 from pstack_sync._core.provenance import changes, history
 from pstack_sync._core.render import Rendered, Shipped
-from pstack_sync._core.render.pipeline import chains_of
 from pstack_sync._core.render.translate import translate
 from pstack_sync._core.spec import Spec
 from pstack_sync._text.diff import blocks, word_edits
 from pstack_sync._values.files import File
 from pstack_sync._values.globs import Globs, escape
-from pstack_sync._values.memo import Memo
 
 _TOKEN = re.compile(r"\w+|\s+|\S")
 _SEARCHED_BYTES = 20_000_000  # a file's size times its candidates; past this they are tried only all together
@@ -22,16 +19,11 @@ _SEARCHED_BYTES = 20_000_000  # a file's size times its candidates; past this th
 def undone(spec: Spec, rendered: Rendered, edited: Mapping[str, File]) -> dict[str, set[str]]:
     """Each such delta with the upstream files where it is undone. A rule counts only if that is all of its files."""
     shipped = rendered.by_upstream()
-    barred: set[str] = set()
-    while True:
-        found: dict[str, set[str]] = {}
-        for path, file in edited.items():
-            for delta in _in_file(spec, shipped[path], file, barred):
-                found.setdefault(delta, set()).add(path)
-        partly = {name for name, files in found.items() if not _can_leave(spec, rendered, name, files)}
-        if not partly:
-            return found
-        barred |= partly
+    found: dict[str, set[str]] = {}
+    for path, file in edited.items():
+        for delta in _in_file(spec, shipped[path], file):
+            found.setdefault(delta, set()).add(path)
+    return {name: files for name, files in found.items() if _can_leave(spec, rendered, name, files)}
 
 
 def _can_leave(spec: Spec, rendered: Rendered, name: str, files: set[str]) -> bool:
@@ -40,21 +32,20 @@ def _can_leave(spec: Spec, rendered: Rendered, name: str, files: set[str]) -> bo
     return rendered.matches[name].keys() <= files or not any(map(rest.matches, files))
 
 
-def _in_file(spec: Spec, item: Shipped, edited: File, barred: Collection[str]) -> set[str]:
-    assert item.upstream and item.original
-    path, original = item.upstream, item.original
-    acting = replace(spec, deltas=tuple(delta for delta in spec.deltas if delta.files.matches(path)))
+def _in_file(spec: Spec, item: Shipped, edited: File) -> set[str]:
+    assert item.original
+    original = item.original
     did = {step.delta: step.hits for step in item.steps if step.changed}
+    acted = [delta for delta in spec.deltas if delta.id in did]
 
     def without(names: set[str]) -> tuple[File, set[str]]:
         """Later deltas that edited only what these wrote go with them."""
-        rest = replace(acting, deltas=tuple(delta for delta in acting.deltas if delta.id not in names))
-        file, steps = translate(original, chains_of(rest, [path], Memo())[path])
+        file, steps = translate(original, [delta for delta in acted if delta.id not in names])
         does = {step.delta: step.hits for step in steps if step.changed}
         lost = {name for name, hits in did.items() if name not in names and does.get(name) != hits}
         return without(names | lost) if lost else (file, names)
 
-    standing = _untouched(item, edited).union(barred) if did else set()
+    standing = _untouched(item, edited) if did else set()
     candidates = [name for name in reversed(did) if name not in standing]
     singly = candidates if len(candidates) * len(edited.data) <= _SEARCHED_BYTES else []
     dropped, current = set[str](), item.file
@@ -62,7 +53,7 @@ def _in_file(spec: Spec, item: Shipped, edited: File, barred: Collection[str]) -
         if not names <= dropped:
             file, names = without(dropped | names)
             restored = edited.data == original.data and any(spec.delta(it).replaces_whole for it in names - dropped)
-            if names.isdisjoint(barred) and (restored or _lies_between(current, file, edited)):
+            if restored or _lies_between(current, file, edited):
                 dropped, current = names, file
     return dropped
 

@@ -20,7 +20,7 @@ def render(spec: Spec, snapshot: Snapshot, memo: Memo) -> Rendered:
     excluded = _exclusions(spec, upstream)
     places = {path: spec.mounted(path) for path in upstream if path not in excluded}
     mounted = {path: place for path, place in places.items() if place is not None}
-    chains = chains_of(spec, list(mounted), memo)
+    chains = _chains(spec, list(mounted), memo)
 
     shipped, growth = [], 0
     for path, place in mounted.items():
@@ -57,7 +57,7 @@ def _exclusions(spec: Spec, upstream: list[str]) -> dict[str, str]:
     return excluded
 
 
-def chains_of(spec: Spec, upstream: list[str], memo: Memo) -> dict[str, list[Delta]]:
+def _chains(spec: Spec, upstream: list[str], memo: Memo) -> dict[str, list[Delta]]:
     """The deltas that each file passes through. An override voids the text edits before it."""
     chains: dict[str, list[Delta]] = {path: [] for path in upstream}
     listing = "\0".join(upstream)

@@ -138,3 +138,9 @@ def test_it_keeps_declarations_as_first_read_and_output_as_it_is(folder, put):
     first = [seen.read(path) for path in ("deltas/a", "out/a")]
     put(deltas__a="2", out__a="2")
     assert [*first, *map(seen.read, ("deltas/a", "out/a"))] == [File(b"1")] * 3 + [File(b"2")]
+
+
+def test_a_file_that_goes_while_it_is_read_is_absent(root, folder, put, monkeypatch):
+    put(a="A")
+    monkeypatch.setattr(limits, "enforce", lambda *_: (root / "a").unlink())
+    assert folder.read("a") is None
