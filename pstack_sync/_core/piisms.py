@@ -32,7 +32,8 @@ class HostRule(NamedTuple):
 
     def flowed_spans(self, text: str) -> Iterator[tuple[int, int]]:
         """A line is here a paragraph, so `fits` is left to the caller."""
-        return self._spans(text, bool) if " " in self.regex or r"\s" in self.regex else iter(())
+        space = "[ ]" if self.regex.startswith("(?x)") else " "
+        return self._spans(text, bool) if space in self.regex or r"\s" in self.regex else iter(())
 
     def fits(self, line: str) -> bool:
         return bool(re.search(self.only, line)) and not re.search(self.unless, line)

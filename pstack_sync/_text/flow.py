@@ -5,11 +5,16 @@ from bisect import bisect_left
 from functools import cached_property
 
 # U+FFFD is what a no-break space in Latin-1 becomes.
-_ODD = r"[\t\r\xa0\u1680\u2000-\u200b\u202f\u205f\u3000\ufffd]|&nbsp;"
-_SPACE = rf"(?: |{_ODD})"
+_ODD = r"\t\r\xa0\u1680\u2000-\u200b\u202f\u205f\u3000\ufffd"
+_SPACES = rf"(?:[ {_ODD}]|&nbsp;)*+"
 # A wrapped line may repeat the mark of a quote or a comment. A blank line, a list item or a heading is no wrap.
-_WRAP = rf"\n{_SPACE}*+(?:(?:>|//|#(?= [a-z])){_SPACE}*+)*+(?![-*+|#\n]|\d+[.)] |```|\Z)"
-_GAP = re.compile(rf"(?<=\S)(?: ?{_WRAP}|(?:  | ?(?:{_ODD})){_SPACE}*+(?:{_WRAP})?)")
+_GOES_ON = rf"{_SPACES}(?:(?:>|//|#(?= [a-z])){_SPACES})*+(?![-*+|#\n]|\d+[.)] |```|\Z)"
+_UNUSUAL = rf"(?:(?<=[{_ODD}])|(?<=&)nbsp;|(?<= )(?=[ {_ODD}]|&nbsp;))"
+# It starts with one set of characters, so that the search can skip to them. A plain space must have more after it.
+_GAP = re.compile(
+    rf"[ \n&{_ODD}](?:(?<!\ )|(?=[ \n&{_ODD}]))(?<=\S[\s\S])"
+    rf"(?:(?<=\n){_GOES_ON}|(?<= )\n{_GOES_ON}|{_UNUSUAL}{_SPACES}(?:\n{_GOES_ON})?)"
+)
 
 
 class Flowed:

@@ -119,7 +119,7 @@ def test_a_clone_whose_output_is_not_committed_has_deleted_nothing(port):
 def test_an_edit_after_a_pull_is_recorded_only_if_it_began_from_what_was_pulled(port, ignore, status):
     adding(port, "guide.md")
     ours = cloned(port, ignore)
-    ours.append(BREW) if not ignore else None
+    ours.append(BREW) if not ignore else None  # so that the sync has something to do, and starts a journal
     ours.sync("--force")
     port.append("guide.md", "A colleague's line.\n")
     port.ok(*RECORD)
@@ -162,3 +162,29 @@ def test_a_source_saved_while_record_waits_is_left_alone(port):
     with during_the_wait(lambda: port.write(OURS, "Just saved.\n")):
         assert port.run(*RECORD).found == [("outdated", "notes.md")]
     assert (port.root / OURS).read_text() == "Just saved.\n"
+
+
+def test_a_hand_edit_that_a_colleague_committed_can_be_recorded(synced):
+    ours = cloned(synced, "")
+    synced.declare(delta("replace", f"kit/{BREW}", find="milk", with_="lemon"))
+    ours.append(RINSE)
+    ours.sync("--force")
+    synced.sync()
+    synced.append(BREW)
+    commit_all(synced.root)
+    git(ours.root, "pull", "-q")
+    assert len(record(ours)) == 1
+
+
+def test_record_and_sync_need_no_git_program(synced, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    synced.write("out/new.md", "New.\n")
+    synced.out(RINSE).unlink()
+    assert len(record(synced)) == 2
+
+
+def test_a_folder_that_became_a_symlink_does_not_stop_a_record_of_another_file(synced):
+    synced.out("skills/rinse").rename(synced.root / "elsewhere")
+    synced.out("skills/rinse").symlink_to("../../elsewhere")
+    synced.append(BREW)
+    assert synced.ok(*RECORD, BREW).json["recorded"] == [BREW]

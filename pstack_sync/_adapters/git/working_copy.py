@@ -2,12 +2,17 @@
 
 import io
 import os
+import shutil
 import tempfile
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from pstack_sync._adapters.git.process import GitError, run
+from pstack_sync._values.errors import PortError
+from pstack_sync._values.paths import parents
 
 _VERSIONS = 100
 
@@ -20,8 +25,10 @@ class IgnoreRule(NamedTuple):
 
 def ignore_rules(root: Path, paths: Iterable[str], alone: bool = False) -> dict[str, IgnoreRule]:
     """The rule that matches each path, tracked or not. With `alone`, as if a repository began at `root`."""
-    # Without the index, git does not refuse a path that lies in a submodule.
-    fields = _ask(root, ["check-ignore", "--no-index", "--verbose", "--non-matching"], paths, alone)
+    # Git refuses a path beyond a symlink, and with the index also one that lies in a submodule.
+    is_link = cache(lambda folder: os.path.islink(root / folder))
+    asked = [path for path in paths if not any(map(is_link, parents(path)))]
+    fields = _ask(root, ["check-ignore", "--no-index", "--verbose", "--non-matching"], asked, alone)
     rows = zip(fields[3::4], map(IgnoreRule, fields[::4], fields[1::4], fields[2::4]), strict=True)
     return {path.removeprefix("./"): rule for path, rule in rows if rule.pattern and not rule.pattern.startswith("!")}
 
@@ -83,22 +90,22 @@ def _split(answer: bytes) -> list[str]:
 
 
 def _fields(root: Path, *arguments: str) -> list[str]:
-    """Nothing where there is no repository, or no commit yet."""
+    """Nothing where there is no git, no repository, or no commit yet."""
     try:
         return _split(run(root, *arguments))
-    except GitError:
+    except PortError:
         return []
 
 
 def _ask(root: Path, command: list[str], paths: Iterable[str] | None = None, alone: bool = False) -> list[str]:
     """Where there is no repository, the answer is what it will be after `git init`."""
+    if not shutil.which("git"):
+        return []
     stdin = b"".join(os.fsencode(f"./{path}\0") for path in paths or ())
     command = [*command, "-z", *([] if paths is None else ["--stdin"])]
     if not alone:
-        try:
+        with suppress(GitError):
             return _split(run(root, *command, stdin=stdin, also=1))
-        except GitError:
-            pass
     with tempfile.TemporaryDirectory() as empty:
         run(Path(empty), "init", "--quiet", "--bare", "--template=")
         return _split(run(root, f"--git-dir={empty}", "--work-tree=.", *command, stdin=stdin, also=1))

@@ -51,7 +51,10 @@ class Origins:
         records = self._records
         if item.file.fingerprint in records.written_here(at):
             return True
-        if (not records.lock or records.written(at, item.file)) and item.file.blob in self._in_git.get(at, ()):
+        # A committed file travels with the lock.
+        if at in self._in_git and (
+            records.written(at, item.file) if records.lock else item.file.blob in self._in_git[at]
+        ):
             return True
         # With no record of any sync there is no telling, and that will do where no source is at stake.
         copies = any(self._spec.delta(step.delta).sources for step in item.steps)

@@ -44,7 +44,7 @@ def written_at_another_pin(disk: Folder, planned: Plan, snapshot: Snapshot, memo
         if digest == delta.digest and entry.upstream in matches:
             continue  # it was synced at this pin, and only what comes before it has changed
         for entries, old_lock in elsewhere(delta.place.file):
-            if blob not in old_lock and today(delta.place.file)[delta.id] in map(_acting, entries):
+            if blob not in old_lock and today(delta.place.file).get(delta.id, {}) in map(_acting, entries):
                 yield baselines.unaccepted(spec, entry)
                 break
 
