@@ -29,7 +29,7 @@ def during_the_wait(happening):
 
 
 @contextmanager
-def before_renaming(place, happening, surely=True):
+def before_renaming(place, happening):
     """Once, at the last moment before a file is renamed to a path that ends so."""
     replace = os.replace
 
@@ -42,7 +42,7 @@ def before_renaming(place, happening, surely=True):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(os, "replace", late)
         yield
-        assert os.replace is replace or not surely, f"nothing was renamed to {place}"
+        assert os.replace is replace, f"nothing was renamed to {place}"
 
 
 def killed(action, at):

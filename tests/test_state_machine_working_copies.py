@@ -4,6 +4,7 @@ Each thing that a person writes is a new word. The model knows only where each w
 the tool. A word may leave a working copy only by that person's own hand or by git, and never by a command.
 """
 
+import random
 import re
 import shutil
 import subprocess
@@ -26,8 +27,6 @@ SHIPPED = ["skills/a.md", "skills/b.md", "one.md", "two.md", "new.md"]
 RECORD = ("record", "--reason", "Ours.")
 COMMANDS = [("sync-upstream",), ("sync-upstream", "--force"), ("update",), RECORD, RECORD, (*RECORD, "skills")]
 
-copies, shipped, commands = st.sampled_from([0, 1]), st.sampled_from(SHIPPED), st.sampled_from(COMMANDS)
-
 
 def words_in(folder):
     return {word for data, _ in tree_of(folder).values() for word in WORD.findall(data)}
@@ -41,8 +40,11 @@ class WorkingCopies(RuleBasedStateMachine):
     def teardown(self):
         shutil.rmtree(self.folder)
 
-    @initialize(ignore=st.sampled_from(["", "/out/\n/vendor/\n"]))
-    def two_clones(self, ignore):
+    @initialize(seed=st.integers())
+    def two_clones(self, seed):
+        """Hypothesis chooses the steps. What happens in each is drawn evenly, so that few runs reach rare states."""
+        self.dice = random.Random(seed)
+        ignore = self.dice.choice(["", "/out/\n/vendor/\n"])
         self.upstream = Repository(self.folder / "upstream")
         self.upstream.commit({f"kit/skills/{name}.md": TEXT.format(name) for name in "ab"})
         first = Port(self.folder / "first", self.upstream)
@@ -72,101 +74,104 @@ class WorkingCopies(RuleBasedStateMachine):
         return set().union(*map(words_in, [port.out(), port.root / "deltas", *named]))
 
     def run(self, port, command):
-        ran = port.run(*command)
-        self.named |= {port.root / path for code, path in ran.noticed if code == "saved"} if ran.status < 2 else set()
+        return self.noting(port, port.run(*command))
+
+    def noting(self, port, ran):
+        self.named |= {port.root / it["path"] for it in ran.json.get("notices", ()) if it["code"] == "saved"}
         return ran
 
     def checked(self, port, command):
-        """Runs a command, and sees that it loses no word, and that a record keeps every byte that it takes."""
+        """Runs a command, and sees that it loses no word. A record must also leave the recorded files as they are."""
         words, output = self.kept(port), tree_of(port.out())
+        in_step = command[0] == "record" and '"outdated"' not in port.run("verify-sync").out
         ran = self.run(port, command)
         assert words <= self.kept(port), ran
         if ran.status == 0 and command[0] == "record":
             assert all(tree_of(port.out()).get(path) == output.get(path) for path in ran.json["recorded"])
+            assert not in_step or tree_of(port.out()) == output
         elif ran.status == 0:
             assert {code for code, _ in port.run("verify-sync").found} <= {"undeclared"}
-        return ran
 
-    @rule(copy=copies, path=shipped)
-    def an_output_file_is_edited(self, copy, path):
-        self.add_word(self.ports[copy].out(path))
+    def worked_on(self):
+        """A working copy in which someone has just done a few things, and a command to run in it."""
+        port, choose = self.dice.choice(self.ports), self.dice.choice
+        for _ in range(choose([1, 2, 3])):
+            path, what = (
+                port.out(choose(SHIPPED)),
+                choose(["edit"] * 4 + ["rewrite", "delete", "rename", "source", "upstream"]),
+            )
+            if what in ("rewrite", "delete"):
+                path.unlink(missing_ok=True)
+            if what in ("edit", "rewrite"):
+                self.add_word(path)
+            elif what == "rename" and path.exists():
+                path.rename(port.out(f"moved-{self.word()}.md"))
+            elif what == "source" and (sources := sorted(port.root.glob("deltas/*/**/*.md"))):
+                self.add_word(choose(sources))
+            elif what == "upstream":
+                self.upstream.commit({"kit/skills/a.md": TEXT.format(f"a at {self.written}")})
+        return port, choose(COMMANDS)
 
-    @rule(copy=copies, path=shipped)
-    def an_output_file_is_deleted(self, copy, path):
-        self.ports[copy].out(path).unlink(missing_ok=True)
+    @rule()
+    def a_command_runs(self):
+        self.checked(*self.worked_on())
 
-    @rule(copy=copies, path=shipped, to=shipped)
-    def an_output_file_is_renamed(self, copy, path, to):
-        old, new = self.ports[copy].out(path), self.ports[copy].out(f"moved-{to}".replace("/", "-"))
-        if old.exists() and not new.exists():
-            old.rename(new)
-
-    @rule(copy=copies, which=st.integers(0, 2))
-    def a_source_is_edited(self, copy, which):
-        if sources := sorted(self.ports[copy].root.glob("deltas/*/**/*.md")):
-            self.add_word(sources[which % len(sources)])
-
-    @rule(name=st.sampled_from("ab"))
-    def upstream_commits(self, name):
-        self.upstream.commit({f"kit/skills/{name}.md": TEXT.format(f"{name} at {self.upstream.head[:7]}")})
-
-    @rule(copy=copies, command=commands)
-    def a_command_runs(self, copy, command):
-        self.checked(self.ports[copy], command)
-
-    @rule(copy=copies, path=shipped)
-    def an_edit_is_recorded(self, copy, path):
-        self.add_word(self.ports[copy].out(path))
-        self.checked(self.ports[copy], RECORD)
-
-    @rule(copy=copies, side=st.sampled_from(["--ours", "--theirs", None]))
-    def the_other_copy_is_merged_in(self, copy, side):
+    @rule(side=st.sampled_from(["--ours", "--theirs", None]))
+    def the_other_copy_is_merged_in(self, side):
         """A conflict in the generated files is left, or goes to one side. One in the deltas ends the merge."""
-        ours, theirs = self.ports[copy].root, self.ports[1 - copy].root
-        for root in (ours, theirs):
+        port, command = self.worked_on()
+        other = self.ports[port is self.ports[0]]
+        self.add_word(other.out(self.dice.choice(SHIPPED)))
+        self.checked(other, RECORD)
+        for root in (port.root, other.root):
             git(root, "add", ".")
             git(root, "commit", "-qm", "Work", "--allow-empty")
-        pull = ["git", *IDENTITY, "-C", ours, "pull", "-q", "--no-rebase", "--no-edit", theirs, "main"]
+        pull = ["git", *IDENTITY, "-C", port.root, "pull", "-q", "--no-rebase", "--no-edit", other.root, "main"]
         if subprocess.run(pull, capture_output=True).returncode:
-            conflicts = git(ours, "diff", "--name-only", "--diff-filter=U").split()
+            conflicts = git(port.root, "diff", "--name-only", "--diff-filter=U").split()
             if any(path.startswith("deltas/") for path in conflicts):
-                git(ours, "merge", "--abort")
-                return
-            if side and "baselines/lock.json" in conflicts:
-                git(ours, "checkout", side, "baselines/lock.json")
-            commit_all(ours)
+                git(port.root, "merge", "--abort")
+            else:
+                if side and "baselines/lock.json" in conflicts:
+                    git(port.root, "checkout", side, "baselines/lock.json")
+                commit_all(port.root)
+        self.checked(port, command)
 
-    @rule(copy=copies, path=shipped, command=commands, other=commands)
-    def two_commands_run_at_once(self, copy, path, command, other):
-        port = self.ports[copy]
-        self.add_word(port.out(path))
+    @rule(other=st.sampled_from(COMMANDS))
+    def two_commands_run_at_once(self, other):
+        port, command = self.worked_on()
         words = self.kept(port)
         with during_the_wait(lambda: self.checked(port, other)):
-            self.run(port, command)
+            ran = self.run(port, command)
         assert words <= self.kept(port)
+        assert "changed during this run" not in ran.err
 
-    @rule(copy=copies, command=commands, path=shipped | st.just("../deltas/files/own.md"))
-    def a_file_is_saved_while_a_command_writes(self, copy, command, path):
-        port = self.ports[copy]
-        words = self.kept(port)
-        with before_renaming("journal.json", lambda: words.add(self.add_word(port.out(path))), surely=False):
-            self.run(port, command)
-        assert words <= self.kept(port)
-
-    @rule(copy=copies, path=shipped, command=commands, at=st.integers(1, 5), then=st.none() | commands)
-    def a_command_is_killed(self, copy, path, command, at, then):
-        """The next command names the copies that the killed one could not. If it is the same, it ends as that would."""
-        port = self.ports[copy]
-        self.add_word(port.out(path))
-        words, spared = self.kept(port), Port(shutil.copytree(port.root, self.folder / "spared"))
-        status = spared.run(*command).status
-        if killed(lambda: port.run(*command), at):
-            assert words <= self.kept(port) | words_in(port.root / ".pstack-sync/saved")
-            ran = self.run(port, then or command)
-            assert then or (ran.status, port.tree()) == (status, spared.tree())
+    @rule()
+    def a_file_is_saved_just_before_a_command_replaces_it(self):
+        port, command = self.worked_on()
+        changes = [it["path"] for it in port.run(*command, "--dry-run").json.get("changes", ())]
+        if paths := [path for path in changes if path.startswith(("out/", "deltas/files/"))]:
+            words, path = self.kept(port), port.root / self.dice.choice(paths)
+            with before_renaming("journal.json", lambda: words.add(self.add_word(path))):
+                self.run(port, command)
             assert words <= self.kept(port)
+
+    @rule()
+    def a_command_is_killed(self):
+        """The next command names the copies that the killed one could not. If it is the same, it ends as that would."""
+        port, command = self.worked_on()
+        words, spared = self.kept(port), Port(shutil.copytree(port.root, self.folder / "spared"))
+        unbroken = spared.run(*command)
+        if killed(lambda: port.run(*command), self.dice.randint(1, len(unbroken.json.get("changes", ())) + 2)):
+            assert words <= self.kept(port) | words_in(port.root / ".pstack-sync/saved")
+            then = self.dice.choice([command, command, self.dice.choice(COMMANDS)])
+            ran = self.run(port, then)
+            assert then != command or (ran.status, port.tree()) == (unbroken.status, spared.tree())
+            assert words <= self.kept(port)
+        else:
+            self.noting(port, unbroken)
         shutil.rmtree(spared.root)
 
 
 TestWorkingCopies = WorkingCopies.TestCase
-TestWorkingCopies.settings = settings(max_examples=25, stateful_step_count=15)
+TestWorkingCopies.settings = settings(max_examples=16, stateful_step_count=12)
