@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from pstack_sync._commands.adopt.command import AdoptResult
-    from pstack_sync._commands.check_piisms import CheckResult
+    from pstack_sync._commands.check_piisms.command import CheckResult
     from pstack_sync._commands.demo.command import DemoStep
     from pstack_sync._commands.doctor.command import DoctorResult
     from pstack_sync._commands.explain import ExplainResult

@@ -14,7 +14,7 @@ MOVED = {
     "adopt.layout": "_commands.adopt.layout",
     "adopt.mounts": "_commands.adopt.mounts",
     "baselines": "_core.baselines",
-    "check": "_commands.check_piisms",
+    "check": "_commands.check_piisms.command",
     "classify": "_core.classify",
     "cli": "_cli",
     "cli.app": "_cli.app _cli.entry",

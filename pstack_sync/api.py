@@ -53,7 +53,7 @@ class Port:
 
     def check_piisms(self, paths: Texts = ()) -> public.CheckResult:
         """Find Cursor-only text in the port's output, or in these files and folders."""
-        from pstack_sync._commands.check_piisms import check_piisms
+        from pstack_sync._commands.check_piisms.command import check_piisms
 
         with running(self.path):
             return check_piisms(self.path, as_texts(paths))

@@ -5,7 +5,8 @@ import shlex
 import pytest
 
 from pstack_sync._adapters.workspace import Folder, locate, open_port
-from pstack_sync._commands import check_piisms
+from pstack_sync._commands.check_piisms import command as check_piisms
+from pstack_sync._commands.check_piisms import coverage
 from pstack_sync._commands.verify_guards.trials import Outcome, mutants, run_guards
 from pstack_sync._core import baselines, classify, piisms, proof, snapshot, verdict
 from pstack_sync._core.render import pipeline
@@ -138,7 +139,7 @@ def reading_without(mode, read=Folder.read):
         ((check_piisms, "rules_for", lambda spec: check_piisms.host_rules("pi")), "rule example"),
         ((piisms.HostRule, "flowed_spans", nothing), "rule example spaced"),
         (
-            (check_piisms, "present", lambda spec, reader, skip: classify.present(spec, reader)),
+            (coverage, "present", lambda spec, reader, skip: classify.present(spec, reader)),
             "text in an ignored file",
         ),
         (

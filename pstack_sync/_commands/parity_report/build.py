@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 
 from pstack_sync._adapters.workspace import Folder
-from pstack_sync._commands.check_piisms import check_port
+from pstack_sync._commands.check_piisms.command import check_port
 from pstack_sync._commands.parity_report import fidelity
 from pstack_sync._commands.parity_report.model import NOT_OBSERVED, DeltaRow, FileRow, Flag, Group, Report, Since, Words
 from pstack_sync._commands.verify_sync import verify

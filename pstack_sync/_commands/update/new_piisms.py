@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from pstack_sync._commands.check_piisms import check_port
+from pstack_sync._commands.check_piisms.command import check_port
 from pstack_sync._commands.update.files import FileChange
 from pstack_sync._commands.update.sides import Sides
 from pstack_sync._core.plan import Plan

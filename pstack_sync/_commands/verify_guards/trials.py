@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from pstack_sync._adapters.workspace import Folder
-from pstack_sync._commands.check_piisms import check_port
+from pstack_sync._commands.check_piisms.command import check_port
 from pstack_sync._commands.verify_guards import declarations, files, text
 from pstack_sync._commands.verify_guards.bench import Bench
 from pstack_sync._commands.verify_guards.cores import spread

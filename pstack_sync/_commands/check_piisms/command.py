@@ -1,24 +1,21 @@
-"""`check-piisms`: Cursor-only text in a port's output, or in any files."""
+"""The scan of a port's output, or of typed paths, each file with its rules and allowances."""
 
 import os
-import posixpath
-import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from pstack_sync._adapters.declarations import load_spec
 from pstack_sync._adapters.declarations.hosts import host_rules, rules_for
 from pstack_sync._adapters.workspace import Folder, find_root, open_port
+from pstack_sync._commands.check_piisms.coverage import Clutter, installed_notice, scan_all, shipped_paths
 from pstack_sync._core import piisms
-from pstack_sync._core.classify import present
-from pstack_sync._core.last_sync import read_records
 from pstack_sync._core.piisms import Allowance, Rule, Scan
 from pstack_sync._core.spec import Spec
-from pstack_sync._values import limits, paths
-from pstack_sync._values.errors import ConfigError, LimitError
-from pstack_sync._values.files import File, Mode, Reader
+from pstack_sync._values import paths
+from pstack_sync._values.errors import ConfigError
+from pstack_sync._values.files import File, Reader
 from pstack_sync._values.findings import Code, Finding
 from pstack_sync._values.memo import Memo
 from pstack_sync._values.result import Result
@@ -70,15 +67,17 @@ def check_port(reader: Reader, memo: Memo) -> Checked:
         key = ("scan", path, file.fingerprint, rules_key, allowed)
         return memo.of(key, lambda: scan_file(path, file, rules, allowed))
 
-    shipped, installed = _shipped(spec, reader, memo)
-    scans, unread = _scan_all(reader, {paths.join(spec.output, path): path for path in sorted(shipped)}, scan)
+    shipped, installed = shipped_paths(spec, reader, memo)
+    scans, unread = scan_all(reader, {paths.join(spec.output, path): path for path in sorted(shipped)}, scan)
     if not scans:
         raise ConfigError("The output holds no text to check. Run sync-upstream first.")
     used = {allowance for found in scans for allowance in found.used}
     stale = [piisms.stale_allowance(allowance) for allowance in spec.allow if allowance not in used]
     findings = (*[finding for found in scans for finding in found.findings], *stale)
     no_rules = Finding(Code.UNCHECKED, None, "No rule applies: the host is none, and the port forbids nothing.")
-    return Checked(findings, len(scans), (*unread, *map(_installed, installed)) if rules else (no_rules,), spec.output)
+    return Checked(
+        findings, len(scans), (*unread, *map(installed_notice, installed)) if rules else (no_rules,), spec.output
+    )
 
 
 def check_paths(base: Path, given: Sequence[str]) -> Checked:
@@ -87,32 +86,6 @@ def check_paths(base: Path, given: Sequence[str]) -> Checked:
     if not scans:
         raise ConfigError(f"There is no text to check in {', '.join(given)}. Name files or folders that hold some.")
     return Checked(tuple(finding for found in scans for finding in found.findings), len(scans), tuple(unread))
-
-
-def _shipped(spec: Spec, reader: Reader, memo: Memo) -> tuple[set[str], list[str]]:
-    """Every output path, whatever `ignore` says, and the `node_modules` folders, in which only a sync's are known."""
-    records = read_records(reader, memo)
-    if not spec.output:
-        vendored = [paths.below(at, paths.SNAPSHOT) for at in reader.walk(paths.SNAPSHOT, paths.is_clutter)]
-        spec = spec.knowing({*records.upstream(), *vendored})
-    skip = _Clutter(spec.output, paths.is_reserved)
-    written = [paths.below(at, spec.output) for at in records.outputs() if paths.within(at, spec.output)]
-    return present(spec, reader, skip).union(written), sorted(filter(spec.owns, skip.installed))
-
-
-class _Clutter:
-    """What a walk below `top` skips. It notes the folders of installed packages among that."""
-
-    def __init__(self, top: str, also: Callable[[str], bool]) -> None:
-        self._top, self._also = top, also
-        self.installed: set[str] = set()
-
-    def __call__(self, at: str) -> bool:
-        path = paths.below(at, self._top)
-        if not paths.is_clutter(path):
-            return self._also(at)
-        self.installed.update(re.findall(r"\A(?:.*?/)??node_modules(?=/|\Z)", path))
-        return True
 
 
 def _scan_path(base: Path, typed: str) -> tuple[list[Scan], list[Finding]]:
@@ -124,8 +97,8 @@ def _scan_path(base: Path, typed: str) -> tuple[list[Scan], list[Finding]]:
     spec = load_spec(Folder(root), Memo()) if root else None
     folder = Folder(root or target.parent)
     top = target.relative_to(folder.root).as_posix() if target != folder.root else ""
-    owned = _shipped(spec, folder, Memo())[0] if spec else set()
-    skip = _Clutter(top, lambda at: at == paths.STATE)
+    owned = shipped_paths(spec, folder, Memo())[0] if spec else set()
+    skip = Clutter(top, lambda at: at == paths.STATE)
     shown = {at: os.path.join(typed, paths.below(at, top)) if at != top else typed for at in folder.walk(top, skip)}
     places = {name: at for at, name in shown.items()}
 
@@ -134,38 +107,5 @@ def _scan_path(base: Path, typed: str) -> tuple[list[Scan], list[Finding]]:
             return scan_file(name, file, rules_for(spec), allowances_for(spec, inside))
         return scan_file(name, file, host_rules("pi"), ())
 
-    scans, unread = _scan_all(folder, shown, scan)
-    return scans, [*unread, *[_installed(os.path.join(typed, path)) for path in sorted(skip.installed)]]
-
-
-def _scan_all(
-    reader: Reader, shown: Mapping[str, str], scan: Callable[[str, File], Scan | None]
-) -> tuple[list[Scan], list[Finding]]:
-    """The scans of the files in `shown`, and a notice for each that has none, under the name that it gives."""
-    scans, unread = [], []
-    for at, name in shown.items():
-        try:
-            file = reader.read(at)
-        except LimitError:
-            unread.append(_unread(name, f"it is over the limit of {limits.FILE_BYTES:,} bytes"))
-            continue
-        if file and (found := scan(name, file)):
-            scans.append(found)
-        elif file and file.mode.regular:
-            unread.append(_unread(name, "it has NUL bytes, as a picture or UTF-16 text does"))
-        elif file and not (file.mode is Mode.LINK and _leads_into(at, file, shown)):
-            unread.append(_unread(name, f"it is {file.mode.noun}"))
-    return scans, unread
-
-
-def _leads_into(at: str, link: File, files: Iterable[str]) -> bool:
-    target = posixpath.normpath(posixpath.join(posixpath.dirname(at), os.fsdecode(link.data)))
-    return any(paths.within(path, target) for path in files)
-
-
-def _unread(name: str, why: str) -> Finding:
-    return Finding(Code.UNCHECKED, name, f"This was not read: {why}.")
-
-
-def _installed(name: str) -> Finding:
-    return _unread(name, "it holds installed packages")
+    scans, unread = scan_all(folder, shown, scan)
+    return scans, [*unread, *[installed_notice(os.path.join(typed, path)) for path in sorted(skip.installed)]]
