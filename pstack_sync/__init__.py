@@ -52,7 +52,7 @@ __all__ = [
 
 _HOMES = {
     "AdoptResult": "_commands.adopt.command",
-    "CheckResult": "_commands.check_piisms",
+    "CheckResult": "_commands.check_piisms.command",
     "Code": "_values.findings",
     "ConfigError": "_values.errors",
     "DemoStep": "_commands.demo.command",
