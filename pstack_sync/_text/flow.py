@@ -11,7 +11,8 @@ _SPACES = rf"(?:[ {_ODD}]|&nbsp;)*+"
 _GOES_ON = rf"{_SPACES}(?:(?:>|//|#(?= [a-z])){_SPACES})*+(?![-*+|#\n]|\d+[.)] |```|\Z)"
 _UNUSUAL = rf"(?:(?<=[{_ODD}])|(?<=&)nbsp;|(?<= )(?=[ {_ODD}]|&nbsp;))"
 # It starts with one set of characters, so that the search can skip to them. A plain space must have more after it.
-_GAP = re.compile(
+# It is left to `re` to compile on first use, since most commands load this module and never flow a text.
+_GAP = (
     rf"[ \n&{_ODD}](?:(?<!\ )|(?=[ \n&{_ODD}]))(?<=\S[\s\S])"
     rf"(?:(?<=\n){_GOES_ON}|(?<= )\n{_GOES_ON}|{_UNUSUAL}{_SPACES}(?:\n{_GOES_ON})?)"
 )
@@ -20,13 +21,13 @@ _GAP = re.compile(
 class Flowed:
     def __init__(self, original: str) -> None:
         self.original = original
-        self.text = _GAP.sub(" ", original)
+        self.text = re.sub(_GAP, " ", original)
 
     @cached_property
     def _gaps(self) -> tuple[list[int], list[int]]:
         """Where each gap's space is in `text`, and how much longer the original is before the first and after each."""
         places, longer = [], [0]
-        for match in _GAP.finditer(self.original):
+        for match in re.finditer(_GAP, self.original):
             places.append(match.start() - longer[-1])
             longer.append(longer[-1] + len(match[0]) - 1)
         return places, longer

@@ -112,3 +112,10 @@ def test_edits_every_few_characters_are_shown_as_one(monkeypatch, text, listed):
 def test_one_match_that_would_be_copied_past_the_limit_is_never_expanded():
     copies = delta("replace", A, regex="(?P<all>.+)", with_=r"\g<0>\1\g<all>\\" * 100_000)
     assert refusal(copies, content="x" * 100_000).startswith("LimitError: deltas/a.yaml:2: a-replace: the result")
+
+
+def test_expansions_stop_as_soon_as_they_pass_the_limit(monkeypatch):
+    monkeypatch.setattr(limits, "LISTED_EDITS", 0)
+    monkeypatch.setattr(limits, "FILE_BYTES", 33)
+    shrink = delta("replace", A, "shrink", regex=".+", with_="")
+    assert "a-replace: the result" in refusal(delta("replace", A, regex="a", with_="-" * 17), shrink, content="aa")

@@ -96,7 +96,8 @@ PHRASE = HostRule("green", "drinks", "", "", r"green tea(?! end$)", ("tea",))
     "rule",
     [
         PHRASE,
-        PHRASE._replace(regex=r"green\stea(?! end$)"),
+        PHRASE._replace(regex=r"green\stea(?!\send$)"),
+        PHRASE._replace(regex=r"(?x) green[ ]tea (?![ ]end$)"),
         POT._replace(id="green", pattern=compile_pattern(r"green tea(?! end\n)", "")),
     ],
 )
@@ -131,3 +132,7 @@ def test_an_allowance_covers_its_words_however_they_are_wrapped(allowed):
 
 def test_an_allowance_that_ends_inside_a_gap_still_covers_what_it_did():
     assert places("a\n  tea\n  b", allowing("  tea\n "), rules=[TEA]) == []
+
+
+def test_a_text_with_no_hit_uses_no_allowance():
+    assert piisms.scan("a.md", "Water.", [TEA], [allowing("Water")]) == piisms.Scan((), frozenset())

@@ -85,7 +85,7 @@ class Stage:
         if old and old.mode.regular:
             # A second name for the old file shows a save that comes between the check and the rename.
             with suppress(OSError):
-                os.link(f"{self._root}/{step.path}", witness, follow_symlinks=False)
+                os.link(f"{self._root}/{step.path}", witness)
         if self.read(step.path) != old:
             raise _overtaken(step.path)
         put(self._root, step.path, self._staged("new", step) if step.new else None, self._real)

@@ -27,7 +27,9 @@ def clone_notices(disk: Folder, planned: Plan) -> list[Finding]:
     committed = [path for path in compared if path not in wholesale]
     if disk.executables is not None:
         notices += _modes(planned, committed, index)
-    return [*notices, *_converted(disk, spec, committed, planned.journal)]
+    if planned.changes or any(path.rpartition("/")[2] == ".gitattributes" for path in planned.journal):
+        notices += _converted(disk, spec, committed, planned.journal)
+    return notices
 
 
 def hidden_from_git(root: Path, spec: Spec, files: Collection[str]) -> tuple[dict[str, IgnoreRule], set[str]]:

@@ -60,7 +60,7 @@ def _hidden_text(port: Original, texts: Sequence[Shipped]) -> Iterator[Mutant]:
                 yield Mutant(kind, path, {port.at(path): File(example.encode())}, [expected], CHECK)
     phrases = [(rule, example) for rule, example in rules if not isinstance(rule, ForbidRule)]
     for (rule, example), item, (name, space) in product(phrases, texts[:1], _SPACES.items()):
-        spaced = File(item.file.data + f"\n\n{example.replace(' ', space)}\n".encode(), item.file.mode)
+        spaced = File(f"{example.replace(' ', space)}\n".encode(), item.file.mode)
         if not rule.only:  # that needs other words on the same line
             expected = Expected(Code.PIISM, item.path, rule=rule.id)
             yield Mutant("rule example spaced", f"{rule.id} {name}", {port.at(item.path): spaced}, [expected], CHECK)

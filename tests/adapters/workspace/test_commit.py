@@ -144,3 +144,16 @@ def test_the_state_folder_ignores_itself_and_one_writer_has_it_at_a_time(root, f
         assert error_of(lambda: committed(folder, [])) == (
             "PortError: Another pstack-sync is using this port. Try again when it has finished."
         )
+
+
+def test_a_file_that_someone_made_just_as_it_was_to_be_is_not_taken_back(root, folder, put):
+    with before_renaming("port/first", lambda: put(second="new")):
+        error_of(lambda: committed(folder, [Change("first", None, NEW), Change("second", None, NEW)]))
+    assert tree_of(root) == {"second": (b"new", False)}
+
+
+def test_a_run_that_cannot_clear_up_has_still_done_its_work(root, folder, monkeypatch):
+    unlink = os.unlink
+    monkeypatch.setattr(os, "unlink", lambda path, **keys: full() if "writing" in str(path) else unlink(path, **keys))
+    committed(folder, [Change("a", None, NEW)])
+    assert tree_of(root) == {"a": (b"new", False)}

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from pstack_sync._adapters.workspace.stage import Stage
 from pstack_sync._adapters.workspace.turn import Decision, take_turn
 from pstack_sync._values.changes import Change
 from pstack_sync._values.files import File
@@ -20,6 +21,7 @@ RECORD = [
     Change("deltas/gone", OLD, None),
     Change("deltas/b", None, NEW),
     Change("out", OLD, NEW),
+    Change("dropped", OLD, None),
     Change("journal", MID, NEW),
 ]
 ADOPT = [
@@ -87,7 +89,7 @@ def test_what_is_displaced_is_saved_and_named(root, folder):
 
 @pytest.fixture
 def before(root, put):
-    put(journal="old", deltas__a="old", deltas__gone="old", out="old")
+    put(journal="old", deltas__a="old", deltas__gone="old", out="old", dropped="old")
     return texts(root)
 
 
@@ -151,3 +153,17 @@ def test_the_stage_may_not_be_a_link(root, folder, put):
     put(**{".pstack-sync__writing.json": "[]"})
     (root / ".pstack-sync/stage").symlink_to(root.parent)
     assert error_of(lambda: idle(folder)).startswith("ConfigError: .pstack-sync/stage is a symlink")
+
+
+def test_a_step_that_was_taken_is_not_taken_again_though_someone_put_its_file_back(root, folder, put, before):
+    kill(folder, RECORD, 5)
+    put(deltas__a="old")
+    assert idle(folder)[0] == dict.fromkeys(("journal", "deltas/b", "out"), "new") | {"deltas/a": "old"}
+
+
+def test_the_next_run_reads_the_steps_back_and_names_its_own_copies_too(root, folder, before):
+    (root / ".pstack-sync").mkdir()
+    steps = Stage(folder).fill(RECORD[:1], "there")
+    assert Stage(folder).left() == (steps, "there") == ([(0, "journal", OLD.sha256, MID.sha256)], "there")
+    _, notices = take_turn(folder, lambda _: Decision(None, RECORD[:1], {"out": OLD}))
+    assert [notice.path for notice in notices] == ["there", ".pstack-sync/saved/1"]
