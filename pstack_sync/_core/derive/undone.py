@@ -47,7 +47,7 @@ def _in_file(spec: Spec, item: Shipped, edited: File) -> set[str]:
 
     standing = _untouched(item, edited) if did else set()
     candidates = [name for name in reversed(did) if name not in standing]
-    singly = candidates if len(candidates) * len(edited.data) <= _SEARCHED_BYTES else []
+    singly = candidates if len(candidates) > 1 and len(candidates) * len(edited.data) <= _SEARCHED_BYTES else []
     dropped, current = set[str](), item.file
     for names in [set(candidates), *[{name} for name in singly]]:
         if not names <= dropped:
