@@ -96,23 +96,41 @@ class Port:
             return explain_place(self.path, os.fspath(place))
 
     def update(
-        self, rev: str | None = None, *, upstream: Text | None = None, dry_run: bool = False, accept: Texts = ()
+        self,
+        rev: str | None = None,
+        *,
+        upstream: Text | None = None,
+        dry_run: bool = False,
+        accept: Texts = (),
+        merge: bool = False,
+        continue_: bool = False,
+        abort: bool = False,
+        reason: str | None = None,
     ) -> public.UpdateResult:
-        """Move the pin, or list the questions that stand in the way."""
-        from pstack_sync._commands.update.command import update_port
+        """Move the pin: merge the port's edits with upstream's, or list the questions that stand in the way."""
+        from pstack_sync._commands.update.command import update_port, way_of
         from pstack_sync._core.plan import Options
 
         with running(self.path):
-            return update_port(
-                self.path, rev, as_text(upstream), Options(dry_run, accept=as_texts(accept)), self._progress
-            )
+            way = way_of(rev, reason, merge=merge, continue_=continue_, abort=abort)
+            options = Options(dry_run, accept=as_texts(accept))
+            return update_port(self.path, rev, as_text(upstream), options, self._progress, way, reason)
 
-    def record(self, paths: Texts = (), *, reason: str, dry_run: bool = False) -> public.RecordResult:
+    def record(
+        self,
+        paths: Texts = (),
+        *,
+        reason: str,
+        dry_run: bool = False,
+        purpose: str | None = None,
+        id: str | None = None,
+        to: Text | None = None,
+    ) -> public.RecordResult:
         """Keep hand edits of the output, by turning them into deltas."""
         from pstack_sync._commands.record.command import record_edits
 
         with running(self.path):
-            return record_edits(self.path, reason, as_texts(paths), dry_run)
+            return record_edits(self.path, reason, as_texts(paths), dry_run, purpose, id, as_text(to))
 
     def init(
         self,

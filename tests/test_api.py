@@ -69,7 +69,7 @@ def test_each_command_is_a_method_with_its_options_as_keywords(name):
     options = {it.opts[0][2:].replace("-", "_") for it in COMMANDS[name].params if it.opts[0].startswith("--")}
     arguments = [it.name for it in COMMANDS[name].params if not it.opts[0].startswith("-")]
     keywords = {it.name for it in taken.values() if it.kind is it.KEYWORD_ONLY}
-    assert keywords - {"format", "run"} == options - {"format"}
+    assert {key.rstrip("_") for key in keywords} - {"format", "run"} == options - {"format"}
     assert [key for key in taken if key not in keywords] == ["self", *arguments]
 
 

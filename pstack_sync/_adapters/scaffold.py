@@ -6,11 +6,12 @@ from pathlib import Path
 
 from pstack_sync._adapters.declarations import PORT_FILES, is_topic
 from pstack_sync._adapters.declarations.schemas import schema_text
-from pstack_sync._adapters.declarations.write import to_yaml, topic_files
+from pstack_sync._adapters.declarations.write import topic_files
 from pstack_sync._adapters.package_data import DATA
 from pstack_sync._adapters.workspace import Folder
 from pstack_sync._core.deltas.delta import Entry
 from pstack_sync._core.spec import Spec
+from pstack_sync._text.yaml_values import to_yaml
 from pstack_sync._values import paths
 from pstack_sync._values.errors import FORMAT, ConfigError
 from pstack_sync._values.files import File

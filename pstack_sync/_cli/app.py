@@ -35,7 +35,7 @@ for _name, _command, _example in (
     ("doctor", checking.doctor, "vendor/pi-pstack --pi pi"),
     ("parity-report", reviewing.parity_report, "--against origin/main --output parity.html"),
     ("explain", reviewing.explain, "skills/how/SKILL.md:12"),
-    ("update", syncing.update, "--dry-run"),
+    ("update", syncing.update, "--merge"),
     ("record", syncing.record, "--reason 'Pi has no modes.' skills/how/SKILL.md"),
     ("init", starting.init, "my-port --github"),
     ("adopt", starting.adopt, "--upstream https://github.com/cursor/plugins"),

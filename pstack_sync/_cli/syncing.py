@@ -45,17 +45,39 @@ def update(
     output_format: Annotated[
         UpdateFormat, typer.Option("--format", help="md is a pull request's body.")
     ] = UpdateFormat.TEXT,
+    merge: Annotated[
+        bool, typer.Option("--merge", help="Carry the port's edits over, and rewrite the deltas.")
+    ] = False,
+    continue_: Annotated[bool, typer.Option("--continue", help="Finish the open merge.")] = False,
+    abort: Annotated[bool, typer.Option("--abort", help="Take the open merge back.")] = False,
+    reason: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="With --continue: why the port needs edits outside any delta.")
+    ] = None,
 ) -> None:
-    """Move the pin, or list the questions that stand in the way."""
+    """Move the pin: merge the port's edits with upstream's, or list the questions that stand in the way."""
     from pstack_sync._cli import update_page
 
     session = begin(context, output_format)
-    result = session.api.update(rev, upstream=upstream, dry_run=dry_run, accept=accept or ())
+    result = session.api.update(
+        rev,
+        upstream=upstream,
+        dry_run=dry_run,
+        accept=accept or (),
+        merge=merge,
+        continue_=continue_,
+        abort=abort,
+        reason=reason,
+    )
     if output_format == UpdateFormat.MD:
         session.end_progress()
         print(update_page.markdown(result), end="")
         leave(result)
     finish(session, result, update_page.closing(result), update_page.opening(result))
+
+
+class Purpose(StrEnum):
+    HOST = "host"
+    POLICY = "policy"
 
 
 def record(
@@ -66,8 +88,17 @@ def record(
     ] = None,
     dry_run: DryRunOption = False,
     output_format: FormatOption = Format.TEXT,
+    purpose: Annotated[
+        Purpose | None, typer.Option(help="policy is a choice of yours, which a merge never retires unasked.")
+    ] = None,
+    delta_id: Annotated[
+        str | None, typer.Option("--id", metavar="ID", help="The new delta's id. Others are numbered.")
+    ] = None,
+    to: Annotated[str | None, typer.Option(metavar="FILE", help="The file in deltas/ to add them to.")] = None,
 ) -> None:
     """Keep hand edits of the output, by turning them into deltas."""
     session = begin(context, output_format)
-    result = session.api.record(paths or (), reason=reason, dry_run=dry_run)
+    result = session.api.record(
+        paths or (), reason=reason, dry_run=dry_run, purpose=purpose and purpose.value, id=delta_id, to=to
+    )
     finish(session, result, summaries.of_record(result))

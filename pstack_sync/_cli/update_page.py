@@ -2,14 +2,19 @@
 
 import shlex
 
-from pstack_sync._commands.update.command import UpdateResult
+from pstack_sync._commands.update.command import UpdateResult, Way
 from pstack_sync._text.comment import Section, cell, finding_list, page, table
 from pstack_sync._text.safetext import fenced
 from pstack_sync._values.findings import Code, plural
 
+_DECISIONS = (Code.MERGED, Code.MOVED, Code.RETIRED)
+_MERGEABLE = (Code.STALE_DELTA, Code.COUNT, Code.STALE_BASELINE, Code.STALE_ALLOW)
+
 
 def _story(result: UpdateResult) -> str:
     old, new = result.old_rev[:7], result.rev[:7]
+    if result.way is Way.ABORT and result.old_rev != result.rev:
+        return f"Taking back the merge of {old}."
     if result.old_rev == result.rev:
         return f"The pin is at {new} already."
     if result.same_content:
@@ -20,11 +25,26 @@ def _story(result: UpdateResult) -> str:
 
 
 def _outcome(result: UpdateResult) -> str:
+    rev, files, found = result.rev[:7], plural(len(result.changes), "file"), plural(len(result.findings), "finding")
+    if result.open and result.dry_run:
+        return f"Dry run: the merge would be open, with {found}. Nothing was written. To settle them, run:"
+    if result.open:
+        return f"The merge is open, with {found}. Edit the output or the deltas, then run:"
     if result.findings:
         return f"{plural(len(result.findings), 'question')} open. Nothing was written. Answer them, then run:"
+    how = {Way.ASK: "No questions.", Way.ABORT: "Aborted."}.get(result.way, "Merged.")
     if result.dry_run:
-        return f"No questions. Dry run: {plural(len(result.changes), 'file')} would change."
-    return f"No questions. The port is at {result.rev[:7]}: {plural(len(result.changes), 'file')} changed."
+        return f"{'' if result.way is Way.ABORT else 'No questions. '}Dry run: {files} would change."
+    return f"{how} The port is at {rev}: {files} changed."
+
+
+def _commands(result: UpdateResult) -> list[str]:
+    lines = [result.rerun or "", *_accept_hint(result)]
+    if result.open and not result.dry_run:
+        lines.append("# or take it all back: pstack-sync update --abort")
+    elif result.way is Way.ASK and any(it.code in _MERGEABLE for it in result.findings):
+        lines.append("# or add --merge, which rewrites the deltas and leaves any conflict in the text")
+    return lines
 
 
 def _accept_hint(result: UpdateResult) -> list[str]:
@@ -38,11 +58,13 @@ def opening(result: UpdateResult) -> list[str]:
     for file in result.upstream_files:
         origin = f"{file.moved_from} -> " if file.moved_from else ""
         lines.append(f"  {file.action:<8}{origin}{file.upstream}: {file.meaning}")
+    for file_words in result.words if result.dry_run else ():
+        lines += [f"{file_words.path}:", *[f"    | {line}" for line in file_words.lines]]
     return lines
 
 
 def closing(result: UpdateResult) -> list[str]:
-    commands = [f"  {line}" for line in (result.rerun, *_accept_hint(result))] if result.rerun else []
+    commands = [f"  {line}" for line in _commands(result)] if result.rerun else []
     return [_outcome(result), *commands]
 
 
@@ -50,7 +72,10 @@ def markdown(result: UpdateResult) -> str:
     lead = [f"{cell(_story(result))} {cell(_outcome(result))}"]
     sections = [Section(f"# Update to {result.rev[:7]}", lead)]
     if result.rerun:
-        lead += ["", fenced("\n".join([result.rerun, *_accept_hint(result)])[:4000], "bash")]
+        # The reader of an issue has a working copy of their own, in which no merge is open yet.
+        first = [f"pstack-sync update {result.rev} --merge  # in any other clone, first"]
+        commands = first * (result.open and not result.dry_run) + _commands(result)
+        lead += ["", fenced("\n".join(commands)[:4000], "bash")]
         sections.append(finding_list("## Questions", result.findings))
     sections.append(
         table("## Upstream's commits", ["Commit", "Subject"], [(it.id[:7], it.subject) for it in result.commits])
@@ -60,6 +85,10 @@ def markdown(result: UpdateResult) -> str:
         for it in result.upstream_files
     ]
     sections.append(table("## Files", ["Upstream file", "Change", "For the port"], rows))
-    if result.notices:
-        sections.append(finding_list("## Notices", result.notices, quote=False))
+    words = [f"{cell(it.path)}\n\n{fenced(chr(10).join(it.lines), 'text')}\n" for it in result.words]
+    decided = [it for it in result.notices if it.code in _DECISIONS]
+    others = [it for it in result.notices if it.code not in _DECISIONS]
+    sections += [Section("## Words that change in the output", rows=words)] * bool(words)
+    sections += [finding_list("## What the merge decided", decided)] * bool(decided)
+    sections += [finding_list("## Notices", others, quote=False)] * bool(others)
     return page(sections)

@@ -1,5 +1,6 @@
 """Baselines: the upstream text that spans and overrides may hide."""
 
+import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
@@ -43,13 +44,22 @@ def parse(file: File | None) -> Accepted:
     if file is None:
         return frozenset()
     try:
-        return frozenset((row["path"], row["hash"]) for row in load_record(file.data, paths.ACCEPTED)["accepted"])
+        rows = load_record(_with_commas(file.data), paths.ACCEPTED)["accepted"]
+        return frozenset((row["path"], row["hash"]) for row in rows)
     except (DamagedError, TypeError, KeyError) as error:
         how = error if isinstance(error, DamagedError) else "is damaged"
         raise ConfigError(
             f"{paths.ACCEPTED} {how}. It records decisions, so sync cannot rebuild it: "
             "restore it from git, or keep the entries of both sides."
         ) from None
+
+
+def _with_commas(data: bytes) -> bytes:
+    """Git's union merge keeps the lines of both sides, whatever that does to the commas and brackets between them."""
+    rows = re.findall(rb'(?m)^  (\{"path": .*\}),?\r?$', data)
+    frame = re.sub(rb'(?m)^  \{"path": .*\},?\r?$|\s', b"", data)
+    joined = re.fullmatch(rb'\{"format":1,(?:"accepted":\[\]?|\])+\}', frame)
+    return b'{"format": 1, "accepted": [%s]}' % b",".join(rows) if joined else data
 
 
 def unknown(rendered: Rendered, accepted: Accepted, accept: Collection[str] = ()) -> list[Hidden]:

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from pstack_sync._core.deltas.delta import occurrences
+from pstack_sync._core.deltas.anchoring import occurrences
 from pstack_sync._text.edits import excerpt, line_bounds, line_starts, view
 from pstack_sync._text.flow import Flowed
 from pstack_sync._text.patterns import Pattern, matches

@@ -1,6 +1,6 @@
 """A port's declarations, parsed."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -55,6 +55,11 @@ class Spec:
 
     def delta(self, delta_id: str | None) -> Delta:
         return next(delta for delta in self.deltas if delta.id == delta_id)
+
+    def with_deltas(self, deltas: Iterable[Delta]) -> "Spec":
+        """The port with other deltas, which stand in no file yet."""
+        deltas = tuple(deltas)
+        return replace(self, deltas=deltas, digest=" ".join([self.digest, *[delta.identity for delta in deltas]]))
 
     def mounted(self, upstream: str) -> str | None:
         return mounted(self.mounts, upstream)

@@ -1,11 +1,12 @@
 """Whether everything in a port is explained by the pin and the deltas."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from pstack_sync._core import baselines, lock
-from pstack_sync._core.classify import Entry, present, survey
+from pstack_sync._core.classify import Difference, Entry, present, survey
 from pstack_sync._core.last_sync import Records, read_records
+from pstack_sync._core.merge import markers
 from pstack_sync._core.notices import notices
 from pstack_sync._core.render import Rendered, render_once
 from pstack_sync._core.snapshot import Snapshot, read_snapshot
@@ -43,6 +44,8 @@ def judge(spec: Spec, reader: Reader, memo: Memo) -> Verdict:
     if not rendered.findings and all(entry.file_class is FileClass.EXCLUDED for entry in found.entries):
         raise ConfigError("The port ships no file, so there is nothing to check. Mount something.")
     expected_lock = memo.of(("lock of", spec.digest), lambda: lock.dump(spec, snapshot, rendered))
+    if reader.read(paths.MERGE):
+        return Verdict(spec, found.entries, _open_merge(found.differences), (), snapshot, rendered)
     findings = (
         *tampering,
         *rendered.findings,
@@ -52,6 +55,11 @@ def judge(spec: Spec, reader: Reader, memo: Memo) -> Verdict:
         *_outdated_lock(records, expected_lock),
     )
     return Verdict(spec, found.entries, findings, notices(spec, snapshot, rendered, records, memo), snapshot, rendered)
+
+
+def _open_merge(differences: Iterable[Difference]) -> tuple[Finding, ...]:
+    """The output is then meant to differ from the render."""
+    return (Finding(Code.OPEN_MERGE, None, markers.OPEN), *markers.left_in(differences))
 
 
 def _moved_pin(spec: Spec, records: Records) -> Iterator[Finding]:

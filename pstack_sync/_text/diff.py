@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import accumulate, pairwise
 
-from pstack_sync._text.edits import Edit, excerpt, line_at, lines
+from pstack_sync._text.edits import Edit, excerpt, line_at, lines, splice, to_raw, view
 
 Block = tuple[int, int, int, int]
 """`a[0:1]` became `b[2:3]`."""
@@ -97,6 +97,11 @@ def word_edits(old: str, new: str) -> list[Edit]:
     for start, end, text in _as_edits(lines(old), lines(new), 0):
         edits += _as_edits(_TOKEN.findall(old[start:end]), _TOKEN.findall(text), start)
     return edits
+
+
+def with_view(raw: str, text: str) -> str:
+    """`raw` with another text, in its own line endings and with its BOM."""
+    return splice(raw, to_raw(raw, word_edits(view(raw), text))) if raw != view(raw) else text
 
 
 def joined(text: str, edits: Sequence[Edit], gap: int) -> list[Edit]:

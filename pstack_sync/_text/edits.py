@@ -25,6 +25,11 @@ def splice(text: str, edits: Iterable[Edit]) -> str:
     return result.getvalue()
 
 
+def within(text: str, start: int, end: int, edits: Iterable[Edit]) -> str:
+    """What `text[start:end]`, which must hold the edits, becomes."""
+    return splice(text[start:end], [Edit(edit.start - start, edit.end - start, edit.text) for edit in edits])
+
+
 def edited_range(text: str, edit: Edit, start: int, end: int) -> str:
     """What `text[start:end]`, which must hold the edit, becomes."""
     return text[start : edit.start] + edit.text + text[edit.end : end]

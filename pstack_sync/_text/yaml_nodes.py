@@ -50,6 +50,29 @@ def serialize(node: yaml.Node) -> str:
     return text
 
 
+class Pair(str):
+    """`name: value` as it will be written out: `1.10` stays 1.10, and needless quotes go."""
+
+    def value(self) -> yaml.Node:
+        mapping = compose(str(self), "A key")
+        assert mapping
+        node: yaml.Node = mapping.value[0][1]
+        return node
+
+
+def pair(name: str, value: yaml.Node) -> Pair:
+    return Pair(serialize(yaml.MappingNode("tag:yaml.org,2002:map", [(scalar(name), _restyled(value))])))
+
+
+def _restyled(node: yaml.Node) -> yaml.Node:
+    if isinstance(node, yaml.SequenceNode):
+        return yaml.SequenceNode(node.tag, [_restyled(item) for item in node.value], flow_style=False)
+    if isinstance(node, yaml.MappingNode):
+        members = [(_restyled(name), _restyled(value)) for name, value in node.value]
+        return yaml.MappingNode(node.tag, members, flow_style=False)
+    return yaml.ScalarNode(node.tag, node.value, style='"' if "\n" in node.value else None)
+
+
 def problem(error: yaml.YAMLError) -> tuple[int, str]:
     """The line and the cause of a syntax error."""
     if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:

@@ -1,18 +1,17 @@
 """Edits to the text of a YAML file that leave its other bytes alone, in block style and in flow style."""
 
 import copy
-import json
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import yaml
 
 from pstack_sync._text.edits import BOM, Edit, line_bounds, splice
+from pstack_sync._text.yaml_values import bare, quoted, to_yaml
 from pstack_sync._values import limits
 
 _DASH = re.compile(r"^[ \t]*-(?=\s)", re.M)
-_WORD = re.compile(r"[A-Za-z_][\w./-]*/[\w./-]*")  # a path that YAML cannot take for anything else
 
 
 class YamlText:
@@ -28,18 +27,50 @@ class YamlText:
     def edited(self, edits: Iterable[Edit]) -> bytes:
         return (self._mark + splice(self.text, sorted(set(edits)))).encode(self._encoding)
 
-    def replacing(self, name: yaml.Node, old: yaml.Node, value: object) -> Edit:
-        return Edit(name.end_mark.index, self._end(old), f": {_inline(value)}")
+    def replacing(self, name: yaml.Node, old: yaml.Node, value: object) -> Iterator[Edit]:
+        """Of a list that only loses or changes items, the others keep their bytes."""
+        if isinstance(old, yaml.SequenceNode) and isinstance(value, list):
+            had = [item.value for item in old.value]
+            if [item for item in had if item in value] == value:
+                return self.removing(old, {index for index, item in enumerate(had) if item not in value})
+            if len(had) == len(value):
+                return (self._instead(it, new) for it, new in zip(old.value, value, strict=True) if it.value != new)
+        return iter([Edit(name.end_mark.index, self._end(old), f": {self._like(old, value)}")])
+
+    def renaming(self, name: yaml.Node, new: str) -> Edit:
+        return self._instead(name, new)
 
     def adding(self, mapping: yaml.MappingNode, pairs: Iterable[tuple[str, object]]) -> Edit:
         """After the last pair, which must exist."""
         name, last = mapping.value[-1]
-        end = self._end(last)
         if mapping.flow_style:
-            return Edit(end, end, "".join(f", {_inline(key)}: {_inline(value)}" for key, value in pairs))
-        end, ending = line_bounds(self.text, end, end)[1], "\r\n" if "\r\n" in self.text else "\n"
-        lines = [f"{' ' * name.start_mark.column}{_plain(key)}: {_plain(value)}{ending}" for key, value in pairs]
-        return Edit(end, end, ending * (bool(lines) and not self.text.endswith("\n", 0, end)) + "".join(lines))
+            end = self._end(last)
+            return Edit(end, end, "".join(f", {quoted(key)}: {quoted(value)}" for key, value in pairs))
+        lines = "".join(f"{bare(key)}: {bare(value)}\n" for key, value in pairs)
+        return self._lines_after(last, name.start_mark.column, lines)
+
+    def inserting(self, listed: yaml.SequenceNode, index: int, items: Sequence[Mapping[str, Any]]) -> Edit:
+        """After an item of a list."""
+        if listed.flow_style:
+            end = self._end(listed.value[index])
+            return Edit(end, end, "".join(f", {quoted(item)}" for item in items))
+        first = _DASH.search(self.text, line_bounds(self.text, *[listed.start_mark.index] * 2)[0])
+        return self._lines_after(listed.value[index], len(first[0]) - 1 if first else 0, to_yaml(items))
+
+    def _lines_after(self, node: yaml.Node, column: int, block: str) -> Edit:
+        """The blank lines that end a `|+` text are part of it."""
+        end = line_bounds(self.text, *[self._end(node)] * 2)[1]
+        if getattr(last := _last(node), "style", None) in ("|", ">") and last.value.endswith("\n\n"):
+            end = last.end_mark.index
+        block = re.sub(r"(?m)^(?=.)", " " * column, block)
+        block = "\n" * (bool(block) and not self.text.endswith("\n", 0, end)) + block
+        return Edit(end, end, block.replace("\n", "\r\n") if "\r\n" in self.text else block)
+
+    def _instead(self, old: yaml.Node, value: object) -> Edit:
+        return Edit(old.start_mark.index, self._end(old), self._like(old, value))
+
+    def _like(self, old: yaml.Node, value: object) -> str:
+        return quoted(value) if getattr(old, "style", '"') == '"' else bare(value)
 
     def removing(self, collection: yaml.CollectionNode, indexes: Collection[int]) -> Iterator[Edit]:
         """Items of a list, or pairs of a map."""
@@ -48,7 +79,9 @@ class YamlText:
         starts, ends = [it[0].start_mark.index for it in items], [self._end(it[1]) for it in items]
         kept = [index for index in range(len(items)) if index not in indexes]
         for index in indexes:
-            if not collection.flow_style:
+            if not collection.flow_style and not is_list and self._follows_a_dash(starts[index]) and kept:
+                yield Edit(starts[index], starts[index + 1], "")
+            elif not collection.flow_style:
                 after = ends[index - 1] if index else line_bounds(self.text, *[collection.start_mark.index] * 2)[0]
                 dash = _DASH.search(self.text, after, starts[index]) if is_list else None
                 yield Edit(*line_bounds(self.text, dash.start() if dash else starts[index], ends[index]), "")
@@ -82,21 +115,20 @@ class YamlText:
                 anchored[anchor] = flat[first:]
         return self.edited(edits)
 
+    def _follows_a_dash(self, at: int) -> bool:
+        return bool(self.text[line_bounds(self.text, at, at)[0] : at].strip())
+
     def _end(self, node: yaml.Node) -> int:
         """A block's own end mark lies at the next token, past any comments."""
-        while isinstance(node, yaml.CollectionNode) and not node.flow_style:
-            node = node.value[-1][1] if isinstance(node, yaml.MappingNode) else node.value[-1]
+        node = _last(node)
         start = int(node.start_mark.index)
         return start + len(self.text[start : node.end_mark.index].rstrip())
 
 
-def _inline(value: object) -> str:
-    text = json.dumps(value, ensure_ascii=False)
-    return "".join(it if it.isprintable() else f"\\U{ord(it):08x}" for it in text)
-
-
-def _plain(value: object) -> str:
-    return value if isinstance(value, str) and _WORD.fullmatch(value) else _inline(value)
+def _last(node: yaml.Node) -> yaml.Node:
+    while isinstance(node, yaml.CollectionNode) and not node.flow_style:
+        node = node.value[-1][1] if isinstance(node, yaml.MappingNode) else node.value[-1]
+    return node
 
 
 def _flow(events: Iterable[Any]) -> str:

@@ -80,6 +80,9 @@ class Globs:
         named = [pattern.prefix for pattern in patterns if not pattern.wild and not pattern.negated]
         return list(filter(self.matches, named)) if any(pattern.negated for pattern in patterns) else named
 
+    def has_wildcard(self) -> bool:
+        return any(pattern.wild and not pattern.negated for pattern in map(_compile, self.patterns))
+
     def tops(self) -> list[str]:
         """The files and folders under which every match lies."""
         return [

@@ -13,6 +13,7 @@ LOCK = "baselines/lock.json"
 ACCEPTED = "baselines/accepted.json"
 STATE = ".pstack-sync"
 JOURNAL = ".pstack-sync/journal.json"
+MERGE = ".pstack-sync/merge.json"
 
 _RESERVED = tuple(f"{path}/" for path in (DELTAS, SNAPSHOT, PROOF, BASELINES, STATE))
 _CLUTTER = frozenset({"node_modules", ".git", ".DS_Store"})

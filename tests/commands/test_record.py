@@ -25,7 +25,7 @@ def record(port, *paths):
     assert tree_of(port.out()) == wanted
     return [
         it
-        for path in sorted(port.root.glob("deltas/*recorded.yaml"))
+        for path in sorted(port.root.glob("deltas/*recorded*.yaml"))
         for it in yaml.safe_load(path.read_text())["deltas"] or ()
     ]
 
@@ -50,7 +50,7 @@ def test_text_that_a_delta_changed_can_be_edited_again_and_again(port):
     port.sync()
     port.edit(BREW, "long", "short")
     record(port)
-    recorded = port.root / "deltas/zz-last_recorded.yaml"
+    (recorded,) = port.root.glob("deltas/zz-last_recorded*")
     recorded.write_text(f"# My comment.\n{recorded.read_text()}")
     port.edit(BREW, "short", "brief")
     assert [entry["id"] for entry in record(port)] == ["brew", "brew-2"]
@@ -109,7 +109,7 @@ deltas:
     port.out(RINSE).unlink()
     record(port)
     assert (port.root / "deltas/a.yaml").read_text() == (
-        f'deltas:\n  # Both files.\n  - id: both\n    kind: replace\n    files: ["kit/{BREW}"]\n'
+        f"deltas:\n  # Both files.\n  - id: both\n    kind: replace\n    files:\n      - kit/{BREW}\n"
         '    find: water  # Not "tea".\n    with: tea\n    count: 1\n    reason: r\n  # The end.\n'
     )
 

@@ -126,7 +126,7 @@ def test_an_undone_edit_leaves_no_delta(synced, change):
         synced.write(f"out/{path}", SAMPLE[f"kit/{path}"])
         synced.out(path).chmod(0o644)
     assert record(synced) == []
-    assert not (synced.root / "deltas/99-recorded.yaml").exists()
+    assert not list(synced.root.glob("deltas/*recorded*"))
 
 
 def test_only_the_undone_edit_goes_and_a_new_one_beside_it_is_kept(synced):

@@ -90,7 +90,7 @@ deltas:
   # Both.
   - id: two
     <<: {{id: one, kind: replace, files: {UP_RINSE}, find: hot, with: cold, reason: "No, thanks."}}
-    files: ["{UP_BREW}"]
+    files: [{UP_BREW}]
     find: water
     reason: &why Ours.
   - {{id: three, kind: replace, files: {UP_BREW}, find: &word milk, with: lemon, reason: r}}

@@ -254,6 +254,7 @@ def test_a_port_walks_through_every_commit_of_the_corpus(corpus, tmp_path):
         ran = port.run("update", rev)
         if ran.status:
             assert {code for code, _ in ran.found} == {"unmapped"}, ran.err
+            ran.out = ran.out.replace("SAY WHY", "Not for this port.")
             paste_fixes(port, ran)
             port.ok("update", rev)
         assert port.ok("verify-sync").json["counts"]["unexplained"] == 0

@@ -62,7 +62,7 @@ def _value(path: str, node: yaml.Node, key: str) -> Any:
         for name, (name_node, value) in pairs(path, node).items():
             result.lines[name] = name_node.start_mark.line + 1
             if expected == "yaml":
-                result[name] = _yaml_line(name, value)
+                result[name] = yaml_nodes.pair(name, value)
             else:
                 result[name] = _value(path, value, "" if expected == "names" else name)
         return result
@@ -90,17 +90,3 @@ def pairs(path: str, node: yaml.MappingNode) -> dict[str, tuple[yaml.Node, yaml.
         else:
             own[name.value] = (name, value)
     return merged | own
-
-
-def _yaml_line(name: str, value: yaml.Node) -> str:
-    """`name: value` as it will be written out: `1.10` stays 1.10, and needless quotes go."""
-    return yaml_nodes.serialize(yaml.MappingNode(f"{_TAG}map", [(yaml_nodes.scalar(name), _restyled(value))]))
-
-
-def _restyled(node: yaml.Node) -> yaml.Node:
-    if isinstance(node, yaml.SequenceNode):
-        return yaml.SequenceNode(node.tag, [_restyled(item) for item in node.value], flow_style=False)
-    if isinstance(node, yaml.MappingNode):
-        members = [(_restyled(name), _restyled(value)) for name, value in node.value]
-        return yaml.MappingNode(node.tag, members, flow_style=False)
-    return yaml.ScalarNode(node.tag, node.value, style='"' if "\n" in node.value else None)

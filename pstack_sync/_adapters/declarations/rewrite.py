@@ -1,7 +1,7 @@
 """Changes to the maintainer's files that disturb nothing else in them. Each is checked by reading the result."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -16,26 +16,65 @@ from pstack_sync._values.errors import ConfigError
 from pstack_sync._values.files import File
 
 
-def with_deltas_changed(path: str, file: File, changed: Mapping[str, Entry | None]) -> File:
-    """The file with new values for some keys of some deltas, by id. None deletes a delta."""
-    before = read_document(path, file)
-    changes = [changed.get(entry["id"], {}) for entry in before["deltas"]]
-    kept = [{**entry, **keys} for entry, keys in zip(before["deltas"], changes, strict=True) if keys is not None]
+def with_entries_changed(
+    path: str, file: File, section: str, changed: Mapping[int, Entry | None], added: Mapping[int, Sequence[Entry]]
+) -> File:
+    """The file with some entries of a list changed, and new ones after some, by index.
 
-    def edits(text: YamlText) -> Iterator[Edit]:
-        listed = pairs(path, text.root)["deltas"][1]
-        assert isinstance(listed, yaml.SequenceNode)
-        yield from text.removing(listed, {index for index, keys in enumerate(changes) if keys is None})
-        for node, keys in zip(listed.value, changes, strict=True):
-            yield from (text.replacing(*pairs(path, node)[key], value) for key, value in (keys or {}).items())
+    A change gives new values for some keys. None takes away a key, or the whole entry.
+    """
+    before = read_document(path, file)
+    changed = {index: keys and _lists_kept(before[section][index], keys) for index, keys in changed.items()}
+    wanted: list[Entry] = []
+    for index, entry in enumerate(before[section]):
+        if (keys := changed.get(index, {})) is not None:
+            wanted.append({key: value for key, value in {**entry, **keys}.items() if value is not None})
+        wanted += added.get(index, ())
+
+    def listed(text: YamlText) -> Any:
+        return pairs(path, text.root)[section][1]
+
+    def lengthened(text: YamlText) -> Iterator[Edit]:
+        return (text.inserting(listed(text), index, entries) for index, entries in added.items() if entries)
+
+    def amended(text: YamlText) -> Iterator[Edit]:
+        now = {index + sum(len(added[at]) for at in added if at < index): keys for index, keys in changed.items()}
+        yield from text.removing(listed(text), {index for index, keys in now.items() if keys is None})
+        for index, keys in now.items():
+            yield from _rekeyed(path, text, listed(text).value[index], keys or {})
+
+    def edited(text: YamlText) -> bytes:
+        text = YamlText(text.edited(lengthened(text))) if added else text
+        return text.edited(amended(text))
 
     def is_right(after: Any) -> bool:
-        return bool(after | {"deltas": after.get("deltas") or []} == before | {"deltas": kept})
+        return bool(after | {section: after.get(section) or []} == before | {section: wanted})
 
-    nodes = pairs(path, YamlText(file.data).root)["deltas"][1].value
-    ranges = [(it.start_mark.index, it.end_mark.index) for it, keys in zip(nodes, changes, strict=True) if keys != {}]
-    what = f"change or delete {', '.join(changed)}"
-    return _checked(path, file, edits, is_right, lambda at: any(start <= at < end for start, end in ranges), what)
+    nodes = listed(YamlText(file.data)).value
+    ranges = [(nodes[index].start_mark.index, nodes[index].end_mark.index) for index in {*changed, *added}]
+    names = ", ".join(before[section][at].get("id") or before[section][at]["text"] for at in {**changed, **added})
+    return _checked(path, file, edited, is_right, lambda at: any(a <= at < b for a, b in ranges), f"rewrite {names}")
+
+
+def _lists_kept(entry: Entry, keys: Entry) -> Entry:
+    return {key: [it] if isinstance(entry.get(key), list) and isinstance(it, str) else it for key, it in keys.items()}
+
+
+def _rekeyed(path: str, text: YamlText, mapping: yaml.MappingNode, keys: Entry) -> Iterator[Edit]:
+    """A new key takes the line of one that goes."""
+    held = pairs(path, mapping)
+    going = [key for key in held if keys.get(key, "") is None]
+    coming = [key for key, value in keys.items() if key not in held and value is not None]
+    for old, new in zip(going, coming, strict=False):
+        yield text.renaming(held[old][0], new)
+        yield from text.replacing(*held[old], keys[new])
+    for key in held.keys() & keys.keys() - set(going):
+        yield from text.replacing(*held[key], keys[key])
+    yield from text.removing(
+        mapping, {at for at, it in enumerate(mapping.value) if it[0].value in going[len(coming) :]}
+    )
+    if coming[len(going) :]:
+        yield text.adding(mapping, [(key, keys[key]) for key in coming[len(going) :]])
 
 
 def with_mounts(path: str, file: File, mounts: Mapping[str, str]) -> File:
@@ -55,17 +94,18 @@ def with_mounts(path: str, file: File, mounts: Mapping[str, str]) -> File:
         yield from text.removing(mapping, gone)
         for source, (name, value) in pairs(path, mapping).items():
             if wanted.get(source, value.value) != value.value:
-                yield text.replacing(name, value, wanted[source])
+                yield from text.replacing(name, value, wanted[source])
         yield text.adding(mapping, [pair for pair in wanted.items() if pair[0] not in before["mount"]])
 
     what = f"mount {', '.join(f'{source} at {mounts[source]}' for source in mounts if source not in same)}"
-    return _checked(path, file, edits, lambda after: after == before | {"mount": wanted}, lambda _: True, what)
+    expected = before | {"mount": wanted}
+    return _checked(path, file, lambda text: text.edited(edits(text)), lambda it: it == expected, lambda _: True, what)
 
 
 def _checked(
     path: str,
     file: File,
-    edits: Callable[[YamlText], Iterator[Edit]],
+    edited: Callable[[YamlText], bytes],
     is_right: Callable[[Any], bool],
     affected: Callable[[int], bool],
     what: str,
@@ -73,8 +113,8 @@ def _checked(
     """Aliases are written out only if the edits need that."""
     text = YamlText(file.data)
     for _ in range(2):
-        with suppress(ConfigError):
-            if is_right(read_document(path, result := File(text.edited(edits(text)), file.mode))):
+        with suppress(ConfigError, yaml.YAMLError):
+            if is_right(read_document(path, result := File(edited(text), file.mode))):
                 return result
         text = YamlText(text.inlined(affected))
     raise ConfigError(f"{path}: cannot safely {what} in this file's layout. Do that by hand, and run it again.")

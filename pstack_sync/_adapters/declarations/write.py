@@ -1,39 +1,16 @@
 """New YAML for the maintainer's files."""
 
-import re
 from collections.abc import Mapping, Sequence
-from typing import Any
+from contextlib import suppress
 
-import yaml
-
-from pstack_sync._adapters.declarations.document import Map, read_document
+from pstack_sync._adapters.declarations.document import read_document
+from pstack_sync._adapters.declarations.rewrite import with_entries_changed
 from pstack_sync._core.deltas.delta import Entry
 from pstack_sync._text import yaml_nodes
+from pstack_sync._text.yaml_text import YamlText
+from pstack_sync._text.yaml_values import to_yaml
 from pstack_sync._values.errors import LimitError, PortError
 from pstack_sync._values.files import File
-
-
-class _Dumper(yaml.SafeDumper):
-    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
-        super().increase_indent(flow, False)
-
-    def ignore_aliases(self, data: Any) -> bool:
-        return True
-
-    def represent_str(self, data: str) -> yaml.ScalarNode:
-        # Escapes survive editors that trim spaces or change line endings. Block text reads better where it is safe.
-        lined = "\n" in data and data.strip() and not re.search(r" \n| \Z|\n\n\Z", data)
-        block = lined and data.replace("\n", "").isprintable()
-        style = "|" if block else None if data.isprintable() else '"'
-        return self.represent_scalar("tag:yaml.org,2002:str", data, style)
-
-
-_Dumper.add_representer(str, _Dumper.represent_str)
-_Dumper.add_representer(Map, _Dumper.represent_dict)
-
-
-def to_yaml(value: Mapping[str, Any] | Sequence[Entry]) -> str:
-    return yaml.dump(value, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1 << 30)
 
 
 def topic_text(entries: Sequence[Entry]) -> str:
@@ -61,15 +38,23 @@ def _is_within_limits(data: bytes) -> bool:
     return True
 
 
+def with_deltas_changed(path: str, file: File, changed: Mapping[str, Entry | None]) -> File:
+    """The file with new values for some keys of some deltas, by id. None deletes a delta."""
+    ids = [entry["id"] for entry in read_document(path, file)["deltas"]]
+    return with_entries_changed(path, file, "deltas", {ids.index(it): changed[it] for it in ids if it in changed}, {})
+
+
 def append_deltas(path: str, file: File, entries: Sequence[Entry]) -> File | None:
-    """The file with these deltas after its own, or None if its layout or size allows no more lines at the end."""
-    added = topic_text(entries).partition("\n")[2]
-    data = file.data + (b"" if file.data.endswith(b"\n") else b"\n")
-    data += added.replace("\n", "\r\n" if b"\r\n" in data else "\n").encode()
-    longer = File(data, file.mode)
-    try:
+    """The file with these deltas after its own, or None if its layout or size allows no more."""
+    with suppress(PortError):
         before = read_document(path, file)
-        expected = before | {"deltas": [*(before.get("deltas") or ()), *entries]}
-        return longer if read_document(path, longer) == expected else None
-    except PortError:
-        return None
+        if held := before.get("deltas"):
+            return with_entries_changed(path, file, "deltas", {}, {len(held) - 1: entries})
+        text = YamlText(file.data)
+        rest = (
+            text.edited(text.removing(text.root, {list(before).index("deltas")})) if "deltas" in before else file.data
+        )
+        added = "\n" * (rest[-1:] not in (b"", b"\n")) + topic_text(entries)
+        longer = File(rest + added.replace("\n", "\r\n" if b"\r\n" in rest else "\n").encode(), file.mode)
+        return longer if read_document(path, longer) == before | {"deltas": list(entries)} else None
+    return None

@@ -68,6 +68,13 @@ def commits_between(repository: Path, old: str, new: str, folders: Sequence[str]
     return [Commit(line[:40], line[41:]) for line in log.decode(errors="replace").split("\n") if line]
 
 
+def is_ancestor(repository: Path, older: str, newer: str) -> bool | None:
+    """None if the repository lacks `newer`."""
+    if not commit_id(repository, newer):
+        return None
+    return not _ask(repository, "rev_list", "--max-count=1", older, f"^{newer}", "--")
+
+
 def renames_between(repository: Path, old: str, new: str, folders: Sequence[str]) -> list[tuple[str, str]]:
     """The old and the new path of each file that git takes as renamed within the folders."""
     if not commit_id(repository, old):

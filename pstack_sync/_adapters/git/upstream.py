@@ -21,7 +21,7 @@ from pstack_sync._values.urls import is_local, redact, refuse_unsafe_url
 T = TypeVar("T")
 
 HEAD = "refs/upstream-head"
-_BRANCHES = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
+_BRANCHES = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*", "+refs/remotes/*:refs/remotes/*")
 
 
 class Upstream:
@@ -60,6 +60,11 @@ class Upstream:
         if commit is None:
             raise UpstreamError(f"{self.shown} has no {name or 'HEAD'}. Name one of its commits, tags or branches.")
         return commit
+
+    def tip(self, name: str | None) -> str:
+        """The same, but a branch comes before a tag of its name, where git would take the tag."""
+        plain = name and "\0" not in name
+        return (plain and self.history(lambda at: objects.commit_id(at, f"refs/heads/{name}"))) or self.resolve(name)
 
     def history(self, question: Callable[[Path], T]) -> T:
         """Ask something of a repository that holds every branch and tag."""

@@ -22,11 +22,16 @@ def resume(folder: Folder, starting: bool) -> list[Finding]:
     begun = any(stage.hash_at(step.path) == step.new for step in declared)
     if starting and made_the_port and _is_as_left(stage, steps):
         _take_back(stage, steps)
-    elif begun and _is_as_left(stage, steps):
+    elif (begun and _is_as_left(stage, steps)) or _is_half_a_merge(stage, steps):
         _finish(stage, steps)
         notices.append(Finding(Code.RESUMED, None, "An earlier run was interrupted. Its changes are now complete."))
     stage.clear()
     return notices
+
+
+def _is_half_a_merge(stage: Stage, steps: Sequence[Step]) -> bool:
+    """Its record and its files must agree, or a file that was not yet written would pass for a resolution."""
+    return any(step.path == paths.MERGE for step in steps) and any(stage.hash_at(it.path) == it.new for it in steps)
 
 
 def _is_as_left(stage: Stage, steps: Sequence[Step]) -> bool:

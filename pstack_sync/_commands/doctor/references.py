@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from urllib.parse import unquote
 
 from pstack_sync._adapters.declarations.hosts import pi_names
@@ -26,13 +26,16 @@ _ROOT_FOLDERS = {"tmp", "etc", "usr", "var", "dev", "home", "opt", "bin"}
 _REPAIR = "If it was excluded, ship it or reword this."
 
 
-def check(package: Package, skills: Sequence[Skill], agents: Sequence[Agent]) -> None:
+def check(
+    package: Package, skills: Sequence[Skill], agents: Sequence[Agent] | None, within: Collection[str] | None = None
+) -> None:
+    """Without `agents` their names are not checked. `within` are the files to read, if not all."""
     skill_names = {name for skill in skills for name in (skill.name, posixpath.dirname(skill.path).split("/")[-1])}
-    agent_names = {name for agent in agents for name in (agent.name, *agent.aliases)} | pi_names("agents")
+    agent_names = {name for agent in agents or () for name in (agent.name, *agent.aliases)} | pi_names("agents")
     prompts = {posixpath.basename(path).removesuffix(".md") for path in package.members("prompts")}
     commands = skill_names | prompts | pi_names("commands") | _ROOT_FOLDERS
     for path, file in package.files.items():
-        text = readable(file) if path.endswith((".md", ".mdc")) else None
+        text = readable(file) if path.endswith((".md", ".mdc")) and (within is None or path in within) else None
         if text is None:
             continue
         for line, kind, target in references(text):
@@ -45,7 +48,7 @@ def check(package: Package, skills: Sequence[Skill], agents: Sequence[Agent]) ->
             if name not in skill_names and f"principle-{name}" not in skill_names:
                 package.fault(Code.REFERENCE, path, f"The package has no skill {name}. {_REPAIR}", line)
         for line, name in _named(_AGENT, text):
-            if name not in agent_names:
+            if agents is not None and name not in agent_names:
                 package.fault(Code.REFERENCE, path, f"Neither the package nor Pi has an agent {name}. {_REPAIR}", line)
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pstack_sync._adapters.workspace import open_port
 from pstack_sync._commands.record.edits import record
+from pstack_sync._commands.record.naming import naming_from
 from pstack_sync._values.changes import Change
 from pstack_sync._values.result import Result
 
@@ -21,9 +22,17 @@ class RecordResult(Result):
         return {"recorded": self.recorded, "deltas": self.deltas, "changes": [it.as_json() for it in self.changes]}
 
 
-def record_edits(start: Path, reason: str, typed: Sequence[str], dry_run: bool) -> RecordResult:
+def record_edits(
+    start: Path,
+    reason: str,
+    typed: Sequence[str],
+    dry_run: bool,
+    purpose: str | None,
+    delta_id: str | None,
+    to: str | None,
+) -> RecordResult:
     folder = open_port(start)
-    done = record(folder, start, reason, typed, dry_run)
+    done = record(folder, start, reason, typed, dry_run, naming_from(purpose, delta_id, to))
     changes = done.plan.changes if done.plan and not done.findings else ()
     return RecordResult(
         findings=tuple(done.findings),

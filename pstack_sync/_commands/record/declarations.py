@@ -2,32 +2,34 @@
 
 from collections.abc import Sequence
 
-from pstack_sync._adapters.declarations import is_topic
-from pstack_sync._adapters.declarations.write import append_deltas, topic_files
-from pstack_sync._commands.record.retire import rewritten, without
+from pstack_sync._adapters.declarations.revisions import with_keys
+from pstack_sync._commands.record.naming import NamedDraft, Naming, appended
+from pstack_sync._commands.record.retire import without
 from pstack_sync._commands.record.sources import edit_sources
 from pstack_sync._core.classify import Difference
-from pstack_sync._core.deltas.delta import Entry
 from pstack_sync._core.derive import derive
-from pstack_sync._core.derive.draft import Draft, files_key, short_name
+from pstack_sync._core.derive.draft import files_key, short_name
+from pstack_sync._core.merge.stages import text_of, with_text
+from pstack_sync._core.merge.texts import carried
 from pstack_sync._core.render import Rendered, Shipped
 from pstack_sync._core.render.translate import translate
 from pstack_sync._core.spec import Spec
-from pstack_sync._values import paths
 from pstack_sync._values.changes import Overlay
-from pstack_sync._values.errors import ConfigError
 from pstack_sync._values.files import File, Mode, Reader, Writes
 from pstack_sync._values.globs import escape
 
-_TOPIC = "deltas/99-recorded"
-
 
 def declarations_for(
-    edits: Sequence[Difference], reason: str, disk: Reader, spec: Spec, rendered: Rendered
+    edits: Sequence[Difference],
+    reason: str,
+    disk: Reader,
+    spec: Spec,
+    rendered: Rendered,
+    naming: Naming | None = None,
 ) -> tuple[Writes, list[str]]:
     """The files to write, and the ids of the new deltas."""
-    copied = [add.top for add in spec.adds() if add.sources]
-    draft = Draft(reason, [delta.id for delta in spec.deltas], [*disk.walk(paths.DELTAS, paths.is_clutter), *copied])
+    naming = naming or Naming()
+    draft = NamedDraft(reason, naming, [edit.path for edit in edits], disk, spec, rendered)
     written: dict[str, File | None] = {}
     added: dict[str, dict[str, File | None]] = {}
     pairs: dict[str, tuple[File, File]] = {}
@@ -52,14 +54,18 @@ def declarations_for(
     if dropped:
         draft.declare(f"without-{short_name(dropped[0])}", {"kind": "exclude", "files": files_key(dropped)})
     shipped = rendered.by_upstream()
+    if naming.to:
+        pairs = {path: _as_of(naming.to, spec, shipped[path], *pair) for path, pair in pairs.items()}
     overridden = derive(pairs, draft, {path for path in pairs if shipped[path].steps})
 
     sources, changed = edit_sources(spec, added, draft)
     for delta in [delta for delta in spec.deltas if not delta.adds_files]:
         changed[delta.id] = without(delta, rendered, {*dropped, *(overridden if delta.edits_content else ())})
-    written |= {**sources, **draft.sources, **rewritten(disk, spec, changed)}
+    written |= {**sources, **draft.sources, **with_keys(disk, spec, changed)}
     if draft.entries:
-        written |= _appended(Overlay(disk, dict(written)), draft.entries)
+        written |= appended(
+            Overlay(disk, dict(written)), naming.to or draft.topic(spec), draft.entries, bool(naming.to)
+        )
     return written, [entry["id"] for entry in draft.entries]
 
 
@@ -73,12 +79,12 @@ def _override_source(spec: Spec, item: Shipped, edited: File) -> str | None:
     return last.top if translate(edited, later)[0].data == edited.data else None
 
 
-def _appended(disk: Reader, entries: Sequence[Entry]) -> Writes:
-    """New deltas edit what all the others left, so they go in the file that is read last."""
-    last = max(filter(is_topic, disk.walk(paths.DELTAS, paths.is_clutter)), default="")
-    try:
-        if "recorded" in last and (longer := append_deltas(last, disk.read(last) or File(b""), entries)):
-            return {last: longer}
-        return topic_files(_TOPIC if last < f"{_TOPIC}.yaml" else f"{last.rpartition('.')[0]}_recorded", entries)
-    except UnicodeEncodeError:
-        raise ConfigError("A file's name or the reason is not UTF-8, so YAML cannot hold it. Rename it.") from None
+def _as_of(topic: str, spec: Spec, item: Shipped, now: File, edited: File) -> tuple[File, File]:
+    """The same edit, on the text that the deltas up to the end of a file leave."""
+    assert item.original
+    earlier = [it for it in spec.deltas if it.place.file <= topic and it.files.matches(item.upstream or "")]
+    then = translate(item.original, earlier)[0]
+    base, ours, theirs = map(text_of, (now, edited, then))
+    if now != item.file or base is None or ours is None or theirs in (None, base):
+        return now, edited
+    return File(then.data, now.mode), File(with_text(then, carried(base, ours, theirs or "")).data, edited.mode)

@@ -1,7 +1,5 @@
 """What an edit began from, and the edits that must not become deltas."""
 
-import re
-from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from pstack_sync._adapters.git.working_copy import checked_out, ignored
@@ -12,8 +10,6 @@ from pstack_sync._core.render import Rendered, Shipped
 from pstack_sync._core.spec import Spec
 from pstack_sync._values.findings import Code, Finding
 
-# A row of `=` alone is also how Markdown underlines a heading.
-_MARKER = re.compile(rb"^(?:\xef\xbb\xbf)?(?:<{7,}|>{7,}|\|{7,})(?: .*|\r?)$", re.M)
 _CHANGED = "its deltas or its source changed since the last sync here, so recording would undo that change."
 
 
@@ -67,15 +63,3 @@ class Origins:
     @cached_property
     def _not_committed(self) -> dict[str, str]:
         return ignored(self._root, self._records.outputs())
-
-
-def conflict_markers(edits: Iterable[Difference]) -> Iterator[Finding]:
-    """Markers that the file had already, as in a text about merging, are not the edit's."""
-    for edit in edits:
-        if edit.found and edit.found.mode.regular and b"\0" not in (data := edit.found.data):
-            had = [line.rstrip() for line in _MARKER.findall(edit.wanted.data)] if edit.wanted else []
-            found = list(_MARKER.finditer(data))
-            if len(found) > len(had):
-                first = next((match for match in found if match[0].rstrip() not in had), found[0])
-                message = "This file has a merge-conflict marker. Resolve the conflict, or write the delta by hand."
-                yield Finding(Code.CONFLICT, edit.path, message, data.count(b"\n", 0, first.start()) + 1)

@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from pstack_sync._adapters.declarations import load_spec, port_file
+from pstack_sync._adapters.declarations.revisions import with_keys
 from pstack_sync._adapters.declarations.rewrite import with_mounts
-from pstack_sync._commands.record.retire import leaving, rewritten
+from pstack_sync._commands.record.retire import leaving
 from pstack_sync._core.classify import Difference
 from pstack_sync._core.derive import derive
 from pstack_sync._core.derive.draft import Draft
@@ -58,7 +59,7 @@ def reshaped(shape: Shape, renames: Mapping[str, str]) -> Shape:
         keys = {
             name: leaving(shape.spec.delta(name), shape.rendered, files) for name, files in taken_back(shape).items()
         }
-        simpler = shape.with_files(rewritten(shape.reader, shape.spec, keys))
+        simpler = shape.with_files(with_keys(shape.reader, shape.spec, keys))
         # Another delta may count on this one. Then it stays, and a new delta follows it.
         shape = shape if simpler.rendered.findings else simpler
     return shape

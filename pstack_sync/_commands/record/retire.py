@@ -1,14 +1,10 @@
 """Deltas that stop acting on some files, or on all."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 
-from pstack_sync._adapters.declarations.rewrite import with_deltas_changed
-from pstack_sync._adapters.declarations.write import topic_text
 from pstack_sync._core.deltas import Delta
 from pstack_sync._core.deltas.delta import Entry
 from pstack_sync._core.render import Rendered
-from pstack_sync._core.spec import Spec
-from pstack_sync._values.files import File, Reader, Writes
 from pstack_sync._values.globs import Globs, escape
 
 
@@ -35,14 +31,3 @@ def leaving(delta: Delta, rendered: Rendered, files: Collection[str]) -> Entry |
     rest = tuple(glob for glob in delta.files.patterns if glob not in names)
     passed = [f"!{escape(path)}" for path in sorted(files) if Globs(rest).matches(path)]
     return keys | {"files": [*rest, *passed]} if keys is not None and passed else keys
-
-
-def rewritten(disk: Reader, spec: Spec, changed: Mapping[str, Entry | None]) -> Writes:
-    """The delta files with these keys changed, by id. One that `record` made goes when nothing is left in it."""
-    topics: dict[str, dict[str, Entry | None]] = {}
-    for delta in spec.deltas:
-        if changed.get(delta.id, {}) != {}:
-            topics.setdefault(delta.place.file, {})[delta.id] = changed[delta.id]
-    files = {path: with_deltas_changed(path, disk.read(path) or File(b""), keys) for path, keys in topics.items()}
-    empty = topic_text(()).encode()
-    return {path: None if "recorded" in path and file.data == empty else file for path, file in files.items()}

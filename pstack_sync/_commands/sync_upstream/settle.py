@@ -9,6 +9,7 @@ from pstack_sync._adapters.workspace import Folder
 from pstack_sync._adapters.workspace.turn import Decision, take_turn
 from pstack_sync._adapters.workspace.watched import Watched
 from pstack_sync._core.last_sync import read_records
+from pstack_sync._core.merge.markers import OPEN
 from pstack_sync._core.plan import Options, Plan, plan
 from pstack_sync._core.plan.journalled import journalled
 from pstack_sync._core.snapshot import Snapshot
@@ -30,14 +31,15 @@ def plan_sync(
     memo: Memo,
     declarations: Writes | None = None,
     vendored: bool = False,
+    as_if: Writes | None = None,
 ) -> Plan:
     """What brings the port to `spec`'s render. `declarations` are files of the maintainer's to write with it.
 
-    `vendored` says that this run has just found exactly `snapshot` on disk.
+    `vendored` says that this run has just found exactly `snapshot` on disk. `as_if` stands in for files there.
     """
     disk.refuse_links(paths.DELTAS, paths.SNAPSHOT, paths.BASELINES, spec.output)
-    _refuse_unknown(spec, options.accept)
-    planned = plan(disk, spec, snapshot, options, memo, declarations or {}, vendored)
+    refuse_unknown_baselines(spec, options.accept)
+    planned = plan(Overlay(disk, as_if) if as_if else disk, spec, snapshot, options, memo, declarations or {}, vendored)
     if not planned.self_recorded:
         return planned
     from pstack_sync._commands.sync_upstream.older_pin import written_at_another_pin  # it loads git
@@ -46,12 +48,24 @@ def plan_sync(
 
 
 def carry_out(
-    folder: Folder, decide: Callable[[Folder], tuple[Plan, T]], dry_run: bool, memo: Memo, starting: bool = False
+    folder: Folder,
+    decide: Callable[[Folder], tuple[Plan, T]],
+    dry_run: bool,
+    memo: Memo,
+    starting: bool = False,
+    merging: bool = False,
 ) -> tuple[Plan, T]:
-    """Write the plan that `decide` makes. It must read the port only through the folder that it is given."""
+    """Write the plan that `decide` makes. It must read the port only through the folder that it is given.
+
+    Only a command that is `merging` may run while a merge is open.
+    """
 
     def decision(disk: Folder) -> Decision[tuple[Plan, T]]:
+        if not merging and disk.read(paths.MERGE):
+            raise ConfigError(OPEN)
         planned, _ = decided = decide(disk)
+        if planned.is_no_sync:
+            return Decision(decided, planned.changes, planned.displaced)
         if planned.findings or not planned.stored:  # it refuses, or came to no plan
             return Decision(decided, refuses=bool(planned.findings))
         journal = read_records(Overlay(None, planned.stored), memo).journal
@@ -62,15 +76,17 @@ def carry_out(
         changes = journalled(planned.changes, planned.stored[paths.JOURNAL], journal, planned.journal)
         return Decision(decided, changes, planned.displaced)
 
-    (planned, rest), notices = (decide(Watched(folder)), []) if dry_run else take_turn(folder, decision, starting)
-    if not planned.findings and _may_trouble_a_clone(planned, dry_run):
+    (planned, rest), notices = (
+        (decision(Watched(folder)).result, []) if dry_run else take_turn(folder, decision, starting)
+    )
+    if not planned.findings and not planned.is_no_sync and _may_trouble_a_clone(planned, dry_run):
         from pstack_sync._commands.sync_upstream.clones import clone_notices  # it loads git
 
         notices += clone_notices(folder.fresh(), planned)
     return replace(planned, notices=(*planned.notices, *notices)), rest
 
 
-def _refuse_unknown(spec: Spec, accept: Sequence[str]) -> None:
+def refuse_unknown_baselines(spec: Spec, accept: Sequence[str]) -> None:
     baselined = {delta.id for delta in spec.deltas if delta.baselined}
     for delta_id in accept:
         if delta_id not in baselined:

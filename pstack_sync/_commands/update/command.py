@@ -2,7 +2,8 @@
 
 import shlex
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from enum import StrEnum
 from pathlib import Path
 
 from pstack_sync._adapters.git.history import Commit
@@ -10,9 +11,20 @@ from pstack_sync._adapters.workspace import open_port
 from pstack_sync._commands.sync_upstream.result import SyncResult
 from pstack_sync._commands.sync_upstream.source import named_upstream, source_from
 from pstack_sync._commands.update.files import FileChange
+from pstack_sync._commands.update.merging import turns
 from pstack_sync._commands.update.move import Updated, update
+from pstack_sync._commands.update.news import Words
 from pstack_sync._core.plan import Options
+from pstack_sync._values import paths
+from pstack_sync._values.errors import ConfigError
 from pstack_sync._values.urls import redact
+
+
+class Way(StrEnum):
+    ASK = "ask"
+    MERGE = "merge"
+    CONTINUE = "continue"
+    ABORT = "abort"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,6 +37,10 @@ class UpdateResult(SyncResult):
     upstream_files: tuple[FileChange, ...]
     rerun: str | None
     """The command to run once the questions are answered."""
+    words: tuple[Words, ...] = ()
+    way: Way = Way.ASK
+    open: bool = False
+    """Whether a merge is left open, or in a dry run would be."""
 
     def _fields(self) -> dict[str, object]:
         return super()._fields() | {
@@ -34,18 +50,52 @@ class UpdateResult(SyncResult):
             "commits": [vars(commit) for commit in self.commits],
             "upstream_files": [file.as_json() for file in self.upstream_files],
             "rerun": self.rerun,
+            "words": [vars(file) for file in self.words],
+            "open": self.open,
         }
 
 
+def way_of(rev: str | None, reason: str | None, **asked: bool) -> Way:
+    """`--merge` says nothing new beside `--continue` or `--abort`, and may stay on the line."""
+    ways = [Way(name.rstrip("_")) for name, given in asked.items() if given]
+    way = ways[-1] if ways else Way.ASK
+    if Way.CONTINUE in ways and Way.ABORT in ways:
+        raise ConfigError("Give --continue or --abort, not both.")
+    if rev and way in (Way.CONTINUE, Way.ABORT):
+        raise ConfigError(f"--{way} takes no REV: the open merge has one. Leave it out.")
+    if reason is not None and way is not Way.CONTINUE:
+        raise ConfigError("--reason is for the edits that --continue finds. Leave it out.")
+    return way
+
+
 def update_port(
-    start: Path, rev: str | None, upstream: str | None, options: Options, progress: Callable[[str], None]
+    start: Path,
+    rev: str | None,
+    upstream: str | None,
+    options: Options,
+    progress: Callable[[str], None],
+    way: Way = Way.ASK,
+    reason: str | None = None,
 ) -> UpdateResult:
-    folder = open_port(start)
-    updated = update(folder, source_from(start, upstream, progress), rev, options)
-    again = [word for name in options.accept for word in ("--accept", name)]
+    folder, source = open_port(start), source_from(start, upstream, progress)
+    if way is Way.ABORT:
+        updated = turns.abort(folder, options.dry_run)
+    elif way is Way.CONTINUE:
+        updated = turns.go_on(folder, source, options, reason)
+    else:
+        updated = (turns.start if way is Way.MERGE else update)(folder, source, rev, options)
+    again = ["--merge"] * (way is Way.MERGE) + [word for name in options.accept for word in ("--accept", name)]
     if upstream and upstream != named_upstream(None):
         again += ["--upstream", redact(upstream)]
-    return update_result(updated, folder.root, options.dry_run, rerun_command(updated, again))
+    rerun, writes = rerun_command(updated, again), updated.plan.is_no_sync
+    if way is Way.CONTINUE or (writes and not options.dry_run):
+        rerun = shlex.join(["pstack-sync", "update", "--continue", *(["--reason", reason] if reason else [])])
+    result = update_result(updated, folder.root, options.dry_run, rerun)
+    made = updated.plan.changes if writes else result.changes
+    is_open = bool(result.findings) and (writes or way is Way.CONTINUE)
+    return replace(
+        result, changes=tuple(it for it in made if not paths.within(it.path, paths.STATE)), way=way, open=is_open
+    )
 
 
 def rerun_command(updated: Updated, options: Sequence[str]) -> str:
@@ -62,4 +112,5 @@ def update_result(updated: Updated, root: Path, dry_run: bool, rerun: str) -> Up
         commits=tuple(updated.commits),
         upstream_files=tuple(updated.files),
         rerun=rerun if updated.plan.findings else None,
+        words=tuple(updated.words),
     )

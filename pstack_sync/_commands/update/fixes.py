@@ -1,124 +1,95 @@
 """Answers to propose for an update's questions, as YAML to paste."""
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
 
-from pstack_sync._adapters.declarations.write import to_yaml, topic_text
+from pstack_sync._adapters.declarations.revisions import entry_of
+from pstack_sync._adapters.declarations.write import topic_text
 from pstack_sync._commands.update.sides import Sides
 from pstack_sync._core.deltas import Delta
-from pstack_sync._core.derive.anchors import keys_for, trimmed
-from pstack_sync._core.derive.draft import Draft, files_key, short_name
-from pstack_sync._core.render.translate import received
-from pstack_sync._text.diff import follow, word_edits
-from pstack_sync._text.edits import Edit, splice
-from pstack_sync._values.files import File
+from pstack_sync._core.deltas.delta import HOST_WORDS, WHY
+from pstack_sync._core.derive.draft import files_key
+from pstack_sync._core.last_sync import read_records
+from pstack_sync._core.merge.port import step_of
+from pstack_sync._core.merge.proposed import Proposed
+from pstack_sync._core.render import render_once
+from pstack_sync._text.yaml_values import to_yaml
+from pstack_sync._values import paths
 from pstack_sync._values.globs import escape
-
-_WHY = "SAY WHY"
-_MOST_CARRIED = 20  # past this a new rule is the answer, and not an anchor for each place
+from pstack_sync._values.memo import Memo
 
 
-def for_delta(sides: Sides, delta: Delta, moved: Mapping[str, str]) -> str:
+def propose(sides: Sides, moved: Mapping[str, str], accept: Collection[str], memo: Memo) -> Proposed:
+    """A delta that differs from the last sync's was written for the new text, so it is not doubted."""
+    lock = read_records(sides.disk, memo).lock
+    edited = [it.id for it in sides.spec.deltas if lock and lock.deltas.get(it.id, ("",))[0] != it.digest]
+    step = step_of(sides.spec, sides.old.files, sides.new.files, moved, ())
+    return Proposed(step, render_once(step.after, sides.new, memo), {*accept, *edited}, memo)
+
+
+def for_delta(sides: Sides, delta: Delta, moved: Mapping[str, str], proposed: Proposed | None = None) -> str:
     """The whole delta as it would fit the new commit. `moved` gives each moved file's new path."""
-    files, hits, lost = _refitted(sides, delta, moved)
-    entries = [_restated(delta, files, hits)] if hits else []
-    purpose = {"purpose": delta.purpose} if "purpose" in delta.entry else {}
-    separate = Draft(delta.reason, [other.id for other in sides.spec.deltas])
-    for old, text in lost.items():
-        new = moved.get(old, old)
-        for keys in _carried_over(sides, delta, old, text):
-            separate.declare(f"{delta.id}-{short_name(new)}", {"kind": keys["kind"], "files": files_key([new]), **keys})
-    entries += [extra | purpose for extra in separate.entries]
-    if not entries:
+    proposed = proposed or propose(sides, moved, (), Memo())
+    found = proposed.rewrites.get(delta.id, [delta])
+    if delta.id in proposed.conflicts:
+        return f"# Upstream changed the words that {delta.id} edits. Settle that in the text, with update --merge."
+    if not found:
         return f"# Delete {delta.id} at {delta.place}, unless upstream's new text needs a rule in its place."
-    entries[0]["id"] = delta.id
-    return f"# In place of {delta.id} at {delta.place}:\n{_listed(entries)}"
-
-
-class _Fit(NamedTuple):
-    """Where a delta still works as it is written."""
-
-    files: list[str]
-    hits: dict[str, int]
-    lost: dict[str, str | None]
-    """By old path, the files that need a delta of their own, each with the text that it would now receive."""
-
-
-def _refitted(sides: Sides, delta: Delta, moved: Mapping[str, str]) -> _Fit:
-    before, hits = sides.before.matches[delta.id], dict(sides.after.matches[delta.id])
-    faulty = {found.path for found in sides.after.findings if found.delta == delta.id and found.path}
-    renamed = {escape(old): escape(new) for old, new in moved.items()}
-    files = [renamed.get(glob, glob) for glob in delta.files.patterns]
-    lost = {}
-    for old in sorted({*delta.files.named(), *before}):
-        new = moved.get(old, old)
-        if old == new and new in hits and (len(hits) > 1 or sides.spec.mounted(new) not in faulty):
-            continue
-        file = sides.new.files.get(new)
-        text = _received(sides, delta, new, file)
-        effect = delta.apply(file, file.mode, text) if file else None
-        if effect and (effect.hits or delta.drops_files):
-            hits[new] = effect.hits
-            if escape(new) not in files and not delta.files.matches(new):
-                files.append(escape(new))
-            # An anchor that was written for one place must not spread to upstream's new uses of its words.
-            no_longer_unique = len(files) <= 1 and before.get(old) == 1 and effect.hits > 1
-            if not no_longer_unique:
-                continue
-        hits.pop(new, None)
-        files = [glob for glob in files if glob != escape(new)]
-        lost[old] = text
-    return _Fit(files, hits, lost)
-
-
-def _restated(delta: Delta, files: list[str], hits: Mapping[str, int]) -> dict[str, Any]:
-    entry: dict[str, Any] = {**delta.declaration(), "files": files[0] if len(files) == 1 else files}
-    if delta.count:
-        entry["count"] = sum(hits.values())
-    return entry
-
-
-def _received(sides: Sides, delta: Delta, path: str, file: File | None) -> str | None:
-    earlier = sides.spec.deltas[: sides.spec.deltas.index(delta)]
-    return received(file, [other for other in earlier if other.files.matches(path)]) if file else None
-
-
-def _carried_over(sides: Sides, delta: Delta, old_path: str, new: str | None) -> list[dict[str, Any]]:
-    """The words that the delta changed in the old text, changed again where they now stand."""
-    file = sides.old.files.get(old_path)
-    old = _received(sides, delta, old_path, file)
-    if not file or not old or not new:
-        return []
-    made = delta.apply(file, file.mode, old).edits
-    if len(made) > _MOST_CARRIED:
-        return []
-    upstream_edits = word_edits(old, new)
-    carried = []
-    for start, end, text in reversed(made):
-        for part in reversed(delta.carried(old[start:end], text)):
-            low, high = follow(upstream_edits, start + part.start, start + part.end)
-            deleted = part.start < part.end and not new[low:high].strip()
-            if not deleted and new[low:high] != part.text and not (low == high and part.text.strip() in new):
-                carried.append(Edit(low, high, part.text))
-    proposals, limit = [], len(new)
-    for edit in carried:
-        if edit.end <= limit and new:
-            proposals.append(keys_for(new, trimmed(new, edit)))
-            new, limit = splice(new, [edit]), edit.start
-    return proposals
+    if [it.identity for it in found] == [delta.identity]:
+        return f"# Correct {delta.id} at {delta.place}, or delete it."
+    return f"# In place of {delta.id} at {delta.place}:\n{_listed([entry_of(it) for it in found])}"
 
 
 def for_unmapped(path: str, formerly: str | None) -> str:
     """`formerly` is the output path that it had before it moved."""
     if formerly:
-        return f"# Under mount: in deltas/port.yaml, to keep its place:\n  {to_yaml({path: formerly}).strip()}"
-    entry = {"id": f"without {path}", "kind": "exclude", "files": escape(path), "reason": _WHY}
+        return mounts_to_paste({path: formerly}, "to keep its place")
+    return _to_exclude(path, escape(path))
+
+
+def for_homeless(sides: Sides, files: Sequence[str], origins: Mapping[str, str], mount: bool = False) -> str:
+    """For the files of one `unmapped` finding. Without `mount`, new files get an exclusion to paste."""
+    top = files[0]
+    while not all(paths.within(path, top) for path in files):
+        top = top.rpartition("/")[0]
+    whole = not any(paths.within(path, top) and sides.spec.mounted(path) for path in sides.new.files)
+    places = {path: item.path for path in files if (item := sides.shipped_before.get(origins.get(path, "")))}
+    if not places and not mount:
+        return _to_exclude(top, f"{escape(top)}/**" if whole and len(files) > 1 else files_key(files))
+    # A folder that moved whole gets one mount, so that new files follow it.
+    homes = {place.removesuffix(paths.below(path, top)).rstrip("/") for path, place in places.items()}
+    home = homes.pop() if homes else _place_for(sides, top)
+    if whole and all(paths.join(home, paths.below(path, top)) == place for path, place in places.items()):
+        mounts = {top: home or "."}
+    else:
+        mounts = {path: places.get(path) or _place_for(sides, path) for path in files}
+    return mounts_to_paste(mounts, "to keep its place" if places else "unless you exclude it")
+
+
+def _place_for(sides: Sides, source: str) -> str:
+    """Where a folder of its name is mounted, or else beside its neighbours."""
+    folder, _, name = source.rpartition("/")
+    mounts = [(*it.rpartition("/"), target) for it, target in sides.spec.mounts.items()]
+    if any(paths.within(path, source) and path != source for path in sides.new.files):
+        for target in [target for _, _, other, target in mounts if other == name]:
+            return target
+    beside = next((target.rpartition("/")[0] for parent, _, _, target in mounts if parent == folder), "")
+    return paths.join(beside, name)
+
+
+def mounts_to_paste(mounts: Mapping[str, str], why: str) -> str:
+    lines = "".join(f"\n  {line}" for line in to_yaml(mounts).splitlines())
+    return f"# Under mount: in deltas/port.yaml, {why}:{lines}"
+
+
+def _to_exclude(name: str, files: str | list[str]) -> str:
+    entry = {"id": f"without {name}", "kind": "exclude", "files": files, "reason": WHY}
     return f"# Mount it in deltas/port.yaml, or add under deltas:\n{_listed([entry])}"
 
 
 def for_piism(upstream: str, text: str, rule: str) -> str:
-    keys = {"kind": "replace", "files": escape(upstream), "find": text, "with": "THE HOST'S WORDS", "reason": _WHY}
-    entry = {"id": f"{rule} in {upstream}"} | keys
+    keys = {"kind": "replace", "files": escape(upstream), "find": text, "with": HOST_WORDS, "reason": WHY}
+    entry = {"id": " ".join(f"{rule} {text} in {upstream}".split())} | keys
     return f"# Add under deltas:, or allow it if it is right as it stands:\n{_listed([entry])}"
 
 

@@ -31,13 +31,13 @@ def of_delta(sides: Sides, delta_id: str, old_path: str, new_path: str) -> str:
     if old is None or new is None:
         gone = "(the file is gone)" if new_path not in sides.new.files else "(not text)"
         start, end = ranges[0] if ranges else (0, 0)
-        return _side_by_side([_cut(old, old, start, end), gone, _cut(old, port, start, end)])
+        return side_by_side([_cut(old, old, start, end), gone, _cut(old, port, start, end)])
     back = _edits(new, old)
     gained = sides.after.matches[delta_id].get(new_path, 0) > sides.before.matches[delta_id].get(old_path, 0)
     fresh = _touched(_made_by(delta, sides.shipped_after.get(new_path)), back, 0)
     ranges = [] if gained else _touched(ranges, _edits(old, new), _NEAR)
     ranges = ranges or [follow(back, *bounds) for bounds in fresh] or [edit[:2] for edit in _edits(old, new)[:_MOST]]
-    shown = [_side_by_side([_cut(old, side, *bounds) for side in (old, new, port)]) for bounds in ranges]
+    shown = [side_by_side([_cut(old, side, *bounds) for side in (old, new, port)]) for bounds in ranges]
     if delta.baselined and old != new:
         shown.append(f"upstream's changes to the file:\n{short_diff(old, new, 10)[1]}")
     return "\n\n".join(dict.fromkeys(shown))
@@ -64,7 +64,7 @@ def of_line(sides: Sides, path: str, old_path: str, line: int, column: int) -> s
         return ""
     at = sum(len(before) + 1 for before in text.split("\n", line - 1)[: line - 1]) + column - 1
     others = (sides.old.files.get(old_path), item.original, sides.port_file(old_path))
-    return _side_by_side([_cut(text, _text(file), at, at + 1) for file in others])
+    return side_by_side([_cut(text, _text(file), at, at + 1) for file in others])
 
 
 def _text(file: File | None) -> str | None:
@@ -81,6 +81,6 @@ def _cut(text: str | None, other: str | None, start: int, end: int) -> str:
     return excerpt(other, low - inserted, high).strip("\r\n") or "(nothing here)"
 
 
-def _side_by_side(texts: Sequence[str]) -> str:
+def side_by_side(texts: Sequence[str]) -> str:
     indent = "\n" + " " * (len(_LABELS[0]) + 2)
     return "\n".join(f"{label}: " + indent.join(text.splitlines()) for label, text in zip(_LABELS, texts, strict=True))

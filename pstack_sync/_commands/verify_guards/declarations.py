@@ -8,10 +8,10 @@ import yaml
 from pstack_sync._adapters.declarations import port_file
 from pstack_sync._adapters.declarations.document import pairs, read_nodes
 from pstack_sync._adapters.declarations.rewrite import with_rev
-from pstack_sync._adapters.declarations.write import to_yaml
 from pstack_sync._commands.verify_guards.mutant import CHECK, NONSENSE, Expected, Mutant, Original, longer
 from pstack_sync._core.deltas import Delta
 from pstack_sync._text import yaml_nodes
+from pstack_sync._text.yaml_values import to_yaml
 from pstack_sync._values import paths
 from pstack_sync._values.changes import Overlay
 from pstack_sync._values.files import File

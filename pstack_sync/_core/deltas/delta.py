@@ -2,10 +2,10 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, NamedTuple
 
-from pstack_sync._text.edits import Edit, view
+from pstack_sync._text.edits import Edit
 from pstack_sync._values import limits, paths
 from pstack_sync._values.errors import ConfigError
 from pstack_sync._values.files import File, Mode, Tree
@@ -20,6 +20,9 @@ Facts = Callable[[], Mapping[str, str]]
 
 UNREVIEWED = "REVIEW:"
 """Starts a reason that a tool wrote in place of one that it could not know."""
+
+WHY, HOST_WORDS = "SAY WHY", "THE HOST'S WORDS"
+"""What a proposal leaves for the maintainer to fill in."""
 
 
 class Effect(NamedTuple):
@@ -53,6 +56,9 @@ class Delta:
     adds_files: ClassVar[bool] = False
     """It has no upstream file. It ships its `targets` at `path`, or declares what is `kept` by hand."""
 
+    anchored: ClassVar[bool] = False
+    """It only edits the text at its anchors, so any other such delta that gives the same text can stand in."""
+
     count: int | None = None
     path = ""
     top = ""
@@ -64,6 +70,7 @@ class Delta:
         self.reason: str = entry["reason"].strip()
         self.purpose: str = entry.get("purpose", "host")
         self.files = Globs(tuple(entry.get("files", ())))
+        self.is_rule = self.files.has_wildcard()
         self.entry = entry = self.normalised(entry)
         self.place = place
         self.where = f"{place}: {self.id}"
@@ -108,9 +115,28 @@ class Delta:
         """The ranges of upstream's text that explain it, given those whose words it changed."""
         return changed
 
-    def carried(self, old: str, new: str) -> list[Edit]:
-        """The parts of one of its edits, which made `new` of `old`, to make again when upstream rewords the text."""
-        return [Edit(0, len(old), new)]
+    def found(self, text: str) -> list[tuple[int, int]]:
+        """Where its anchors match."""
+        return [edit[:2] for edit in self.apply(File(b""), Mode.FILE, text).edits]
+
+    def follows(self, old: str, new: str) -> bool:
+        """Whether it needs no merge when `old` becomes `new`: it has no anchor, and hides only what it did."""
+        return not self.edits_content
+
+    def giving(self, text: str, wanted: str) -> "Delta | None":
+        """One like it, with the same anchors, that may make `wanted` of `text`. The caller tries it."""
+        return None
+
+    def words_for(self, text: str, wanted: str) -> str | None:
+        """What each of its edits would have to put in."""
+        edits = self.apply(File(b""), Mode.FILE, text).edits
+        added = len(wanted) - len(text) + sum(edit.end - edit.start for edit in edits)
+        return wanted[edits[0].start : edits[0].start + added // len(edits)] if edits and added >= 0 else None
+
+    def changed(self, keys: Entry) -> "Delta":
+        """The same delta with other values for these keys. None takes a key away."""
+        entry = {key: value for key, value in {**self.declaration(), **keys}.items() if value is not None}
+        return type(self)(entry, self.place, self.sources)
 
     def with_anchor(self, text: str) -> Entry | None:
         """For the guards: the keys with which it looks for `text` instead. None if it looks for nothing."""
@@ -151,24 +177,3 @@ class Delta:
     def _refuse_link(self, path: str, file: File | None) -> None:
         if file and not file.mode.regular:
             raise ConfigError(f"{self.where}: {path} is {file.mode.noun}. Put the file itself there.")
-
-
-def typed(entry: Entry, key: str) -> str:
-    """Text from a declaration, with the line endings that deltas see. A BOM typed here is text."""
-    return view(f" {entry[key]}")[1:]
-
-
-def whole_lines(text: str) -> str:
-    return text if text.endswith("\n") else f"{text}\n"
-
-
-def occurrences(text: str, anchor: str) -> list[int]:
-    """Where `anchor` starts, left to right, without overlaps."""
-    return list(each_occurrence(text, anchor))
-
-
-def each_occurrence(text: str, anchor: str) -> Iterator[int]:
-    at = text.find(anchor)
-    while at >= 0:
-        yield at
-        at = text.find(anchor, at + len(anchor))

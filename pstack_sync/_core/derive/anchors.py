@@ -43,7 +43,7 @@ def trimmed(text: str, edit: Edit) -> Edit:
 
 def keys_for(text: str, edit: Edit) -> dict[str, Any]:
     """The kind, and the keys after `files`. `text` must not be empty."""
-    return _insert(text, edit) or _span(text, edit) or _replace(text, edit)
+    return _insert(text, edit) or (edit.end - edit.start > _PASSAGE and passage(text, edit)) or _replace(text, edit)
 
 
 def _is_unique(text: str, start: int, end: int) -> bool:
@@ -74,9 +74,8 @@ def _insert(text: str, edit: Edit) -> dict[str, Any] | None:
     return None
 
 
-def _span(text: str, edit: Edit) -> dict[str, Any] | None:
-    if edit.end - edit.start <= _PASSAGE:
-        return None
+def passage(text: str, edit: Edit) -> dict[str, Any] | None:
+    """As a span, whose baseline shows any later change of the text between its anchors."""
     for start, end in surroundings(text, edit, 5):
         heads = (words_after(text, start, amount) for amount in range(2, 9))
         head = next((at for at in heads if _is_anchor(text, start, at)), end)

@@ -1,11 +1,11 @@
 """Deltas proposed for edited files, and kept only where the render reproduces the edit."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any
 
-from pstack_sync._core.deltas import KINDS, Delta
+from pstack_sync._core.deltas import Delta
 from pstack_sync._core.derive.anchors import keys_for, trimmed
-from pstack_sync._core.derive.draft import Draft, files_key, short_name
+from pstack_sync._core.derive.draft import Draft, drafted, files_key, short_name
 from pstack_sync._core.derive.repeats import take_repeats
 from pstack_sync._core.render.translate import translate
 from pstack_sync._text.diff import PHRASE, joined, word_changes, word_edits
@@ -20,15 +20,20 @@ Pairs = Mapping[str, tuple[File, File]]
 _Proposal = tuple[str, list[str], dict[str, Any]]
 """A name, the files, and the other keys."""
 
+Differ = Callable[[str, str], list[Edit]]
+"""The edits between two texts, of which each is to be one delta."""
+
 _FEW_WORDS = 20
 
 
-def derive(pairs: Pairs, draft: Draft, translated: Collection[str] = ()) -> set[str]:
+def derive(pairs: Pairs, draft: Draft, translated: Collection[str] = (), edits_of: Differ | None = None) -> set[str]:
     """Returns the files that got an override. That voids earlier deltas, so `translated` files get one last of all."""
     changed = {path: pair for path, pair in pairs.items() if pair[0].data != pair[1].data}
     whole = {path for path, (old, new) in changed.items() if _needs_override(old, new, path in translated)}
     while True:
-        proposals = list(_proposals({path: pair for path, pair in changed.items() if path not in whole}))
+        proposals = list(
+            _proposals({path: pair for path, pair in changed.items() if path not in whole}, edits_of or _phrases)
+        )
         too_long = {path for _, files, keys in proposals if _length(keys) > limits.DERIVED_CHARACTERS for path in files}
         failed = too_long or _not_reproduced(changed, proposals) - whole
         if not failed:
@@ -57,14 +62,13 @@ def _needs_override(old: File, new: File, translated: bool) -> bool:
     return not translated and words > _FEW_WORDS and removed * 2 > words
 
 
-def _proposals(pairs: Pairs) -> Iterator[_Proposal]:
+def _proposals(pairs: Pairs, edits_of: Differ) -> Iterator[_Proposal]:
     texts = {path: view(old.data.decode()) for path, (old, _) in pairs.items()}
     wanted = {path: view(new.data.decode()) for path, (_, new) in pairs.items()}
     for repeat in take_repeats(texts, wanted):
-        keys = {"kind": "replace", "find": repeat.find, "with": repeat.replacement, "count": sum(repeat.hits.values())}
-        yield " ".join(repeat.find.split()[:4]), sorted(repeat.hits), keys
+        yield " ".join(repeat.find.split()[:4]), sorted(repeat.hits), repeat.keys()
     for path, text in texts.items():
-        for keys in _single_edits(text, wanted[path]):
+        for keys in _single_edits(text, wanted[path], edits_of):
             yield short_name(path), [path], keys
     crlf = [path for path, (old, new) in pairs.items() if b"\r\n" not in old.data and b"\r\n" in new.data]
     if crlf:
@@ -74,8 +78,19 @@ def _proposals(pairs: Pairs) -> Iterator[_Proposal]:
         yield "bom", marked, {"kind": "replace", "regex": r"\A", "with": BOM, "count": len(marked)}
 
 
-def _single_edits(text: str, wanted: str) -> Iterator[dict[str, Any]]:
-    edits = joined(text, word_edits(text, wanted), PHRASE)
+def text_keys(text: str, wanted: str) -> list[dict[str, Any]]:
+    """The deltas for one text, in order."""
+    texts = {"": text}
+    repeats = [repeat.keys() for repeat in take_repeats(texts, {"": wanted})]
+    return [*repeats, *_single_edits(texts[""], wanted, _phrases)]
+
+
+def _phrases(text: str, wanted: str) -> list[Edit]:
+    return joined(text, word_edits(text, wanted), PHRASE)
+
+
+def _single_edits(text: str, wanted: str, edits_of: Differ) -> Iterator[dict[str, Any]]:
+    edits = edits_of(text, wanted)
     if not text and wanted:
         yield {"kind": "replace", "regex": r"\A", "with": wanted.replace("\\", "\\\\"), "count": 1}
     elif len(edits) * len(text) <= limits.DERIVED_SCAN_BYTES:
@@ -91,7 +106,7 @@ def _not_reproduced(pairs: Pairs, proposals: list[_Proposal]) -> set[str]:
     """Text deltas cannot say everything, such as a BOM taken away. The real render decides."""
     chains: dict[str, list[Delta]] = {path: [] for path in pairs}
     for name, files, keys in proposals:
-        delta = KINDS[keys["kind"]]({"id": name, "reason": "", **keys}, Place("a recorded delta"), {})
+        delta = drafted({"id": name, "reason": "", **keys}, Place("a recorded delta"))
         for path in files:
             chains[path].append(delta)
 

@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any
 
-from pstack_sync._core.deltas.delta import occurrences
+from pstack_sync._core.deltas.anchoring import occurrences
 from pstack_sync._core.derive.anchors import surroundings, trimmed
 from pstack_sync._text.diff import joined, word_edits
 from pstack_sync._text.edits import Edit, edited_range, splice
@@ -18,6 +19,9 @@ class Repeat:
     find: str
     replacement: str
     hits: Mapping[str, int]
+
+    def keys(self) -> dict[str, Any]:
+        return {"kind": "replace", "find": self.find, "with": self.replacement, "count": sum(self.hits.values())}
 
 
 def take_repeats(texts: dict[str, str], wanted: Mapping[str, str]) -> Iterator[Repeat]:

@@ -49,6 +49,8 @@ class Plan:
     """The tool's own records, as they were when this was decided."""
     self_recorded: tuple[Hidden, ...] = ()
     """The baselines that are new, and that nobody was asked to accept."""
+    is_no_sync: bool = False
+    """It opens a merge or takes one back. Its changes are made whatever the findings, and the journal stays."""
 
 
 def plan(

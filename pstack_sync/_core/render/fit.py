@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from pstack_sync._core.deltas import Delta
+from pstack_sync._core.deltas.delta import HOST_WORDS, WHY
 from pstack_sync._core.render.rendered import Shipped, Step
 from pstack_sync._core.render.translate import received
 from pstack_sync._core.spec import Spec
@@ -21,6 +22,7 @@ def misfits(
 ) -> Iterator[Finding]:
     judge = _Judge(spec, upstream, shipped, excluded)
     for delta in spec.deltas:
+        yield from _placeholders(delta)
         if delta.adds_files:
             continue
         hits = matches[delta.id]
@@ -31,6 +33,12 @@ def misfits(
             why = f"has {plural(total, 'match', 'matches')}, and its count is {delta.count}."
             only = judge.shown(next(iter(hits))) if len(hits) == 1 else None
             yield delta.finding(Code.COUNT, only, f"{why} Read them, then correct the count or the anchor.")
+
+
+def _placeholders(delta: Delta) -> Iterator[Finding]:
+    for key, blank in (("with", HOST_WORDS), ("text", HOST_WORDS), ("reason", WHY)):
+        if blank in delta.entry.get(key, ""):
+            yield delta.finding(Code.PLACEHOLDER, None, f"still has {blank} in its {key}. Write your own words there.")
 
 
 class _Judge:

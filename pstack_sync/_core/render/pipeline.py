@@ -17,10 +17,10 @@ from pstack_sync._values.memo import Memo
 
 def render(spec: Spec, snapshot: Snapshot, memo: Memo) -> Rendered:
     upstream = sorted(snapshot.files)
-    excluded = _exclusions(spec, upstream)
+    excluded = exclusions(spec, upstream)
     places = {path: spec.mounted(path) for path in upstream if path not in excluded}
     mounted = {path: place for path, place in places.items() if place is not None}
-    chains = _chains(spec, list(mounted), memo)
+    chains = chains_of(spec, list(mounted), memo)
 
     shipped, growth = [], 0
     for path, place in mounted.items():
@@ -48,7 +48,7 @@ def render_once(spec: Spec, snapshot: Snapshot, memo: Memo) -> Rendered:
     return memo.of(("render", spec.digest), lambda: render(spec, snapshot, memo))
 
 
-def _exclusions(spec: Spec, upstream: list[str]) -> dict[str, str]:
+def exclusions(spec: Spec, upstream: list[str]) -> dict[str, str]:
     excluded: dict[str, str] = {}
     for delta in spec.deltas:
         if delta.drops_files:
@@ -57,7 +57,7 @@ def _exclusions(spec: Spec, upstream: list[str]) -> dict[str, str]:
     return excluded
 
 
-def _chains(spec: Spec, upstream: list[str], memo: Memo) -> dict[str, list[Delta]]:
+def chains_of(spec: Spec, upstream: list[str], memo: Memo) -> dict[str, list[Delta]]:
     """The deltas that each file passes through. An override voids the text edits before it."""
     chains: dict[str, list[Delta]] = {path: [] for path in upstream}
     listing = "\0".join(upstream)

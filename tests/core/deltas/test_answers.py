@@ -1,8 +1,9 @@
 """What each kind tells the guards and an update about itself."""
 
 import pytest
+import yaml
 
-from pstack_sync._text.edits import Edit
+from pstack_sync._text.yaml_values import to_yaml
 from tests.core.memory import A, Memory
 from tests.world import delta
 
@@ -45,32 +46,25 @@ def test_the_keys_that_break_it(name, anchor, count, result):
 
 
 @pytest.mark.parametrize(
-    ("name", "passages", "carried"),
+    ("name", "passages"),
     [
-        ("replace", [(1, 2), (3, 4), (5, 6)], [Edit(4, 9, "lemon ")]),
-        ("insert", [(1, 2), (3, 4), (5, 6)], [Edit(0, 13, "Add lemon last")]),
-        ("span", [(1, 6)], [Edit(0, 13, "Add lemon last")]),
-        ("override", [], [Edit(0, 13, "Add lemon last")]),
-        ("frontmatter", [(1, 2), (3, 4), (5, 6)], []),
+        ("replace", [(1, 2), (3, 4), (5, 6)]),
+        ("insert", [(1, 2), (3, 4), (5, 6)]),
+        ("span", [(1, 6)]),
+        ("override", []),
+        ("frontmatter", [(1, 2), (3, 4), (5, 6)]),
     ],
 )
-def test_the_passages_that_explain_it_and_the_words_that_follow_upstream(name, passages, carried):
+def test_the_passages_that_explain_it(name, passages):
     found = parsed(DECLARED[name])
     assert (found.passages([(1, 2), (3, 4), (5, 6)]), found.passages([])) == (passages, [])
-    assert found.carried("Add milk last", "Add lemon last") == carried
 
 
 @pytest.mark.parametrize("entry", [DECLARED["replace"], DECLARED["frontmatter"], delta("frontmatter", A, remove=["a"])])
 def test_it_gives_its_declaration_back_as_it_was_written(entry):
-    assert parsed(entry).declaration() == entry | {"files": (A,)}
+    assert yaml.safe_load(to_yaml(parsed(entry).declaration())) == entry | {"files": [A]}
 
 
 def test_the_order_of_new_keys_is_part_of_a_frontmatter_deltas_digest():
     other = delta("frontmatter", A, set={"a": "no", "z": [1]})
     assert parsed(other).digest != parsed(DECLARED["frontmatter"]).digest
-
-
-def test_a_replace_carries_words_that_stand_close_together_as_one_edit():
-    assert parsed(DECLARED["replace"]).carried("Add hot, sweet milk", "Add cold, sweet cream") == [
-        Edit(4, 19, "cold, sweet cream")
-    ]

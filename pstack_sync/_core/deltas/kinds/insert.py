@@ -2,7 +2,8 @@
 
 import regex
 
-from pstack_sync._core.deltas.delta import NOTHING, Delta, Effect, Entry, occurrences, typed, whole_lines
+from pstack_sync._core.deltas.anchoring import occurrences, typed, whole_lines
+from pstack_sync._core.deltas.delta import NOTHING, Delta, Effect, Entry
 from pstack_sync._text.edits import Edit, line_bounds
 from pstack_sync._text.patterns import compile_pattern, matches
 from pstack_sync._values.files import File, Mode, Tree
@@ -11,6 +12,7 @@ from pstack_sync._values.findings import Code
 
 class Insert(Delta):
     kind = "insert"
+    anchored = True
 
     def configure(self, entry: Entry, available: Tree) -> None:
         self.side = self.one_of("before", "after")
@@ -33,6 +35,15 @@ class Insert(Delta):
         added = self.text if text.endswith("\n", start, end) else f"\n{self.text[:-1]}"
         return Effect(1, (Edit(end, end, added),))
 
+    def found(self, text: str) -> list[tuple[int, int]]:
+        if self.pattern:
+            return [match.span() for match in matches(self.pattern, text, self.where, 1)]
+        return [(at, at + len(self.anchor)) for at in occurrences(text, self.anchor)]
+
+    def giving(self, text: str, wanted: str) -> Delta | None:
+        words = self.words_for(text, wanted)
+        return self.changed({"text": words}) if words else None
+
     def with_anchor(self, text: str) -> Entry:
         return {self.side: text}
 
@@ -40,12 +51,8 @@ class Insert(Delta):
         return {"text": f"{word} {self.entry['text']}"}
 
     def _lines(self, text: str) -> list[tuple[int, int]]:
-        if self.pattern:
-            spans = [match.span() for match in matches(self.pattern, text, self.where, 1)]
-        else:
-            spans = [(at, at + len(self.anchor)) for at in occurrences(text, self.anchor)]
         held: list[tuple[int, int]] = []
-        for start, end in spans:
+        for start, end in self.found(text):
             if not held or start >= held[-1][1]:
                 held.append(line_bounds(text, start, end))
         return held

@@ -1,6 +1,7 @@
 """`override`: a whole file from `deltas/` in place of upstream's."""
 
 from pstack_sync._core.deltas.delta import NOTHING, Delta, Effect, Entry
+from pstack_sync._text.diff import with_view
 from pstack_sync._values.errors import ConfigError
 from pstack_sync._values.files import File, Mode, Tree
 
@@ -19,6 +20,11 @@ class Override(Delta):
 
     def apply(self, upstream: File, mode: Mode, text: str | None) -> Effect:
         return Effect(1, data=self.sources[self.top].data, hides=upstream.blob) if mode.regular else NOTHING
+
+    def giving(self, text: str, wanted: str) -> Delta:
+        source = self.sources[self.top]
+        edited = File(with_view(source.text() or "", wanted).encode(), source.mode)
+        return Override(self.entry, self.place, {self.top: edited})
 
     def passages(self, changed: list[tuple[int, int]]) -> list[tuple[int, int]]:
         """It makes its changes everywhere, which says nothing."""

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 
 import regex
 
-from pstack_sync._core.deltas.delta import NOTHING, Delta, Effect, Entry, each_occurrence, typed
-from pstack_sync._text.diff import PHRASE, joined, word_edits
+from pstack_sync._core.deltas.anchoring import each_occurrence, typed
+from pstack_sync._core.deltas.delta import NOTHING, Delta, Effect, Entry
 from pstack_sync._text.edits import Edit, has_mixed_endings, onto_raw, splice, stored_as
 from pstack_sync._text.patterns import Pattern, compile_pattern, copied_length, count_matches, matches, substituted
 from pstack_sync._values import limits
@@ -17,6 +17,7 @@ _SHORT = 16  # with a longer replacement, a regex could fill the memory before i
 
 class Replace(Delta):
     kind = "replace"
+    anchored = True
 
     def configure(self, entry: Entry, available: Tree) -> None:
         self.by = self.one_of("find", "regex")
@@ -56,9 +57,9 @@ class Replace(Delta):
         self.enforce_size(len(result))
         return hits, stored_as(raw, result)
 
-    def carried(self, old: str, new: str) -> list[Edit]:
-        """Only the words that differ, so that upstream's change to the rest of the anchor stays."""
-        return joined(old, word_edits(old, new), PHRASE)
+    def giving(self, text: str, wanted: str) -> Delta | None:
+        words = self.words_for(text, wanted)
+        return None if words is None else self.changed({"with": words.replace("\\", "\\\\") if self.pattern else words})
 
     def with_anchor(self, text: str) -> Entry:
         return {self.by: text}

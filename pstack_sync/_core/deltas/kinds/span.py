@@ -2,7 +2,8 @@
 
 import hashlib
 
-from pstack_sync._core.deltas.delta import NOTHING, Delta, Effect, Entry, occurrences, typed, whole_lines
+from pstack_sync._core.deltas.anchoring import occurrences, typed, whole_lines
+from pstack_sync._core.deltas.delta import NOTHING, Delta, Effect, Entry
 from pstack_sync._text.edits import Edit
 from pstack_sync._text.markdown import sections
 from pstack_sync._values.errors import ConfigError
@@ -12,6 +13,7 @@ from pstack_sync._values.findings import Code
 
 class Span(Delta):
     kind = "span"
+    anchored = True
     baselined = True
 
     def configure(self, entry: Entry, available: Tree) -> None:
@@ -40,6 +42,10 @@ class Span(Delta):
     def passages(self, changed: list[tuple[int, int]]) -> list[tuple[int, int]]:
         """One passage, even where its replacement happens to keep some words."""
         return [(changed[0][0], changed[-1][1])] if changed else []
+
+    def giving(self, text: str, wanted: str) -> Delta | None:
+        words = self.words_for(text, wanted)
+        return None if words is None else self.changed({"with": words})
 
     def with_anchor(self, text: str) -> Entry:
         return {self.by: text}

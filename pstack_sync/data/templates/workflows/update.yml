@@ -1,4 +1,4 @@
-# Each day: follow upstream with a pull request, or post the open questions as an issue.
+# Each day: follow upstream with a pull request, or post what the merge leaves open as an issue.
 name: port update
 on:
   schedule:
@@ -28,12 +28,12 @@ jobs:
         run: |
           pstack-sync sync-upstream --locked
           status=0
-          pstack-sync update --dry-run --format json > "$RUNNER_TEMP/update.json" || status=$?
+          pstack-sync update --merge --dry-run --format json > "$RUNNER_TEMP/update.json" || status=$?
           test "$status" -le 1
           if [ "$(jq .same_content "$RUNNER_TEMP/update.json")" = true ]; then exit 0; fi
           rev=$(jq -r .to "$RUNNER_TEMP/update.json")
           status=0
-          pstack-sync update "$rev" --format md > "$RUNNER_TEMP/body.md" || status=$?
+          pstack-sync update "$rev" --merge --format md > "$RUNNER_TEMP/body.md" || status=$?
           test "$status" -le 1
           printf 'status=%s\nrev=%s\n' "$status" "$rev" >> "$GITHUB_OUTPUT"
       - name: Open a pull request

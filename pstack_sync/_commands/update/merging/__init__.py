@@ -1,0 +1,1 @@
+"""`update --merge`, `--continue` and `--abort`."""

@@ -1,0 +1,118 @@
+"""Starting a merge, going on with it, and taking it back."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from pstack_sync._adapters.declarations import load_settings
+from pstack_sync._adapters.git.history import Commit
+from pstack_sync._adapters.workspace import Folder
+from pstack_sync._adapters.workspace.stage import Stage
+from pstack_sync._commands.sync_upstream.settle import carry_out, refuse_unknown_baselines
+from pstack_sync._commands.sync_upstream.source import Source
+from pstack_sync._commands.update.files import file_changes
+from pstack_sync._commands.update.merging.attempt import attempt
+from pstack_sync._commands.update.merging.showing import taking_back
+from pstack_sync._commands.update.move import Updated, ask
+from pstack_sync._commands.update.target import Move, both_sides, move_to
+from pstack_sync._core import baselines
+from pstack_sync._core.merge.open_merge import OpenMerge, read_merge
+from pstack_sync._core.plan import Options, Plan
+from pstack_sync._core.spec import Spec
+from pstack_sync._values import paths
+from pstack_sync._values.changes import Overlay
+from pstack_sync._values.errors import ConfigError, UpstreamError
+from pstack_sync._values.findings import Code
+from pstack_sync._values.memo import Memo
+from pstack_sync._values.urls import redact
+
+
+def start(folder: Folder, source: Source, rev: str | None, options: Options) -> Updated:
+    def decide(disk: Folder, memo: Memo) -> Updated:
+        move = move_to(disk, source, rev, memo)
+        sides = move.sides
+        if move.old_rev == sides.spec.pin.rev:
+            return ask(disk, move, options, memo)
+        _refuse_unmergeable(move, options)
+        # A delta that does not fit the old text, or hides what nobody has accepted, was written for the new one.
+        fresh = {it.delta for it in sides.before.findings if it.code in (Code.STALE_DELTA, Code.COUNT)}
+        if stored := disk.read(paths.ACCEPTED):
+            fresh |= {it.delta for it in baselines.unknown(sides.before, baselines.parse(stored))}
+        settled = [delta.identity for delta in sides.spec.deltas if delta.id not in {*fresh, *options.accept}]
+        mirror, commits = source.mirror and redact(source.mirror), [(it.id, it.subject) for it in move.commits]
+        state = OpenMerge(
+            move.old_rev, sides.spec.pin.rev, mirror, commits, move.moved, settled, options.accept, {}, {}
+        )
+        return attempt(disk, move, state, None, memo)
+
+    return _turn(folder, decide, options.dry_run, merging=False)
+
+
+def go_on(folder: Folder, source: Source, options: Options, reason: str | None) -> Updated:
+    if reason is not None and not reason.strip():
+        raise ConfigError("--reason is empty. Say why the port needs these edits.")
+    again = Stage(folder).is_in_use()
+
+    def decide(disk: Folder, memo: Memo) -> Updated:
+        if (state := read_merge(disk)) is None:
+            return _nothing_open(disk, again, memo)
+        pin = load_settings(disk, memo).pin
+        if pin.rev != state.old:
+            raise ConfigError(f"The pin changed while the merge was open. Put {state.old} back, or run update --abort.")
+        upstream = replace(source, mirror=source.mirror or state.mirror).open(pin.url, disk)
+        before = Overlay(disk, {path: state.before.get(path) for path in state.written})
+        settings, sides, known = both_sides(before, upstream, state.new, memo)
+        commits = [Commit(*commit) for commit in state.commits]
+        move = Move(state.old, settings, sides, known, commits, file_changes(sides, state.moved.items))
+        _refuse_unmergeable(move, options)
+        return attempt(disk, move, state._replace(accept=[*state.accept, *options.accept]), reason, memo)
+
+    return _turn(folder, decide, options.dry_run, merging=True)
+
+
+def abort(folder: Folder, dry_run: bool) -> Updated:
+    again = Stage(folder).is_in_use()
+
+    def decide(disk: Folder, memo: Memo) -> Updated:
+        if (state := read_merge(disk)) is None:
+            return _nothing_open(disk, again, memo)
+        changes, displaced = taking_back(disk, state)
+        spec = load_settings(Overlay(None, state.before), memo)
+        return _in_place(replace(_no_plan(spec), changes=tuple(changes), displaced=displaced), state.new)
+
+    return _turn(folder, decide, dry_run, merging=True)
+
+
+def _turn(folder: Folder, decide: Callable[[Folder, Memo], Updated], dry_run: bool, merging: bool) -> Updated:
+    memo = Memo()
+
+    def planning(disk: Folder) -> tuple[Plan, Updated]:
+        updated = decide(disk, memo)
+        return updated.plan, updated
+
+    planned, updated = carry_out(folder, planning, dry_run, memo, merging=merging)
+    return replace(updated, plan=planned)
+
+
+def _refuse_unmergeable(move: Move, options: Options) -> None:
+    refuse_unknown_baselines(move.sides.spec, options.accept)
+    if not move.old_is_known:
+        raise UpstreamError(
+            f"A merge needs the old pin {move.old_rev[:7]}, which is neither in vendor/ nor upstream. "
+            "Name a mirror that has it with --upstream, or update without --merge."
+        )
+
+
+def _nothing_open(disk: Folder, interrupted: bool, memo: Memo) -> Updated:
+    """After a kill, the earlier run has just been completed."""
+    if not interrupted:
+        raise ConfigError("No merge is open. Start one with `update --merge`.")
+    spec = load_settings(disk, memo)
+    return _in_place(_no_plan(spec), spec.pin.rev)
+
+
+def _no_plan(spec: Spec) -> Plan:
+    return Plan(spec, (), (), (), (), {}, {}, False, is_no_sync=True)
+
+
+def _in_place(planned: Plan, left: str) -> Updated:
+    return Updated(left, planned.spec.pin.rev, left == planned.spec.pin.rev, (), (), planned)

@@ -1,0 +1,60 @@
+"""What an update mentions without asking: the words that change, and what a maintainer may want to look at."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from pstack_sync._commands.update.references import broken_references
+from pstack_sync._commands.update.target import Move
+from pstack_sync._commands.update.vocabulary import new_vocabulary
+from pstack_sync._core.render import Rendered
+from pstack_sync._text.word_diff import word_diff
+from pstack_sync._values.files import File
+from pstack_sync._values.findings import Code, FileClass, Finding
+
+_COMPARED_BYTES = 8_000_000
+
+
+@dataclass(frozen=True)
+class Words:
+    """What changes in one output file, a line for each change."""
+
+    path: str
+    lines: Sequence[str]
+
+
+def news(move: Move, rendered: Rendered) -> Iterator[Finding]:
+    """`rendered` is what the port would ship."""
+    sides = replace(move.sides, after=rendered)
+    yield from broken_references(sides, move.moved)
+    yield from new_vocabulary(sides)
+    for file in move.files:
+        if file.file_class is FileClass.EXCLUDED:
+            message = f"Upstream {file.action} this file, which the port excludes."
+            yield Finding(Code.EXCLUDED_CHANGED, file.upstream, message)
+    if not move.old_is_known:
+        message = f"The old pin {move.old_rev[:7]} is neither in vendor/ nor upstream, so every file counts as added."
+        yield Finding(Code.UNCHECKED, None, message)
+
+
+def changed_words(move: Move, rendered: Rendered) -> list[Words]:
+    sides, origins = move.sides, {new: old for old, new in move.moved.items()}
+    pairs: dict[str, tuple[File | None, File | None]] = {
+        item.path: (sides.port_file(path), None)
+        for path, item in sides.shipped_before.items()
+        if move.moved.get(path, path) not in sides.new.files
+    }
+    for path, item in rendered.by_upstream().items():
+        pairs[item.path] = (sides.port_file(origins.get(path, path)), item.file)
+    return list(_words(pairs))
+
+
+def _words(pairs: Mapping[str, tuple[File | None, File | None]]) -> Iterator[Words]:
+    budget = _COMPARED_BYTES
+    for path, (old, new) in sorted(pairs.items()):
+        if (old and old.data) != (new and new.data):
+            before, after = (file.text() if file else "" for file in (old, new))
+            budget -= len(before or "") + len(after or "")
+            if before is None or after is None or budget < 0:
+                yield Words(path, ["(not text)" if None in (before, after) else "(too much text to compare)"])
+            else:
+                yield Words(path, word_diff(before, after) or ["(no word changes)"])

@@ -1,0 +1,74 @@
+"""The record of a merge that is open: where it leads, and every byte that it must be able to restore."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from pstack_sync._values import paths
+from pstack_sync._values.changes import Change
+from pstack_sync._values.errors import FORMAT, ConfigError, refuse_newer
+from pstack_sync._values.files import File, Mode, Reader, Writes
+
+_COPIES = f"{paths.STATE}/merge"
+
+
+class OpenMerge(NamedTuple):
+    old: str
+    new: str
+    mirror: str | None
+    commits: Sequence[Sequence[str]]
+    moved: Mapping[str, str]
+    settled: Sequence[str]
+    """The identity of each delta that was written for the old text."""
+    accept: Sequence[str]
+    before: Writes
+    """The declarations and the output, as they were."""
+    written: Writes
+    """The output as the merge gave it. Whatever differs from this is the maintainer's."""
+
+
+def read_merge(reader: Reader) -> OpenMerge | None:
+    if (stored := reader.read(paths.MERGE)) is None:
+        return None
+
+    def copy(path: str, fingerprint: str | None) -> File | None:
+        if not paths.is_safe(path) or (paths.is_reserved(path) and not paths.within(path, paths.DELTAS)):
+            raise ValueError(path)
+        if fingerprint is None:
+            return None
+        mode, sha256 = fingerprint.split()
+        file = reader.read(f"{_COPIES}/{sha256}") if sha256.isalnum() else None
+        if file is None or file.sha256 != sha256:
+            raise ValueError(path)
+        return File(file.data, Mode(mode))
+
+    try:
+        fields = json.loads(stored.data)
+        refuse_newer(fields.pop("format"), paths.MERGE)
+        for side in ("before", "written"):
+            fields[side] = {path: copy(path, seen) for path, seen in fields[side].items()}
+        return OpenMerge(**fields)
+    except (ValueError, TypeError, KeyError, AttributeError):
+        raise ConfigError(
+            f"The record of the open merge is damaged. Delete {paths.MERGE}, then run `sync-upstream --force`."
+        ) from None
+
+
+def record_changes(reader: Reader, merge: OpenMerge | None) -> list[Change]:
+    """What stores the record, or with None removes it. It never names a copy that is not there."""
+    wanted: dict[str, File | None] = {}
+    if merge:
+        files = [file for side in (merge.before, merge.written) for file in side.values() if file]
+        wanted = {f"{_COPIES}/{file.sha256}": File(file.data) for file in files}
+        fields: dict[str, Any] = {"format": FORMAT, **merge._asdict()}
+        for side in ("before", "written"):
+            fields[side] = {path: file and file.fingerprint for path, file in fields[side].items()}
+    wanted[paths.MERGE] = File(json.dumps(fields).encode()) if merge else None
+    wanted |= {path: None for path in reader.walk(_COPIES, lambda _: False) if path not in wanted}
+    return changes_to(reader, wanted)
+
+
+def changes_to(reader: Reader, files: Writes) -> list[Change]:
+    found = ((path, reader.read(path), new) for path, new in files.items())
+    changes = [Change(path, None if old and old.mode is Mode.FOLDER else old, new) for path, old, new in found]
+    return [change for change in changes if change.old != change.new]

@@ -1,0 +1,53 @@
+"""Plain values written as YAML: as a block, or on one line."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import yaml
+
+from pstack_sync._text.yaml_nodes import Pair
+
+_BARE = re.compile(r"[A-Za-z_](?:[\w ./-]*[\w./-])?", re.A)  # the same text in a block and between brackets
+
+
+class _Dumper(yaml.SafeDumper):
+    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
+        super().increase_indent(flow, False)
+
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+    def represent_str(self, data: str) -> yaml.ScalarNode:
+        # Escapes survive editors that trim spaces or change line endings. Block text reads better where it is safe.
+        lined = "\n" in data and data.strip() and not re.search(r" \n| \Z|\n\n\Z", data)
+        block = lined and data.replace("\n", "").isprintable()
+        style = "|" if block else None if data.isprintable() else '"'
+        return self.represent_scalar("tag:yaml.org,2002:str", data, style)
+
+
+_Dumper.add_representer(str, _Dumper.represent_str)
+_Dumper.add_representer(Pair, lambda _, pair: pair.value())
+_Dumper.add_multi_representer(dict, _Dumper.represent_dict)
+
+
+def to_yaml(value: Mapping[str, Any] | Sequence[object]) -> str:
+    return yaml.dump(value, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1 << 30)
+
+
+def quoted(value: object) -> str:
+    """On one line, and JSON unless it holds a `Pair`."""
+    if isinstance(value, Pair):
+        listed = yaml.SequenceNode("tag:yaml.org,2002:seq", [value.value()], flow_style=True)
+        return str(yaml.serialize(listed, allow_unicode=True, width=1 << 30)).strip()[1:-1]
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{quoted(key)}: {quoted(member)}" for key, member in value.items()) + "}"
+    text = json.dumps(value, ensure_ascii=False)
+    return "".join(it if it.isprintable() else f"\\U{ord(it):08x}" for it in text)
+
+
+def bare(value: object) -> str:
+    """Without quotes, where YAML cannot take the text for anything else."""
+    is_plain = isinstance(value, str) and _BARE.fullmatch(value) and yaml.safe_load(value) == value
+    return str(value) if is_plain else quoted(value)
