@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from pstack_sync._commands.record.command import RecordResult
     from pstack_sync._commands.schema import SchemaResult
     from pstack_sync._commands.sync_upstream.result import SyncResult
+    from pstack_sync._commands.tidy.command import TidyResult
     from pstack_sync._commands.update.command import UpdateResult
     from pstack_sync._commands.verify_guards.command import GuardsResult
     from pstack_sync._commands.verify_sync import VerifyResult
@@ -45,6 +46,7 @@ __all__ = [
     "Result",
     "SchemaResult",
     "SyncResult",
+    "TidyResult",
     "UpdateResult",
     "UpstreamError",
     "VerifyResult",
@@ -70,6 +72,7 @@ _HOMES = {
     "Result": "_values.result",
     "SchemaResult": "_commands.schema",
     "SyncResult": "_commands.sync_upstream.result",
+    "TidyResult": "_commands.tidy.command",
     "UpdateResult": "_commands.update.command",
     "UpstreamError": "_values.errors",
     "VerifyResult": "_commands.verify_sync",

@@ -132,6 +132,13 @@ class Port:
         with running(self.path):
             return record_edits(self.path, reason, as_texts(paths), dry_run, purpose, id, as_text(to))
 
+    def tidy(self, *, dry_run: bool = False) -> public.TidyResult:
+        """Rewrite the deltas as fewer and more general ones. The output's bytes never change."""
+        from pstack_sync._commands.tidy.command import tidy
+
+        with running(self.path):
+            return tidy(self.path, dry_run)
+
     def init(
         self,
         directory: Text = ".",
@@ -160,6 +167,7 @@ class Port:
         from_spec: Text | None = None,
         accept: Texts = (),
         dry_run: bool = False,
+        literal: bool = False,
     ) -> public.AdoptResult:
         """Declare the hand-edited port in this folder, without changing a byte of it."""
         from pstack_sync._commands.adopt.command import adopt_port
@@ -167,7 +175,7 @@ class Port:
         mounts = mount if isinstance(mount, Mapping) else as_texts(mount)
         options = (as_text(upstream), rev, mounts, str(host), as_text(from_spec), as_texts(accept), dry_run)
         with running(self.path):
-            return adopt_port(self.path, *options, self._progress)
+            return adopt_port(self.path, *options, self._progress, literal)
 
     def demo(
         self, directory: Text | None = None, *, run: Callable[[public.DemoStep], int] | None = None

@@ -68,6 +68,7 @@ def adopt(
     accept: AcceptOption = None,
     dry_run: DryRunOption = False,
     output_format: FormatOption = Format.TEXT,
+    literal: Annotated[bool, typer.Option("--literal", help="Learn no rules: keep one delta an edit.")] = False,
 ) -> None:
     """Declare the hand-edited port in the working folder, without changing a byte of it."""
     session = begin(context, output_format)
@@ -79,6 +80,7 @@ def adopt(
         from_spec=from_spec,
         accept=accept or (),
         dry_run=dry_run,
+        literal=literal,
     )
     finish(session, result, summaries.of_adopt(result), summaries.of_base(result))
 

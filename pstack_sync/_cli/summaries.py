@@ -111,6 +111,18 @@ def of_record(result: public.RecordResult) -> list[str]:
     ]
 
 
+def of_tidy(result: public.TidyResult) -> list[str]:
+    if result.findings:
+        return [refusal_line(result.findings)]
+    if not result.changes:
+        return [f"There is nothing to tidy in {plural(len(result.deltas), 'delta')}."]
+    verb = "Would tidy" if result.dry_run else "Tidied"
+    return [
+        *[f"{'would ' * result.dry_run}{change.action} {change.path}" for change in result.changes],
+        f"{verb} {plural(len(result.before), 'delta')} into {len(result.deltas):,}. The output is the same.",
+    ]
+
+
 def of_init(result: public.InitResult, directory: Path, github: bool) -> list[str]:
     elsewhere = "" if directory == Path() else f"-C {shlex.quote(str(directory))} "
     variable = "The workflows install what the repository variable PSTACK_SYNC_PACKAGE names. Set it on GitHub."
@@ -131,7 +143,8 @@ def of_adopt(result: public.AdoptResult) -> list[str]:
 
     if result.findings:
         return [refusal_line(result.findings)]
-    deltas = f"{plural(len(result.deltas), 'delta')} ({plural(result.overrides, 'override')})"
+    kinds = f"{plural(len(result.rules), 'rule')}, {plural(result.overrides, 'override')}"
+    deltas = f"{plural(len(result.deltas), 'delta')} ({kinds})"
     return [
         class_line(result.counts),
         f"{'Would adopt' if result.dry_run else 'Adopted'} with {deltas}. "

@@ -102,3 +102,10 @@ def record(
         paths or (), reason=reason, dry_run=dry_run, purpose=purpose and purpose.value, id=delta_id, to=to
     )
     finish(session, result, summaries.of_record(result))
+
+
+def tidy(context: typer.Context, dry_run: DryRunOption = False, output_format: FormatOption = Format.TEXT) -> None:
+    """Rewrite the deltas as fewer and more general ones. The output's bytes never change."""
+    session = begin(context, output_format)
+    result = session.api.tidy(dry_run=dry_run)
+    finish(session, result, summaries.of_tidy(result))

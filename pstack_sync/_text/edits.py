@@ -93,6 +93,11 @@ def line_bounds(text: str, start: int, end: int) -> tuple[int, int]:
     return text.rfind("\n", 0, start) + 1, text.find("\n", max(start, end - 1)) + 1 or len(text)
 
 
+def is_line(text: str, start: int, end: int) -> bool:
+    """Whether a range is one whole line, with its newline."""
+    return text[start - 1 : start] in ("", "\n") and text.find("\n", start) == end - 1 >= start
+
+
 def excerpt(text: str, start: int, end: int, reach: int = 60) -> str:
     """A passage with a little of its line on each side, short enough to read."""
     before = text[max(0, start - reach) : start]

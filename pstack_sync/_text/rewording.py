@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise, takewhile
 
-from pstack_sync._text.diff import Block, blocks
+from pstack_sync._text.diff import PHRASE, Block, blocks
 from pstack_sync._text.edits import Edit, lines
 
 WORD = r"\w+(?:[-.]\w+)*"
@@ -43,6 +43,11 @@ def sentence_bounds(text: str, start: int, end: int) -> tuple[int, int]:
     first = max([first, *[match.end() for match in _SENTENCE_END.finditer(text, first, start)]])
     last = _SENTENCE_END.search(text, max(start, end - 1))
     return first, max(end, last.start() + len(last[0].rstrip()) if last else len(text))
+
+
+def belong_together(text: str, end: int, start: int) -> bool:
+    """Whether what ends at one place and what starts at a later one are a few words apart, or in one sentence."""
+    return start - end <= PHRASE or not _SENTENCE_END.search(text, max(0, end - 1), start)
 
 
 def sentences(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:

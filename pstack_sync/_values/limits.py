@@ -22,6 +22,8 @@ DERIVED_SCAN_BYTES = 500 * MB
 """A file's size times its unlike edits. Past this, record and adopt write an override, which renders at once."""
 DERIVED_CHARACTERS = 400_000
 """Of one delta, and likewise. Escaped, a character takes up to ten bytes, so this fits a YAML file."""
+LEARNING_BYTES = 20_000 * MB
+"""The port's text times the rules that are tried on it. Past this, adopt and tidy learn no more."""
 ADOPT_COMMITS = 5_000
 GIT_SILENCE_SECONDS = 30
 LOCK_SECONDS = 60

@@ -75,7 +75,7 @@ def test_it_finds_the_base_and_the_mapping_and_keeps_edits_small(history, tmp_pa
     assert [(it["kind"], it.get("files", it.get("path")), it.get("find")) for it in port.deltas] == [
         ("exclude", ["kit/README.md"], None),
         ("exclude", ["kit/skills/gone/**"], None),
-        ("replace", ["kit/skills/a/SKILL.md", "kit/skills/b/SKILL.md"], "Task"),
+        ("replace", "**/*.md", None),
         ("replace", "kit/agents/x.md", "An agent."),
         ("replace", "kit/skills/a/SKILL.md", "3 minutes."),
         ("override", "kit/skills/d/SKILL.md", None),

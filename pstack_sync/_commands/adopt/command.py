@@ -24,10 +24,11 @@ class AdoptResult(SyncResult):
     deltas: tuple[str, ...]
     overrides: int
     unreviewed: int
+    rules: tuple[str, ...] = ()
 
     def _fields(self) -> dict[str, object]:
         return super()._fields() | {
-            key: getattr(self, key) for key in ("rev", "mounts", "confidence", "evidence", "unreviewed")
+            key: getattr(self, key) for key in ("rev", "mounts", "confidence", "evidence", "unreviewed", "rules")
         }
 
 
@@ -41,13 +42,14 @@ def adopt_port(
     accept: Sequence[str],
     dry_run: bool,
     progress: Callable[[str], None],
+    literal: bool = False,
 ) -> AdoptResult:
     refuse_unknown("--host", host, HOSTS)
     root = start.resolve()
     foreign = read_foreign(root / from_spec) if from_spec else None
     if not (url := named_upstream(upstream) or (foreign.repo if foreign else "")):
         raise ConfigError("adopt needs --upstream, the repository that this port was taken from.")
-    request = Request(recorded_url(root, root, url), rev, _mounts(mounts), host, foreign, accept, dry_run)
+    request = Request(recorded_url(root, root, url), rev, _mounts(mounts), host, foreign, accept, dry_run, literal)
     done = adopt(Folder(root), request, progress)
     base, deltas = done.base, done.plan.spec.deltas
     return AdoptResult.of(
@@ -60,6 +62,7 @@ def adopt_port(
         deltas=tuple(delta.id for delta in deltas),
         overrides=sum(delta.replaces_whole for delta in deltas),
         unreviewed=sum(delta.reason.startswith(UNREVIEWED) for delta in deltas),
+        rules=tuple(delta.id for delta in deltas if delta.is_rule and delta.edits_content),
     )
 
 

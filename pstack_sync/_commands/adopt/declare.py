@@ -12,12 +12,12 @@ from pstack_sync._adapters.workspace import Folder
 from pstack_sync._commands.adopt import layout, pi_deltas
 from pstack_sync._commands.adopt.accidents import accidents
 from pstack_sync._commands.adopt.base_commit import Base, find_base
+from pstack_sync._commands.adopt.edits import Edits, tidied
 from pstack_sync._commands.adopt.mounts import outermost, vendored_for
 from pstack_sync._commands.adopt.pi_deltas import Foreign
 from pstack_sync._commands.adopt.reading import UNREAD, read_files, read_port
 from pstack_sync._commands.sync_upstream.settle import carry_out, plan_sync
 from pstack_sync._core.deltas.delta import UNREVIEWED
-from pstack_sync._core.derive import derive
 from pstack_sync._core.derive.draft import Draft
 from pstack_sync._core.plan import Options, Plan
 from pstack_sync._core.render import Rendered, render
@@ -41,6 +41,7 @@ class Request:
     spec: Foreign | None = None
     accept: Sequence[str] = ()
     dry_run: bool = False
+    literal: bool = False
 
 
 @dataclass(frozen=True)
@@ -75,9 +76,10 @@ def _decide(folder: Folder, upstream: Upstream, request: Request, memo: Memo) ->
     ignore = layout.ignore_globs(spec, port, untracked)
     ignore += [escape(path) for path in attributes if not paths.is_reserved(path) and spec.claims(path)]
     files = scaffold.port_files(spec, ignore) | attributes
-    notices = [*warnings, *_declare(files, snapshot, port, request.spec, base)]
+    notices = [*warnings, *_declare(files, snapshot, port, request, base)]
 
     scaffold.refuse_overwriting(folder, files)
+    files = files if request.literal else tidied(files, snapshot, memo)
     spec = load_spec(Overlay(folder, files), memo)
     planned = plan_sync(
         folder, spec, snapshot, Options(accept=[it.id for it in spec.deltas if it.baselined]), memo, files
@@ -106,11 +108,9 @@ def _holds(snapshot: Snapshot, source: str, request: Request) -> bool:
     return held
 
 
-def _declare(
-    files: dict[str, File], snapshot: Snapshot, port: Tree, rules: Foreign | None, base: Base
-) -> list[Finding]:
+def _declare(files: dict[str, File], snapshot: Snapshot, port: Tree, request: Request, base: Base) -> list[Finding]:
     """Adds the delta files to `files`, each on top of the render of those before it. Returns notices."""
-    reason = f"{UNREVIEWED} The port had this edit when it was adopted."
+    reason, rules = f"{UNREVIEWED} The port had this edit when it was adopted.", request.spec
     draft, memo = Draft(reason, [rule["id"] for rule in rules.rules] if rules else ()), Memo()
 
     def write(name: str, entries: list[dict[str, Any]]) -> None:
@@ -138,9 +138,15 @@ def _declare(
         for name in sorted(filter(None, idle))
     ]
     differing = [item for item in rendered.files.values() if item.file != port[item.path]]
-    pairs = {item.upstream: (item.file, port[item.path]) for item in differing if item.upstream}
-    derive(pairs, draft, {item.upstream for item in differing if item.upstream and item.steps})
+    edits, learnt = Edits(rendered, port), []
+    if not request.literal:
+        edits.declare_rules(draft, f"{UNREVIEWED} The port had this edit in several files when it was adopted.")
+        write("25-rules", learnt := draft.entries)
+    edits.declare_rest(so_far()[1] if learnt else rendered, draft, request.literal)
     write("30-edits", draft.entries)
+    if learnt:  # an override may have voided one
+        matches = so_far()[1].matches
+        write("25-rules", [entry for entry in learnt if matches[entry["id"]]])
     layout.declare_own_files(spec, rendered.files, port, draft)
     write("40-own-files", draft.entries)
     for item in differing:

@@ -1,15 +1,16 @@
 """Deltas proposed for edited files, and kept only where the render reproduces the edit."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from pstack_sync._core.deltas import Delta
 from pstack_sync._core.derive.anchors import keys_for, trimmed
 from pstack_sync._core.derive.draft import Draft, drafted, files_key, short_name
-from pstack_sync._core.derive.repeats import take_repeats
+from pstack_sync._core.derive.repeats import Differ, take_repeats
 from pstack_sync._core.render.translate import translate
 from pstack_sync._text.diff import PHRASE, joined, word_changes, word_edits
-from pstack_sync._text.edits import BOM, Edit, splice, view
+from pstack_sync._text.edits import BOM, Edit, splice, view, within
+from pstack_sync._text.rewording import belong_together, rewording
 from pstack_sync._values import limits
 from pstack_sync._values.files import File, Mode
 from pstack_sync._values.findings import Place
@@ -20,20 +21,16 @@ Pairs = Mapping[str, tuple[File, File]]
 _Proposal = tuple[str, list[str], dict[str, Any]]
 """A name, the files, and the other keys."""
 
-Differ = Callable[[str, str], list[Edit]]
-"""The edits between two texts, of which each is to be one delta."""
-
 _FEW_WORDS = 20
+_PASSAGE = 2_000
 
 
 def derive(pairs: Pairs, draft: Draft, translated: Collection[str] = (), edits_of: Differ | None = None) -> set[str]:
     """Returns the files that got an override. That voids earlier deltas, so `translated` files get one last of all."""
     changed = {path: pair for path, pair in pairs.items() if pair[0].data != pair[1].data}
-    whole = {path for path, (old, new) in changed.items() if _needs_override(old, new, path in translated)}
+    whole = overridden(changed, translated)
     while True:
-        proposals = list(
-            _proposals({path: pair for path, pair in changed.items() if path not in whole}, edits_of or _phrases)
-        )
+        proposals = list(_proposals({path: pair for path, pair in changed.items() if path not in whole}, edits_of))
         too_long = {path for _, files, keys in proposals if _length(keys) > limits.DERIVED_CHARACTERS for path in files}
         failed = too_long or _not_reproduced(changed, proposals) - whole
         if not failed:
@@ -50,6 +47,12 @@ def derive(pairs: Pairs, draft: Draft, translated: Collection[str] = (), edits_o
     return whole
 
 
+def overridden(pairs: Pairs, translated: Collection[str]) -> set[str]:
+    """The files for which no text deltas are tried."""
+    changed = {path: pair for path, pair in pairs.items() if pair[0].data != pair[1].data}
+    return {path for path, (old, new) in changed.items() if _needs_override(old, new, path in translated)}
+
+
 def _length(keys: Mapping[str, Any]) -> int:
     return sum(len(value) for value in keys.values() if isinstance(value, str))
 
@@ -62,13 +65,13 @@ def _needs_override(old: File, new: File, translated: bool) -> bool:
     return not translated and words > _FEW_WORDS and removed * 2 > words
 
 
-def _proposals(pairs: Pairs, edits_of: Differ) -> Iterator[_Proposal]:
+def _proposals(pairs: Pairs, edits_of: Differ | None) -> Iterator[_Proposal]:
     texts = {path: view(old.data.decode()) for path, (old, _) in pairs.items()}
     wanted = {path: view(new.data.decode()) for path, (_, new) in pairs.items()}
-    for repeat in take_repeats(texts, wanted):
+    for repeat in take_repeats(texts, wanted, edits_of):
         yield " ".join(repeat.find.split()[:4]), sorted(repeat.hits), repeat.keys()
     for path, text in texts.items():
-        for keys in _single_edits(text, wanted[path], edits_of):
+        for keys in _single_edits(text, wanted[path], edits_of or _phrases):
             yield short_name(path), [path], keys
     crlf = [path for path, (old, new) in pairs.items() if b"\r\n" not in old.data and b"\r\n" in new.data]
     if crlf:
@@ -87,6 +90,17 @@ def text_keys(text: str, wanted: str) -> list[dict[str, Any]]:
 
 def _phrases(text: str, wanted: str) -> list[Edit]:
     return joined(text, word_edits(text, wanted), PHRASE)
+
+
+def by_sentences(text: str, wanted: str) -> list[Edit]:
+    """All that changes in one sentence, or only a few words apart, as one edit."""
+    runs: list[list[Edit]] = []
+    for edit in rewording(text, wanted):
+        if runs and belong_together(text, runs[-1][-1].end, edit.start) and edit.end - runs[-1][0].start < _PASSAGE:
+            runs[-1].append(edit)
+        else:
+            runs.append([edit])
+    return [Edit(run[0].start, run[-1].end, within(text, run[0].start, run[-1].end, run)) for run in runs]
 
 
 def _single_edits(text: str, wanted: str, edits_of: Differ) -> Iterator[dict[str, Any]]:

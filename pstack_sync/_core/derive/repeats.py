@@ -1,7 +1,7 @@
 """Edits that were made more than once, each as one delta."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +9,9 @@ from pstack_sync._core.deltas.anchoring import occurrences
 from pstack_sync._core.derive.anchors import surroundings, trimmed
 from pstack_sync._text.diff import joined, word_edits
 from pstack_sync._text.edits import Edit, edited_range, splice
+
+Differ = Callable[[str, str], list[Edit]]
+"""The edits between two texts, of which each is to be one delta."""
 
 _SHORTEST, _LONGEST = 3, 200
 _PUNCTUATION = 3  # edits this close together are parts of one word, such as a path
@@ -24,11 +27,15 @@ class Repeat:
         return {"kind": "replace", "find": self.find, "with": self.replacement, "count": sum(self.hits.values())}
 
 
-def take_repeats(texts: dict[str, str], wanted: Mapping[str, str]) -> Iterator[Repeat]:
+def _words(text: str, wanted: str) -> list[Edit]:
+    return joined(text, word_edits(text, wanted), _PUNCTUATION)
+
+
+def take_repeats(texts: dict[str, str], wanted: Mapping[str, str], edits_of: Differ | None = None) -> Iterator[Repeat]:
     """Applies each repeat to `texts` as it is found, the most frequent first."""
     places: dict[tuple[str, str], dict[str, set[int]]] = defaultdict(lambda: defaultdict(set))
     for path, text in texts.items():
-        for edit in joined(text, word_edits(text, wanted[path]), _PUNCTUATION):
+        for edit in (edits_of or _words)(text, wanted[path]):
             edit = trimmed(text, edit)
             for start, end in {(edit.start, edit.end), *surroundings(text, edit, 3)}:
                 if len(text[start:end].strip()) >= _SHORTEST and end - start <= _LONGEST:

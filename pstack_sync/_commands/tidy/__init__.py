@@ -1,0 +1,1 @@
+"""`tidy`: fewer and more general deltas, for the same bytes."""

@@ -1,0 +1,97 @@
+"""The edits of a text, each in all the forms in which it could be a rule."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import product
+from typing import NamedTuple
+
+from pstack_sync._text.diff import PHRASE
+from pstack_sync._text.edits import Edit, is_line, line_bounds, within
+from pstack_sync._text.rewording import WORD
+
+_TOKEN = re.compile(rf"{WORD}(?:'s)?|\*\*|\S")
+_LONGEST = 80
+_CONTEXT = 2  # tokens on each side
+_RUN = 3  # edits
+
+
+class Wording(NamedTuple):
+    """Words and what takes their place. With two parts each, a name between them may be any, and is kept."""
+
+    old: tuple[str, ...]
+    new: tuple[str, ...]
+
+    @property
+    def regex(self) -> str:
+        """It matches whole words: `Task` is not found in `Tasks`, `sub-Task` or `Task.md`."""
+        first, last = self.old[0], self.old[-1]
+        head = "(?m)^" if last.endswith("\n") else r"(?<![\w-])" if re.match(r"\w|$", first) else ""
+        tail = r"(?![\w-]|\.\w)" if re.match(r"\w|$", last[-1:]) else ""
+        parts = (re.sub(r"[\\.^$*+?{}\[\]|()]", r"\\\g<0>", part).replace("\n", r"\n") for part in self.old)
+        return head + r"(\w[\w-]*)".join(parts) + tail
+
+    @property
+    def replacement(self) -> str:
+        return r"\g<1>".join(part.replace("\\", "\\\\") for part in self.new)
+
+    def __str__(self) -> str:
+        return f"{'NAME'.join(self.old).strip()} → {'NAME'.join(self.new).strip() or '(nothing)'}"
+
+
+def wordings(text: str, edits: Sequence[Edit]) -> Counter[Wording]:
+    found: Counter[Wording] = Counter()
+    for index, edit in enumerate(edits):
+        if is_line(text, edit.start, edit.end) and not edit.text and _is_fit(text[edit.start : edit.end - 1], ""):
+            found[Wording((text[edit.start : edit.end],), ("",))] += 1
+        for last in range(index, min(index + _RUN, len(edits))):
+            if last > index and edits[last].start - edits[last - 1].end > 2 * PHRASE:
+                break
+            low = edits[index - 1].end if index else 0
+            high = edits[last + 1].start if last + 1 < len(edits) else len(text)
+            found.update(set(_in_context(text, edits[index : last + 1], low, high)))
+    return found
+
+
+def _in_context(text: str, run: Sequence[Edit], low: int, high: int) -> Iterator[Wording]:
+    """The context lies within `low` and `high`."""
+    start, end = run[0].start, run[-1].end
+    if end - start > _LONGEST or sum(len(edit.text) for edit in run) > _LONGEST:
+        return
+    before = [it.start() for it in _TOKEN.finditer(text, max(0, start - 2 * _LONGEST), start)][-_CONTEXT:]
+    after = [it.end() for it in _TOKEN.finditer(text, end, end + 2 * _LONGEST)][:_CONTEXT]
+    for left, right in product({start, *before}, {end, *after}):
+        if low <= left and right <= high and not _is_cut_off(text, left, right):
+            old, new = text[left:right], within(text, left, right, run)
+            in_code = text.count("`", line_bounds(text, left, left)[0], left) % 2
+            if _is_fit(old, new) and not (in_code and old.count("`") != new.count("`")):
+                yield Wording((old,), (new,))
+                yield from _shapes(old, new)
+
+
+def _is_cut_off(text: str, start: int, end: int) -> bool:
+    """`.cursor`, `/loop` and `scripts/` are other words than `cursor`, `loop` and `scripts`."""
+    return bool(
+        re.fullmatch(r"[./']\w|\w'", text[start - 1 : start + 1]) or re.fullmatch(r"\w/", text[end - 1 : end + 1])
+    )
+
+
+def _is_fit(old: str, new: str) -> bool:
+    """No rule deletes a single word, depends on a comma, or leaves a mark or a bracket without its partner."""
+    words = re.findall(WORD, old)
+    is_short = "\n" not in old + new and len(old) <= _LONGEST and sum(map(len, words)) > 2
+    is_bare = old == old.strip() and not (old[-1:] in ",.;:" and old[-1:] == new[-1:])
+    return is_short and is_bare and (len(words) > 1 or bool(re.search(r"\w", new))) and _unpaired(old) == _unpaired(new)
+
+
+def _unpaired(text: str) -> list[int]:
+    brackets = [text.count(left) - text.count(right) for left, right in ("()", "[]", "<>")]
+    return brackets + [text.count(mark) % 2 for mark in ("`", "**", '"')]
+
+
+def _shapes(old: str, new: str) -> Iterator[Wording]:
+    """With a name left open, or all of it after its first hyphen. A word must remain to find it by."""
+    for word in re.findall(r"\w[\w-]{2,}", old):
+        for name in {word, word.partition("-")[2] or word}:
+            if old.count(name) == 1 == new.count(name) and re.search(r"\w{3}", old.replace(name, " ")):
+                yield Wording(tuple(old.split(name)), tuple(new.split(name)))

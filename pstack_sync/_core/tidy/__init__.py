@@ -1,0 +1,1 @@
+"""Fewer and more general deltas that render the same bytes."""

@@ -1,0 +1,145 @@
+"""The named deltas of one reason, as rules and as one delta a sentence."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from itertools import pairwise
+
+from pstack_sync._core.deltas import Delta
+from pstack_sync._core.deltas.delta import UNREVIEWED
+from pstack_sync._core.derive import derive
+from pstack_sync._core.derive.draft import Draft, drafted
+from pstack_sync._core.derive.proposals import by_sentences
+from pstack_sync._core.derive.rules import Rule, learn
+from pstack_sync._core.merge.stages import Rewrites, Stage, marks, result, text_of, trace
+from pstack_sync._core.render import Rendered
+from pstack_sync._core.spec import Spec
+from pstack_sync._text.rewording import belong_together, rewording
+from pstack_sync._values.files import File
+
+
+def groups(spec: Spec) -> list[list[str]]:
+    """The ids of the deltas that may be folded together."""
+    found: dict[tuple[str, str], list[Delta]] = {}
+    for delta in spec.deltas:
+        if delta.anchored and not delta.is_rule:
+            reason = UNREVIEWED if delta.reason.startswith(UNREVIEWED) else " ".join(delta.reason.split())
+            found.setdefault((reason, delta.purpose), []).append(delta)
+    return [[it.id for it in group] for group in found.values() if sum(len(it.files.named()) for it in group) > 1]
+
+
+class Fold:
+    """What replaces them stands where the last of them does, and leaves every text there as it is."""
+
+    def __init__(
+        self, spec: Spec, chains: Mapping[str, Sequence[Delta]], rendered: Rendered, group: Collection[str]
+    ) -> None:
+        self._spec, self._members = spec, [delta for delta in spec.deltas if delta.id in group]
+        later = {delta.id for delta in spec.deltas[spec.deltas.index(self._members[-1]) + 1 :]}
+        self._chains, self._texts = {}, {}
+        for path, item in rendered.by_upstream().items():
+            voided = any(delta.replaces_whole and delta.id in later for delta in chains[path])
+            if item.file.mode.regular and not voided and (text := text_of(item.original)) is not None:
+                self._texts[path] = text
+                self._chains[path] = [it for it in chains[path] if it.edits_content and it.id not in later]
+        edited = {path for delta in self._members for path in delta.files.named() if path in self._texts}
+        self._stages = {path: trace(self._texts[path], self._chains[path]) for path in sorted(edited)}
+        self._wanted = {path: stages[-1].after for path, stages in self._stages.items()}
+
+    def rewrites(self) -> Rewrites:
+        """Empty if nothing is gained."""
+        # One that changes only line endings or a BOM has no words to derive it from.
+        free = self._unneeded({it.id for it in self._members if self._changes_words(it)})
+        near = self._neighbours(free) | self._repeating(free)
+        learnt, last = self._learnt(free), self._members[-1]
+        for rules in [learnt, []] if learnt else [[]]:
+            going = self._unneeded(near | self._matched(rules, free))
+            new = self._derived(going, rules) if going else None
+            if new is not None and len(new) < len(going) + any(delta.is_rule for delta in new):
+                if len(new) == 1 and last.id in going:
+                    new = [new[0].changed({"id": last.id})]
+                return dict.fromkeys(going, ()) | {last.id: [*[last] * (last.id not in going), *new]}
+        return {}
+
+    def _changes_words(self, delta: Delta) -> bool:
+        return all(
+            any(it.delta == delta and it.hits for it in self._stages.get(path, ())) for path in delta.files.named()
+        )
+
+    def _draft(self, going: Collection[str], rules: Sequence[Rule]) -> Draft:
+        first, ids = self._members[0], [delta.id for delta in self._spec.deltas if delta.id not in going]
+        draft = Draft(first.reason, ids, (), first.entry.get("purpose"))
+        for rule in rules:
+            draft.declare(rule.name, rule.keys())
+        return draft
+
+    def _drafted(self, draft: Draft) -> list[Delta]:
+        return [drafted(entry, self._members[-1].place) for entry in draft.entries]
+
+    def _without(self, path: str, names: Collection[str]) -> list[Delta]:
+        return [delta for delta in self._chains[path] if delta.id not in names]
+
+    def _learnt(self, free: Collection[str]) -> list[Rule]:
+        if len(self._stages) < 2:
+            return []
+        texts = {path: result(text, self._without(path, free)) for path, text in self._texts.items()}
+        return learn(self._texts, texts, self._wanted)
+
+    def _unneeded(self, names: set[str]) -> set[str]:
+        """Those that can leave their places without taking away what a delta that stays was written for."""
+
+        def can_leave(path: str, leaving: Collection[str]) -> bool:
+            before = [it.hits for it in self._stages[path] if it.delta.id not in leaving]
+            return [it.hits for it in trace(self._texts[path], self._without(path, leaving))] == before
+
+        while path := next((path for path in self._stages if not can_leave(path, names)), None):
+            here, leaving = [delta.id for delta in self._chains[path] if delta.id in names], set[str]()
+            for name in reversed(here):
+                leaving |= {name} if can_leave(path, {*leaving, name}) else set()
+            names = names.difference(here) | leaving
+        return names
+
+    def _matched(self, rules: Sequence[Rule], free: Collection[str]) -> set[str]:
+        """Those that edit what a rule matches, or write it."""
+        found = set()
+        for rule in self._drafted(self._draft((), rules)):
+            for stages in [stages for path, stages in self._stages.items() if rule.files.matches(path)]:
+                if any(rule.found(text) for text in (stages[0].before, stages[-1].after)):
+                    found |= {it.delta.id for it in stages if it.delta.id in free and _touches(it, rule)}
+        return found
+
+    def _neighbours(self, free: Collection[str]) -> set[str]:
+        found = set()
+        for path, stages in self._stages.items():
+            changes = [change for change in marks(stages) if any(name in free for name in change.deltas)]
+            for one, other in [*zip(changes, changes, strict=True), *pairwise(changes)]:
+                names = {*one.deltas, *other.deltas}.intersection(free)
+                if len(names) > 1 and belong_together(self._wanted[path], one.end, other.start):
+                    found |= names
+        return found
+
+    def _repeating(self, free: Collection[str]) -> set[str]:
+        made = {
+            (it.delta.id, (it.before[edit.start : edit.end], edit.text))
+            for stages in self._stages.values()
+            for it in stages
+            if it.delta.id in free
+            for edit in by_sentences(it.before, it.after)
+        }
+        makers = Counter(edit for _, edit in made)
+        return {name for name, edit in made if makers[edit] > 1}
+
+    def _derived(self, going: Collection[str], rules: Sequence[Rule]) -> list[Delta] | None:
+        """None if text deltas cannot say it."""
+        draft, pairs = self._draft(going, rules), {}
+        new = self._drafted(draft)
+        for path, wanted in self._wanted.items():
+            text = result(
+                self._texts[path], [*self._without(path, going), *[it for it in new if it.files.matches(path)]]
+            )
+            pairs[path] = (File(text.encode()), File(wanted.encode()))
+        return None if derive(pairs, draft, pairs, by_sentences) else self._drafted(draft)
+
+
+def _touches(it: Stage, rule: Delta) -> bool:
+    before, after = ([text[start:end] for start, end in rule.found(text)] for text in (it.before, it.after))
+    return before != after or (bool(after) and any(rule.found(edit.text) for edit in rewording(it.before, it.after)))
