@@ -1,44 +1,15 @@
 """Host-like words that are new since the old pin, and that no rule lists yet."""
 
-import re
 from bisect import bisect_left
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from pstack_sync._adapters.declarations.hosts import pi_names, rules_for
 from pstack_sync._commands.update.sides import Sides
+from pstack_sync._commands.update.terms import terms
 from pstack_sync._core import piisms
 from pstack_sync._text.edits import excerpt, line_at
-from pstack_sync._text.markdown import header_bounds
 from pstack_sync._values.files import File, Tree
 from pstack_sync._values.findings import Code, Finding
-
-_CAMEL = r"[A-Z][a-z]+(?:[A-Z][a-z]+)+"
-_ANYWHERE = {
-    "dot-folder": r"(?<![\w.)\]}>*])(\.[a-z][\w-]{1,40})/",
-    "host": r"(?:(?<=://)|(?<![\w./@-])(?=(?:[a-z0-9-]{1,63}\.){1,8}(?:com|dev|ai|io|net|org|app)\b))"
-    r"((?:[a-z0-9-]{1,63}\.){1,8}[a-z]{2,20})\b",
-}
-_IN_PROSE = {
-    "slash command": r"(?<![^\s`(*\"'])(/[a-z][a-z0-9-]{1,60})(?![\w/-]|\.\w)",
-    "tool-like name": rf"\b({_CAMEL})\b|\b(?!The\b)([A-Z][a-z]+)(?=[`*]* (?:tool|call)s?\b)"
-    r"|(?i:call|use|with|via|invoke) `([A-Z][a-z]+)`",
-    "tool parameter": r"(?<=`)([a-z]+(?:_[a-z]+|[A-Z][a-z]+)+)(?=[`:=])"
-    r"|(?<=`)([a-z]\w+)(?=`?: [`\"]|`?: (?:true|false))"
-    r"|\b([a-z]+(?:_[a-z]+)+)(?=\"?[:=])",
-}
-_PROGRAM = re.compile(r"^```(?:[jt]sx?|(?:java|type)script|py|python|go|rust|swift|css)\n(?:(?!```).*\n)*", re.M)
-_KEY = re.compile(r"^([\w-]+):", re.M)
-
-
-def _terms(path: str, text: str) -> Iterator[tuple[str, str, int]]:
-    prose = path.endswith((".md", ".mdc"))
-    if prose:
-        text = _PROGRAM.sub(lambda match: " " * len(match[0]), text)
-    for kind, pattern in (_ANYWHERE | _IN_PROSE if prose else _ANYWHERE).items():
-        for match in re.finditer(pattern, text):
-            yield kind, match[match.lastindex or 0], match.start(match.lastindex or 0)
-    if prose and (bounds := header_bounds(text)):
-        yield from (("frontmatter key", match[1], match.start()) for match in _KEY.finditer(text, *bounds))
 
 
 def _text(file: File | None) -> str:
@@ -52,7 +23,7 @@ def _old_terms(files: Tree) -> Callable[[str], bool]:
 
     def has(term: str) -> bool:
         while term not in found and (path := next((at for at in unread if term in unread[at]), None)):
-            found.update(known for _, known, _ in _terms(path, unread.pop(path)))
+            found.update(known for _, known, _ in terms(path, unread.pop(path)))
         return term in found
 
     return has
@@ -71,7 +42,7 @@ def new_vocabulary(sides: Sides) -> list[Finding]:
         text, upstream = _text(item.file), _text(item.original)
         hits = piisms.hits(text, rules_for(sides.spec))
         starts = [hit.start for hit in hits]
-        for kind, term, at in _terms(item.path, text):
+        for kind, term, at in terms(item.path, text):
             last = bisect_left(starts, at + len(term)) - 1
             if term in seen or (last >= 0 and hits[last].end > at):
                 continue
