@@ -171,6 +171,11 @@ class Port:
         """A new upstream commit, with the pin moved to it by hand."""
         self.configure(rev=self.upstream.commit(files))
 
+    def deltas(self):
+        """As they are declared now, in order."""
+        topics = sorted(path for path in self.root.glob("deltas/*.y*ml") if path.stem != "port")
+        return [entry for path in topics for entry in yaml.safe_load(path.read_bytes()).get("deltas") or ()]
+
     def tree(self):
         return tree_of(self.root)
 

@@ -52,9 +52,6 @@ def adopt(port, *arguments):
     assert before.items() <= port.tree().items()
     port.ok("verify-sync")
     assert port.refuses(0, "sync-upstream", "--locked").json["changes"] == []
-    port.deltas = [
-        it for path in sorted(port.root.glob("deltas/[0-9]*")) for it in yaml.safe_load(path.read_text())["deltas"]
-    ]
     return ran
 
 
@@ -72,7 +69,7 @@ def test_it_finds_the_base_and_the_mapping_and_keeps_edits_small(history, tmp_pa
     ran = adopt(port)
     assert (ran.json["rev"], ran.json["confidence"]) == (history.base, "high")
     assert ran.json["mounts"] == {"kit/skills": "pkg/skills", "kit/agents": "pkg/agents", "kit/LICENSE": "COPYING"}
-    assert [(it["kind"], it.get("files", it.get("path")), it.get("find")) for it in port.deltas] == [
+    assert [(it["kind"], it.get("files", it.get("path")), it.get("find")) for it in port.deltas()] == [
         ("exclude", ["kit/README.md"], None),
         ("exclude", ["kit/skills/gone/**"], None),
         ("replace", "**/*.md", None),
@@ -93,7 +90,7 @@ def test_a_port_saved_with_crlf_and_boms_has_the_same_base_and_no_override(histo
     for path, (data, _) in port.tree().items():
         port.write(path, b"\xef\xbb\xbf" + data.replace(b"\n", b"\r\n"))
     assert adopt(port).json["rev"] == history.base
-    assert [it["id"] for it in port.deltas if it["kind"] != "exclude"] == ["crlf", "bom"]
+    assert [it["id"] for it in port.deltas() if it["kind"] != "exclude"] == ["crlf", "bom"]
 
 
 def test_a_file_left_at_an_older_version_is_pointed_out(history, tmp_path):
@@ -179,8 +176,8 @@ def test_a_pi_deltas_file_keeps_its_ids_order_and_reasons(history, tmp_path):
     port.write("deltas/pi-deltas.json", port.out("pi-deltas.json").read_bytes())
     assert adopt(port, "--from-spec", "deltas/pi-deltas.json").noticed == []
     ids = ["Z.own-d", "tool", "time", "note", "drop", "mine"]
-    assert [(it["id"], it["reason"]) for it in port.deltas[:-1]] == [(name, f"Why {name}.") for name in ids]
-    assert port.deltas[-1]["files"] == ["kit/LICENSE", "kit/README.md"]
+    assert [(it["id"], it["reason"]) for it in port.deltas()[:-1]] == [(name, f"Why {name}.") for name in ids]
+    assert port.deltas()[-1]["files"] == ["kit/LICENSE", "kit/README.md"]
 
 
 def test_idle_rules_and_unexplained_edits_are_noticed(history, tmp_path):
@@ -230,3 +227,19 @@ def test_any_edited_copy_adopts_and_keeps_every_byte(tmp_path_factory, data):
     for name in ("a.md", *data.draw(st.sets(st.sampled_from([*originals, "d/mine", "mine/x"])))):
         port.write(f"skills/{name}", data.draw(edited(originals.get(name, b""))))
     adopt(port, "--rev", "main", "--mount", "kit/skills=skills")
+
+
+def test_it_learns_rules_unless_it_is_told_to_be_literal(history, tmp_path):
+    learning, literal = (copy(tmp_path / name, history) for name in ("learning", "literal"))
+    for port in (learning, literal):
+        for name in "ab":
+            port.edit(f"skills/{name}/SKILL.md", "Task", "subagent")
+        port.edit("agents/x.md", "word1 ", "one ")
+        port.edit("agents/x.md", "word9 ", "nine ")
+    assert (adopt(learning).json["rules"], adopt(literal, "--literal").json["rules"]) == (["task"], [])
+    assert len(learning.deltas()) == len(literal.deltas()) - 1
+    assert learning.refuses(0, "tidy").json["changes"] == []
+    history.commit({"kit/skills/e/SKILL.md": "One Task, two Tasks.\n"})
+    for port, expected in ((learning, "One subagent, two Tasks.\n"), (literal, "One Task, two Tasks.\n")):
+        port.ok("update", "--merge")
+        assert port.out("skills/e/SKILL.md").read_text() == expected

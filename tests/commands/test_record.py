@@ -23,11 +23,8 @@ def record(port, *paths):
             port.out(path).unlink()
     port.sync("--locked")
     assert tree_of(port.out()) == wanted
-    return [
-        it
-        for path in sorted(port.root.glob("deltas/*recorded*.yaml"))
-        for it in yaml.safe_load(path.read_text())["deltas"] or ()
-    ]
+    recorded = sorted(port.root.glob("deltas/*recorded*.yaml"))
+    return [it for path in recorded for it in yaml.safe_load(path.read_text())["deltas"] or ()]
 
 
 def test_a_small_edit_gets_a_named_file_a_short_anchor_and_a_count(synced):

@@ -1,12 +1,11 @@
 """Two public hand-edited ports, adopted from clones that the environment names."""
 
 import os
-import re
-from collections import Counter
 
 import pytest
 
-from tests.world import FULL_UPSTREAM, Port, git, paste_fixes
+from tests.merging import BOTH, OURS, THEIRS, git_merge, resolve
+from tests.world import FULL_UPSTREAM, Port, delta, git
 
 PORTS = {
     "PSTACK_CLAUDE": ("michael-denyer/pstack-claude", "ce6af67", "3fe2823"),
@@ -14,14 +13,15 @@ PORTS = {
 }
 
 
-def adopted(tmp_path, variable):
+def adopted(tmp_path, variable, *options):
     name, rev, base = PORTS[variable]
     if not FULL_UPSTREAM or variable not in os.environ:
         pytest.skip(f"set PSTACK_SYNC_UPSTREAM, and {variable} to a clone of {name}")
+    tmp_path.mkdir(exist_ok=True)
     git(tmp_path, "clone", "-q", os.environ[variable], "port")
     port = Port(tmp_path / "port")
     git(port.root, "checkout", "-q", rev)
-    found = port.ok("adopt", "--upstream", FULL_UPSTREAM, "--host", "none").json["rev"]
+    found = port.ok("adopt", "--upstream", FULL_UPSTREAM, "--host", "none", *options).json["rev"]
     assert git(FULL_UPSTREAM, "diff", found, base, "--", "pstack", "cursor-team-kit") == ""
     return port
 
@@ -31,27 +31,30 @@ def test_a_real_port_adopts_with_no_hint_and_keeps_every_byte(tmp_path, variable
     port = adopted(tmp_path, variable)
     assert port.ok("verify-sync").json["counts"]["translated"] >= 59
     assert git(port.root, "status", "--short", "--untracked-files=no") == ""
+    literal = adopted(tmp_path / "literal", variable, "--literal")
+    assert 3 * len(port.deltas()) <= 2 * len(literal.deltas())
+    assert port.refuses(0, "tidy").json["changes"] == []
+    tidied = literal.ok("tidy").json
+    assert 3 * len(tidied["deltas"]) <= 2 * len(tidied["before"])
+    assert git(literal.root, "status", "--short", "--untracked-files=no") == ""
 
 
-def test_an_update_asks_about_few_files_and_merges_the_rest_without_loss(tmp_path):
+@pytest.mark.parametrize("side", [OURS, THEIRS, BOTH], ids=["ours", "theirs", "both"])
+def test_a_merge_conflicts_in_fewer_files_than_gits_and_finishes_from_the_text(tmp_path, side):
     port = adopted(tmp_path, "PSTACK_CLAUDE")
-
-    def words(path):
-        return Counter(re.findall(r"\w+", (port.root / path).read_text()) if (port.root / path).exists() else ())
-
-    adapted = {
-        row["path"]: row["upstream"] for row in port.ok("verify-sync").json["files"] if row["class"] == "translated"
-    }
-    before = {path: (words(path), words(f"vendor/upstream/{upstream}")) for path, upstream in adapted.items()}
-    ran = port.refuses(1, "update", "195d935")
-    asked = {path for code, path in ran.found if code != "unmapped"}
-    assert len(asked) <= 14
-    for _ in range(3):
-        paste_fixes(port, ran)
-        ran = port.run("update", "195d935", "--dry-run")
-    port.ok("update", "195d935", *[word for it in ran.json["findings"] for word in ("--accept", it["delta"])])
+    adapted = {it["path"]: it["upstream"] for it in port.ok("verify-sync").json["files"] if it["class"] == "translated"}
+    by_git = {}
+    for path, upstream in adapted.items():
+        base, ours = ((port.root / at).read_bytes().decode() for at in (f"vendor/upstream/{upstream}", path))
+        by_git[path] = git_merge(base, ours, git(FULL_UPSTREAM, "show", f"195d935:{upstream}") + "\n")
+    ran = port.run("update", "195d935", "--merge")
+    conflicting = {path for code, path in ran.found if code == "conflict"}
+    assert (len(conflicting), list(by_git.values()).count(None)) == (7, 16)
+    assert [found for found in ran.found if found[0] != "conflict"] == [("unmapped", "pstack/docs")]
+    for path in conflicting:
+        resolve(port.root / path, side)
+    wanted = {path: (port.root / path).read_bytes() for path in adapted}
+    port.declare(delta("exclude", "pstack/docs/**"), name="21-no-guide")
+    port.ok("update", "--continue")
     port.ok("verify-sync")
-    # Where nothing was asked, the port differs from new upstream by exactly the words that it differed by before.
-    for path in adapted.keys() - asked:
-        (mine, old), merged, new = before[path], words(path), words(f"vendor/upstream/{adapted[path]}")
-        assert (merged - new, new - merged) == (mine - old, old - mine), path
+    assert {path: (port.root / path).read_bytes() for path in adapted} == wanted

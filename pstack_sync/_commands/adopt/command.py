@@ -62,7 +62,7 @@ def adopt_port(
         deltas=tuple(delta.id for delta in deltas),
         overrides=sum(delta.replaces_whole for delta in deltas),
         unreviewed=sum(delta.reason.startswith(UNREVIEWED) for delta in deltas),
-        rules=tuple(delta.id for delta in deltas if delta.is_rule and delta.edits_content),
+        rules=tuple(delta.id for delta in deltas if delta.is_rule and delta.anchored),
     )
 
 

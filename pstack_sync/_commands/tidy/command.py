@@ -62,7 +62,7 @@ def _decide(disk: Folder, memo: Memo) -> tuple[Plan, Spec]:
     fresh = [delta for delta in spec.deltas if lock.deltas.get(delta.id, [None])[0] != delta.digest]
     today = dict(_as_locked(disk, spec, rendered, lock))
     # A port that fails for another cause than a new rule has no output that is known to be right.
-    only_rules = fresh and all(it.is_rule and it.edits_content for it in fresh) and lock.commit == spec.pin.rev
+    only_rules = fresh and all(it.is_rule and not it.drops_files for it in fresh) and lock.commit == spec.pin.rev
     if verdict.findings and not (only_rules and _waits_for_tidy(today, rendered, lock)):
         return refusal(verdict.findings)
 

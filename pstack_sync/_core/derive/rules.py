@@ -53,7 +53,7 @@ class _Text:
         start, end, wanted = self._wanted(*match.span())
         if match[0] in [it[0] for it in match.re.finditer(wanted.replace(words, " ") if match[0] in words else wanted)]:
             return _Use.KEPT
-        if words not in wanted:
+        if words not in wanted or (wanted.strip() and not words):
             return _Use.OTHER if end - start <= len(match[0]) + _NEAR else _Use.REWRITTEN
         start, end, wanted = self._wanted(*sentence_bounds(self.now, *match.span()))
         translated = match.re.sub(lambda it: words if it[0] == match[0] else it[0], self.now[start:end])

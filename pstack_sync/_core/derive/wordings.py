@@ -12,7 +12,7 @@ from pstack_sync._text.rewording import WORD
 
 _TOKEN = re.compile(rf"{WORD}(?:'s)?|\*\*|\S")
 _LONGEST = 80
-_CONTEXT = 2  # tokens on each side
+_CONTEXT = 3  # tokens on each side
 _RUN = 3  # edits
 
 
@@ -26,8 +26,8 @@ class Wording(NamedTuple):
     def regex(self) -> str:
         """It matches whole words: `Task` is not found in `Tasks`, `sub-Task` or `Task.md`."""
         first, last = self.old[0], self.old[-1]
-        head = "(?m)^" if last.endswith("\n") else r"(?<![\w-])" if re.match(r"\w|$", first) else ""
-        tail = r"(?![\w-]|\.\w)" if re.match(r"\w|$", last[-1:]) else ""
+        head = "(?m)^" if last.endswith("\n") else r"(?<![\w-])" if re.match(r"\w|\Z", first) else ""
+        tail = r"(?![\w-]|\.\w)" if re.match(r"\w|\Z", last[-1:]) else ""
         parts = (re.sub(r"[\\.^$*+?{}\[\]|()]", r"\\\g<0>", part).replace("\n", r"\n") for part in self.old)
         return head + r"(\w[\w-]*)".join(parts) + tail
 
@@ -71,16 +71,15 @@ def _in_context(text: str, run: Sequence[Edit], low: int, high: int) -> Iterator
 
 def _is_cut_off(text: str, start: int, end: int) -> bool:
     """`.cursor`, `/loop` and `scripts/` are other words than `cursor`, `loop` and `scripts`."""
-    return bool(
-        re.fullmatch(r"[./']\w|\w'", text[start - 1 : start + 1]) or re.fullmatch(r"\w/", text[end - 1 : end + 1])
-    )
+    head, tail = text[start - 1 : start + 1], text[end - 1 : end + 1]
+    return bool(re.fullmatch(r"[./']\w|\w'", head) or re.fullmatch(r"[\w.]/", tail))
 
 
 def _is_fit(old: str, new: str) -> bool:
     """No rule deletes a single word, depends on a comma, or leaves a mark or a bracket without its partner."""
     words = re.findall(WORD, old)
     is_short = "\n" not in old + new and len(old) <= _LONGEST and sum(map(len, words)) > 2
-    is_bare = old == old.strip() and not (old[-1:] in ",.;:" and old[-1:] == new[-1:])
+    is_bare = old == old.strip() and not (old[-1:] in ",.;:" and old[-1:] == new[-1:]) and old[:1] not in ",;:"
     return is_short and is_bare and (len(words) > 1 or bool(re.search(r"\w", new))) and _unpaired(old) == _unpaired(new)
 
 
@@ -93,5 +92,5 @@ def _shapes(old: str, new: str) -> Iterator[Wording]:
     """With a name left open, or all of it after its first hyphen. A word must remain to find it by."""
     for word in re.findall(r"\w[\w-]{2,}", old):
         for name in {word, word.partition("-")[2] or word}:
-            if old.count(name) == 1 == new.count(name) and re.search(r"\w{3}", old.replace(name, " ")):
+            if old.count(name) == 1 == new.count(name) and _is_fit(old.replace(name, "~"), new.replace(name, "~")):
                 yield Wording(tuple(old.split(name)), tuple(new.split(name)))

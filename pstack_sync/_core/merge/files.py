@@ -9,9 +9,10 @@ from pstack_sync._core.merge.refit import Meant
 from pstack_sync._core.merge.stages import Stage, marks, result, stage, text_of, trace
 from pstack_sync._core.merge.texts import Fate, Spot, merge
 from pstack_sync._core.render.pipeline import chains_of, exclusions
+from pstack_sync._core.render.translate import translate
 from pstack_sync._core.spec import Spec
-from pstack_sync._text.edits import Edit
-from pstack_sync._values.files import Tree
+from pstack_sync._text.edits import BOM, Edit
+from pstack_sync._values.files import File, Tree
 from pstack_sync._values.memo import Memo
 
 
@@ -79,6 +80,22 @@ def edited_files(step: Step, memo: Memo) -> Iterator[Edited]:
         }
         if meant:
             yield Edited(old_path, None if new is None else path, old, new or "", stages, list(now.values()), meant)
+
+
+def doubled(step: Step, memo: Memo) -> Iterator[tuple[str, str]]:
+    """By id and new path: each delta that gave a file only CRLF endings or a BOM, which upstream has now done too."""
+    origins = {new: old for old, new in step.moved.items()}
+    for path, chain in _chains(step.after, step.new, memo).items():
+        old, new = step.old.get(origins.get(path, path)), step.new[path]
+        if old and _form(old) != _form(new):
+            for delta in [delta for delta in chain if delta.anchored and not delta.is_rule]:
+                probe = stage(delta, "\n")
+                if probe.hits and probe.after == "\n" and text_of(translate(new, [delta])[0]) != text_of(new):
+                    yield delta.id, path
+
+
+def _form(file: File) -> tuple[bool, bool]:
+    return b"\r\n" in file.data, file.data.startswith(BOM.encode())
 
 
 def _chains(spec: Spec, files: Tree, memo: Memo) -> dict[str, list[Delta]]:

@@ -5,7 +5,7 @@ from itertools import accumulate
 
 from pstack_sync._core.deltas import Delta
 from pstack_sync._core.derive.draft import Draft
-from pstack_sync._core.merge.files import Merged, Step, edited_files, may_go_unasked, merged_file
+from pstack_sync._core.merge.files import Merged, Step, doubled, edited_files, may_go_unasked, merged_file
 from pstack_sync._core.merge.markers import Passage, passages
 from pstack_sync._core.merge.refit import refit
 from pstack_sync._core.merge.revise import Revision, following
@@ -34,6 +34,7 @@ class PortMerge:
         dropped = {path for path, name in rendered.excluded.items() if name in step.fresh}
         edited = [it for it in edited_files(step, memo) if step.moved.get(it.old_path, it.old_path) not in dropped]
         self.files = [merged_file(file, step) for file in edited]
+        self.doubled = list(doubled(step, memo))
         self.unmerged = list(self._unmerged({file.old_path for file in edited}))
         """Each override, with its old path, of a file that is not text and that upstream has changed or deleted."""
 
@@ -59,6 +60,8 @@ class PortMerge:
             if path := (file := each.file).path:
                 found = refit(file.new, file.chain, file.meant, wanted[path] if path in wanted else self.text(each))
                 revision.rewrite(path, file.chain, found, trace(file.new, rewritten(file.chain, found)))
+        for name, path in self.doubled:
+            revision.release(name, path)
         for delta, path in self.unmerged:
             revision.hold(delta.id, self.step.moved.get(path, path))
         return revision.rewrites(self.step.fresh)
@@ -87,8 +90,12 @@ def share_of_the_deltas(file: Merged, edited: str) -> str:
         *[sentence_bounds(text, it.start, it.end) for it in rewording(text, file.theirs) if it.start < it.end],
     ]
     edits = rewording(text, edited)
-    return splice(text, [it for it in edits if any(_reaches(it, *bounds) for bounds in ranges)])
+    return splice(text, [it for it in edits if any(_reaches(text, it, *bounds) for bounds in ranges)])
 
 
-def _reaches(edit: Edit, start: int, end: int) -> bool:
-    return start <= edit.start <= end if edit.start == edit.end else edit.start < end and start < edit.end
+def _reaches(text: str, edit: Edit, start: int, end: int) -> bool:
+    """An insertion may as well stand further on or back, where the text between repeats its own."""
+    if edit.start < edit.end:
+        return edit.start < end and start < edit.end
+    before, after = text[end : edit.start], text[edit.start : start]
+    return (before + edit.text).endswith(before) and (edit.text + after).startswith(after)

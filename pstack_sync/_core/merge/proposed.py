@@ -5,8 +5,8 @@ from functools import partial
 
 from pstack_sync._core.deltas import Delta
 from pstack_sync._core.derive.draft import Draft
-from pstack_sync._core.merge.doubts import doubt
-from pstack_sync._core.merge.files import Step, edited_files
+from pstack_sync._core.merge.doubts import TAKEN_OVER, doubt
+from pstack_sync._core.merge.files import Step, doubled, edited_files
 from pstack_sync._core.merge.refit import fitted, replay
 from pstack_sync._core.merge.revise import Revision
 from pstack_sync._core.merge.stages import Stage, rewritten, stage, trace
@@ -28,6 +28,9 @@ class Proposed:
             if file.path:
                 found = replay(file.new, file.chain, file.meant, partial(self._choose, file.path))[0]
                 revision.rewrite(file.path, file.chain, found, trace(file.new, rewritten(file.chain, found)))
+        for name, path in [it for it in doubled(step, memo) if it[0] not in answered]:
+            self.doubts[name, path] = TAKEN_OVER
+            revision.release(name, path)
         self.rewrites = revision.rewrites()
 
     def _choose(self, path: str, was: Stage, text: str) -> Sequence[Delta]:

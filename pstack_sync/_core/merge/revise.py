@@ -58,6 +58,10 @@ class Revision:
         """The delta keeps this file, though it does nothing there."""
         self._hits[name].setdefault(path, 0)
 
+    def release(self, name: str, path: str) -> None:
+        """The delta leaves this file, though it does something there."""
+        self._hits[name].pop(path, None)
+
     def rewrite(self, path: str, chain: Sequence[Delta], rewrites: Rewrites, stages: Sequence[Stage]) -> None:
         """`stages` are those of the rewritten chain."""
         for delta in chain:

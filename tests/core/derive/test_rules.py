@@ -1,0 +1,78 @@
+import re
+
+import pytest
+
+from pstack_sync._core.derive.rules import learn
+
+
+def learnt(*pairs, **others):
+    """Each pair is one file's text, and what it should be."""
+    files = {f"kit/{n}.md": pair for n, pair in enumerate(pairs)} | others
+    texts, wanted = ({path: f"{pair[side]}\n" for path, pair in files.items()} for side in (0, 1))
+    return [rule.keys() for rule in learn(texts, texts, wanted)]
+
+
+def translated(text, rules):
+    for rule in rules:
+        text = re.sub(rule["regex"], rule["with"], text)
+    return text
+
+
+@pytest.mark.parametrize(
+    ("pairs", "later", "expected"),
+    [
+        (
+            [("See ~/.cursor/a.", "See ~/.pi/a."), ("In .cursor/b now.", "In .pi/b now.")],
+            "Move the cursor to .cursor/c.",
+            "Move the cursor to .pi/c.",
+        ),
+        (
+            [
+                ("Read the **how** skill.", "Read `skill://how`."),
+                ("Try the **why** skill now.", "Try `skill://why` now."),
+            ],
+            "Ask the **tea-pot** skill, not the **hot** pot.",
+            "Ask `skill://tea-pot`, not the **hot** pot.",
+        ),
+        (
+            [("a: 1\nhidden: true\nb: 2", "a: 1\nb: 2"), ("hidden: true\nc: 3", "c: 3")],
+            "not hidden: true\nhidden: true\n",
+            "not hidden: true\n",
+        ),
+        (
+            [("Use c++ (v1.2) here.", "Use a\\1 (v1.3) here."), ("Or c++ (v1.2) there.", "Or a\\1 (v1.3) there.")],
+            "Take v1.2, not v1x2 or v1.25.",
+            "Take v1.3, not v1x2 or v1.25.",
+        ),
+    ],
+    ids=["a folder", "a shape around a name", "a line", "characters of a regex"],
+)
+def test_a_rule_translates_the_next_use_and_nothing_else(pairs, later, expected):
+    assert translated(later, learnt(*pairs)) == expected
+
+
+@pytest.mark.parametrize(
+    "pairs",
+    [
+        [("One Task here. A Task there.", "One Agent here. A Agent there."), ("Other.", "Other.")],
+        [("A Task.", "A Agent."), ("My Task.", "My Agent."), ("One Task.", "One Task.")],
+        [("A Task.", "A Agent."), ("My Task.", "My Agent."), ("One Task.", "One job."), ("No Task.", "No chore.")],
+        [("A cloud worker.", "A worker."), ("The cloud box.", "The box.")],
+        [("A.\n## Start", "A.\nMy note.\n## Start"), ("B.\n## Start", "B.\nMy note.\n## Start")],
+    ],
+    ids=["one file", "kept elsewhere", "as often other words", "a deleted word", "an added line"],
+)
+def test_no_rule_is_learnt_from_weak_evidence(pairs):
+    assert learnt(*pairs) == []
+
+
+def test_a_rule_passes_over_a_rare_file_that_keeps_the_word_and_over_other_types():
+    pairs = [(f"{word} Task.", f"{word} Agent.") for word in ("One", "My", "Your")]
+    kept = {"kit/keeps.md": ("Task",) * 2, "kit/code.ts": ("class Task",) * 2}
+    assert [rule["files"] for rule in learnt(*pairs, **kept)] == [["**/*.md", "!kit/keeps.md"]]
+
+
+def test_a_rule_keeps_to_the_folders_that_agree():
+    files = {f"kit/tea-{n}/a.md": (f"{n} Task.", f"{n} Agent.") for n in "xy"}
+    files |= {f"kit/pot-{n}/a.md": (f"{n} Task.",) * 2 for n in "vw"}
+    assert [rule["files"] for rule in learnt(**files)] == ["kit/tea-*/**/*.md"]
