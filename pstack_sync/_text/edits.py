@@ -57,7 +57,7 @@ def to_raw(raw: str, edits: Iterable[Edit]) -> tuple[Edit, ...]:
 def onto_raw(raw: str, edits: Iterable[Edit]) -> Iterator[Edit]:
     """Move edits of `view(raw)`, in order, onto `raw`. New lines end as the line where the edit starts does."""
     shift = int(raw.startswith(BOM))
-    first = crlf = raw.find("\r\n")
+    first = crlf = raw.find("\r\n") if "\r" in raw else -1
 
     def moved(at: int) -> int:
         nonlocal shift, crlf

@@ -1,8 +1,10 @@
 """How one text was reworded into another, as a reader would say it: by lines, and by whole words within them."""
 
 import re
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import accumulate, pairwise, takewhile
 
 from pstack_sync._text.diff import PHRASE, Block, blocks
@@ -14,14 +16,16 @@ WORD = r"\w+(?:[-.]\w+)*"
 _TOKEN = re.compile(rf"{WORD}|\S")
 _SENTENCE_END = re.compile(r"\n|[.!?][)*`\"']* +")
 _PAIRED = 40_000  # pairs of lines; a larger block is compared by its words alone
+_PARAGRAPH = 8_000
 _ALIKE = 0.6
 _REWRAPPED = 0.6
 
 
 def rewording(old: str, new: str) -> list[Edit]:
     """A line that was added or removed is an edit of its own, and never part of its neighbour's."""
-    a, b = lines(old), lines(new)
-    starts = list(accumulate(map(len, a), initial=0))
+    head, tail = _same_ends(old, new)
+    a, b = (lines(text[head : len(text) - tail]) for text in (old, new))
+    starts = list(accumulate(map(len, a), initial=head))
     edits = []
     for i, i_end, j, j_end in _paragraph_blocks(a, b):
         found = list(_by_lines(a[i:i_end], b[j:j_end], starts[i]))
@@ -53,6 +57,16 @@ def belong_together(text: str, end: int, start: int) -> bool:
 def sentences(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
     cuts = [start, *[match.end() for match in _SENTENCE_END.finditer(text, start, end)], end]
     return ((low, low + len(text[low:high].rstrip())) for low, high in pairwise(cuts) if text[low:high].strip())
+
+
+def _same_ends(old: str, new: str) -> tuple[int, int]:
+    """How much at each end needs no comparing: whole lines, and of a very long line the words that are far off."""
+    shorter = min(len(old), len(new))
+    head = bisect_left(range(shorter), True, key=lambda at: not old.startswith(new[: at + 1]))
+    tail = bisect_left(range(shorter - head), True, key=lambda at: not old.endswith(new[-at - 1 :]))
+    start = max(old.rfind("\n", 0, head), old.rfind(" ", 0, max(0, head - _PARAGRAPH))) + 1
+    ends = (old.find("\n", len(old) - tail), old.find(" ", len(old) - tail + _PARAGRAPH))
+    return start, len(old) - min(at + 1 or len(old) for at in ends)
 
 
 def _size(text: str, edits: Sequence[Edit]) -> int:
@@ -104,6 +118,11 @@ def _versions(a: Sequence[str], b: Sequence[str]) -> list[tuple[int, int]]:
 
 
 def _by_words(old: str, new: str, offset: int) -> list[Edit]:
+    edits = (_of_a_paragraph if len(old) + len(new) < _PARAGRAPH else _word_edits)(old, new)
+    return [Edit(offset + start, offset + end, text) for start, end, text in edits]
+
+
+def _word_edits(old: str, new: str) -> Sequence[Edit]:
     """Spaces take no part in the matching. What lies between two matched tokens is then compared as it is."""
     a, b = list(_TOKEN.finditer(old)), list(_TOKEN.finditer(new))
     kept, x, y = [(0, 0, 0, 0)], 0, 0
@@ -116,8 +135,12 @@ def _by_words(old: str, new: str, offset: int) -> list[Edit]:
         if before != after:
             head = _same_space(before, after)
             tail = _same_space(before[head:][::-1], after[head:][::-1])
-            edits.append(Edit(offset + start + head, offset + end - tail, after[head : len(after) - tail]))
+            edits.append(Edit(start + head, end - tail, after[head : len(after) - tail]))
     return edits
+
+
+# A file is compared again for each of its deltas, with most of its paragraphs as they were.
+_of_a_paragraph = lru_cache(maxsize=1 << 12)(_word_edits)
 
 
 def _same_space(one: str, other: str) -> int:

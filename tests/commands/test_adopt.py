@@ -2,7 +2,6 @@ import hashlib
 import json
 
 import pytest
-import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 

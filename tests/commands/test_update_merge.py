@@ -29,16 +29,51 @@ def said(ran, code):
 @pytest.mark.parametrize(
     ("declared", "old", "new", "shipped"),
     [
-        (delta("replace", UP_BREW, find="Add milk last.", with_="Add milk first."), "Add milk", "Stir milk", "Stir milk first."),
-        (delta("replace", UP_BREW, find="water", with_="rain", count=1), "Pour it", "Pour water", "the rain.\nSteep for 3 minutes.\n\n## Serve\n\nPour water."),
-        (delta("insert", UP_BREW, after="Boil the", text="Wait."), "Boil the", "Heat some", "Heat some water.\nWait.\nSteep"),
-        (delta("span", UP_BREW, from_="Pour it", to="last.", with_="Pour it. Add no milk."), "Pour it.", "Serve it.", "Serve it. Add no milk.\n"),
-        (delta("span", UP_BREW, heading="Serve", with_="## Drink\n\nPour it. Add milk last."), "milk", "honey", "## Drink\n\nPour it. Add honey last.\n"),
-        (delta("frontmatter", UP_BREW, set={"name": "tea"}), "Brew tea.", "Make tea.", "name: tea\ndescription: Make tea.\n"),
-        (delta("override", UP_BREW, from_="files/mine.md"), "3 minutes", "5 minutes", "Boil the rain.\nSteep for 5 minutes."),
+        (
+            delta("replace", UP_BREW, find="Add milk last.", with_="Add milk first."),
+            "Add milk",
+            "Stir milk",
+            "Stir milk first.",
+        ),
+        (
+            delta("replace", UP_BREW, find="water", with_="rain", count=1),
+            "Pour it",
+            "Pour water",
+            "the rain.\nSteep for 3 minutes.\n\n## Serve\n\nPour water.",
+        ),
+        (
+            delta("insert", UP_BREW, after="Boil the", text="Wait."),
+            "Boil the",
+            "Heat some",
+            "Heat some water.\nWait.\nSteep",
+        ),
+        (
+            delta("span", UP_BREW, from_="Pour it", to="last.", with_="Pour it. Add no milk."),
+            "Pour it.",
+            "Serve it.",
+            "Serve it. Add no milk.\n",
+        ),
+        (
+            delta("span", UP_BREW, heading="Serve", with_="## Drink\n\nPour it. Add milk last."),
+            "milk",
+            "honey",
+            "## Drink\n\nPour it. Add honey last.\n",
+        ),
+        (
+            delta("frontmatter", UP_BREW, set={"name": "tea"}),
+            "Brew tea.",
+            "Make tea.",
+            "name: tea\ndescription: Make tea.\n",
+        ),
+        (
+            delta("override", UP_BREW, from_="files/mine.md"),
+            "3 minutes",
+            "5 minutes",
+            "Boil the rain.\nSteep for 5 minutes.",
+        ),
     ],
     ids=["replace", "a new use of the anchor", "insert", "span", "section", "frontmatter", "override"],
-)  # fmt: skip
+)
 def test_each_kind_keeps_both_sides_words_and_its_own_id_and_reason(port, declared, old, new, shipped):
     port.write("deltas/files/mine.md", TEXT.replace("water", "rain"))
     rev = diverge(port, [declared | {"purpose": "policy"}], {UP_BREW: TEXT.replace(old, new)})

@@ -27,7 +27,8 @@ def saved(port):
 
 
 def test_the_output_has_the_new_text_and_gits_markers_and_nothing_else_has_changed(opened):
-    block = f"<<<<<<< the port\nPour it. Add cream last.\n=======\nPour it. Add honey last.\n>>>>>>> upstream {opened.rev[:7]}\n"
+    sides = "Pour it. Add cream last.\n=======\nPour it. Add honey last.\n"
+    block = f"<<<<<<< the port\n{sides}>>>>>>> upstream {opened.rev[:7]}\n"
     assert opened.out(BREW).read_text() == TEXT.replace("Pour it. Add milk last.\n", block)
     assert opened.out(RINSE).read_text() == "Rinse twice.\n"
     (finding,) = opened.ran.json["findings"]

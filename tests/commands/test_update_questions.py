@@ -56,15 +56,27 @@ def test_a_placeholder_of_a_proposal_is_a_finding(port):
 @pytest.mark.parametrize(
     ("declared", "text", "why"),
     [
-        (delta("replace", UP_BREW, find="milk", with_="cream"), "Pour it.\n\nNever store milk in the pot.\n", "other text"),
+        (
+            delta("replace", UP_BREW, find="milk", with_="cream"),
+            "Pour it.\n\nNever store milk in the pot.\n",
+            "other text",
+        ),
         (delta("replace", UP_BREW, find="milk", with_="cream"), TEXT.replace("milk", "buttermilk"), "other text"),
         (WAIT, TEXT.replace("Steep", "Warm the cups.\nSteep"), "made itself"),
-        (delta("replace", UP_BREW, find="Add milk", with_="Add milk or tea"), TEXT.replace("milk", "milk or tea"), "made itself"),
+        (
+            delta("replace", UP_BREW, find="Add milk", with_="Add milk or tea"),
+            TEXT.replace("milk", "milk or tea"),
+            "made itself",
+        ),
         (delta("replace", UP_BREW, regex=r"\n", with_=r"\r\n"), TEXT.replace("\n", "\r\n"), "made itself"),
-        (delta("replace", UP_BREW, find="the water.", with_="the water.\n\nOur cups are cold."), TEXT.replace("water.", "water. Stay near."), "in the middle"),
+        (
+            delta("replace", UP_BREW, find="the water.", with_="the water.\n\nOur cups are cold."),
+            TEXT.replace("water.", "water. Stay near."),
+            "in the middle",
+        ),
     ],
     ids=["another sentence", "inside a word", "our line", "our words", "our endings", "inside our insert"],
-)  # fmt: skip
+)
 def test_a_delta_that_fits_and_has_lost_its_meaning_is_a_question(port, declared, text, why):
     diverge(port, [declared], {UP_BREW: text})
     (question,) = port.refuses(1, "update").json["findings"]

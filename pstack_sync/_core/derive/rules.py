@@ -5,6 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from enum import Enum, auto
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from pstack_sync._core.derive.wordings import Wording, wordings
@@ -47,7 +48,10 @@ class _Text:
         self.upstream, self.now, self.wanted = upstream, now, wanted
         self._edits = rewording(now, wanted) if now != wanted else []
         self._starts, self._ends = [it.start for it in self._edits], [it.end for it in self._edits]
-        self.wordings = wordings(now, self._edits)
+
+    @cached_property
+    def wordings(self) -> Counter[Wording]:
+        return wordings(self.now, self._edits)
 
     def use(self, match: re.Match[str], words: str) -> _Use:
         start, end, wanted = self._wanted(*match.span())

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import product
 from typing import NamedTuple
 
@@ -60,19 +61,24 @@ def _in_context(text: str, run: Sequence[Edit], low: int, high: int) -> Iterator
         return
     before = [it.start() for it in _TOKEN.finditer(text, max(0, start - 2 * _LONGEST), start)][-_CONTEXT:]
     after = [it.end() for it in _TOKEN.finditer(text, end, end + 2 * _LONGEST)][:_CONTEXT]
+    line = line_bounds(text, start, start)[0]
     for left, right in product({start, *before}, {end, *after}):
         if low <= left and right <= high and not _is_cut_off(text, left, right):
             old, new = text[left:right], within(text, left, right, run)
-            in_code = text.count("`", line_bounds(text, left, left)[0], left) % 2
-            if _is_fit(old, new) and not (in_code and old.count("`") != new.count("`")):
-                yield Wording((old,), (new,))
-                yield from _shapes(old, new)
+            in_code = text.count("`", line, left) % 2
+            if not in_code or old.count("`") == new.count("`"):
+                yield from _forms(old, new)
 
 
 def _is_cut_off(text: str, start: int, end: int) -> bool:
     """`.cursor`, `/loop` and `scripts/` are other words than `cursor`, `loop` and `scripts`."""
     head, tail = text[start - 1 : start + 1], text[end - 1 : end + 1]
     return bool(re.fullmatch(r"[./']\w|\w'", head) or re.fullmatch(r"[\w.]/", tail))
+
+
+@lru_cache(maxsize=1 << 16)
+def _forms(old: str, new: str) -> tuple[Wording, ...]:
+    return (Wording((old,), (new,)), *_shapes(old, new)) if _is_fit(old, new) else ()
 
 
 def _is_fit(old: str, new: str) -> bool:

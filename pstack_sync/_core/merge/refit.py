@@ -27,9 +27,9 @@ def refit(text: str, chain: Sequence[Delta], meant: Meant, wanted: str) -> Rewri
     tried: set[tuple[str, str]] = set()
     for _ in range(3 * len(meant)):
         amended = _amended(trace(text, rewritten(chain, rewrites)), meant, wanted, tried)
-        if amended is None:
+        if not amended:
             break
-        rewrites, meant = replay(text, chain, {**meant, amended.delta.id: amended}, _yielding)
+        rewrites, meant = replay(text, chain, {**meant, **amended}, _yielding)
     return _simplest(text, chain, rewrites)
 
 
@@ -82,18 +82,18 @@ def _candidates(was: Stage, text: str, wanted: str) -> Iterator[Sequence[Delta]]
     yield [like(keys) for keys in text_keys(text, wanted)]
 
 
-def _amended(stages: Sequence[Stage], meant: Meant, wanted: str, tried: set[tuple[str, str]]) -> Stage | None:
-    """One delta, with the part of the remaining difference that is nearest to its words."""
+def _amended(stages: Sequence[Stage], meant: Meant, wanted: str, tried: set[tuple[str, str]]) -> Meant:
+    """Deltas with the part of the remaining difference that is nearest to their words."""
     now = stages[-1].after if stages else next(iter(meant.values())).after
+    if now == wanted:
+        return {}
     changes = [change for change in marks(stages) if any(name in meant for name in change.deltas)]
     shares: dict[str, list[Edit]] = {}
     for edit in rewording(now, wanted):
         shares.setdefault(_owner(edit, changes, meant), []).append(edit)
-    for name in meant:
-        if name in shares and (name, now) not in tried:
-            tried.add((name, now))
-            return meant[name]._replace(after=carried(now, splice(now, shares[name]), meant[name].after))
-    return None
+    untried = [name for name in shares if (name, now) not in tried]
+    tried.update((name, now) for name in untried)
+    return {it: meant[it]._replace(after=carried(now, splice(now, shares[it]), meant[it].after)) for it in untried}
 
 
 def _owner(edit: Edit, changes: Sequence[Change], meant: Meant) -> str:

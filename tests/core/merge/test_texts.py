@@ -32,16 +32,39 @@ def test_a_side_that_changed_nothing_has_no_say(base, other):
         ("Pour a cup, now.", "Pour a mug, now.", "Pour a cup, later.", "Pour a mug, later."),
         ("Pour a cup, and go.", "Pour a mug, and go.", "Pour a mug, and stay.", "Pour a mug, and stay."),
         ("Use tea-5.5 here.", "Use pot-5.5 here.", "Use tea-5.6 here.", None),
-        ("- Rinse it.\n- Dry it.", "- Wash it.\n- Dry it.", "- Rinse it.\n- Unplug.\n- Dry it.", "- Wash it.\n- Unplug.\n- Dry it."),
+        (
+            "- Rinse it.\n- Dry it.",
+            "- Wash it.\n- Dry it.",
+            "- Rinse it.\n- Unplug.\n- Dry it.",
+            "- Wash it.\n- Unplug.\n- Dry it.",
+        ),
         ("One.\nTwo.", "One.\nMine.\nTwo.", "One.\nTheirs.\nTwo.", None),
-        ("Boil it.\nServe.", "Boil it.\nMine.\nServe.", "Boil it. Stay near.\nServe.", "Boil it. Stay near.\nMine.\nServe."),
-        ("Boil the water\nin a pot.", "Heat the water\nin a pot.", "Boil the\nwater in a pan.", "Heat the\nwater in a pan."),
+        (
+            "Boil it.\nServe.",
+            "Boil it.\nMine.\nServe.",
+            "Boil it. Stay near.\nServe.",
+            "Boil it. Stay near.\nMine.\nServe.",
+        ),
+        (
+            "Boil the water\nin a pot.",
+            "Heat the water\nin a pot.",
+            "Boil the\nwater in a pan.",
+            "Heat the\nwater in a pan.",
+        ),
     ],
     ids=[
-        "words apart", "the same word", "adjacent words", "a comma between", "the same edit", "one name",
-        "a new bullet", "two new lines", "a longer line above ours", "rewrapped",
+        "words apart",
+        "the same word",
+        "adjacent words",
+        "a comma between",
+        "the same edit",
+        "one name",
+        "a new bullet",
+        "two new lines",
+        "a longer line above ours",
+        "rewrapped",
     ],
-)  # fmt: skip
+)
 def test_only_the_same_or_adjacent_words_conflict(base, ours, theirs, expected):
     assert outcome(f"{base}\n", f"{ours}\n", f"{theirs}\n") == (expected and f"{expected}\n")
 
