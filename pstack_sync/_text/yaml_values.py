@@ -48,6 +48,8 @@ def quoted(value: object) -> str:
 
 
 def bare(value: object) -> str:
-    """Without quotes, where YAML cannot take the text for anything else."""
+    """Without quotes, where YAML cannot take the text for anything else. A regex keeps its backslashes."""
     is_plain = isinstance(value, str) and _BARE.fullmatch(value) and yaml.safe_load(value) == value
+    if isinstance(value, str) and "\\" in value and value.isprintable():
+        return "'" + value.replace("'", "''") + "'"
     return str(value) if is_plain else quoted(value)

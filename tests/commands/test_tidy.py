@@ -85,6 +85,13 @@ def test_what_a_rule_does_not_touch_keeps_its_bytes_and_the_file_is_saved_first(
     assert (port.root / ".pstack-sync/saved/1/deltas/20-more.yaml").read_text() == before
 
 
+def test_a_delta_that_finds_its_text_by_shape_is_not_made_less_general(port):
+    shaped = delta("replace", [A, B], regex=r"T\w+k(?= )", with_="Agent")
+    assert tidy(with_deltas(port, shaped)) == [shaped]
+    (rule,) = tidy(with_deltas(port, shaped | {"regex": r"\bTask ", "with": "Agent "}))
+    assert rule["files"] == ["**/*.md"]
+
+
 def test_a_delta_whose_words_another_reason_needs_stays(port):
     later = delta("replace", A, id="later", find="Agent tool", with_="Agent kit", reason="Another.")
     assert tidy(with_deltas(port, IN_A, later, IN_B)) == [IN_A, later, IN_B]

@@ -59,6 +59,8 @@ class Delta:
     anchored: ClassVar[bool] = False
     """It only edits the text at its anchors, so any other such delta that gives the same text can stand in."""
 
+    by_shape = False
+    """It finds its text by a pattern or a heading, and so says more than the words that it changes today."""
     count: int | None = None
     path = ""
     top = ""

@@ -21,7 +21,7 @@ def groups(spec: Spec) -> list[list[str]]:
     """The ids of the deltas that may be folded together."""
     found: dict[tuple[str, str], list[Delta]] = {}
     for delta in spec.deltas:
-        if delta.anchored and not delta.is_rule:
+        if delta.anchored and not delta.is_rule and not delta.by_shape:
             reason = UNREVIEWED if delta.reason.startswith(UNREVIEWED) else " ".join(delta.reason.split())
             found.setdefault((reason, delta.purpose), []).append(delta)
     return [[it.id for it in group] for group in found.values() if sum(len(it.files.named()) for it in group) > 1]
@@ -46,24 +46,33 @@ class Fold:
         self._wanted = {path: stages[-1].after for path, stages in self._stages.items()}
 
     def rewrites(self) -> Rewrites:
-        """Empty if nothing is gained."""
-        # One that changes only line endings or a BOM has no words to derive it from.
-        free = self._unneeded({it.id for it in self._members if self._changes_words(it)})
+        """Empty unless they become fewer, or are as many and half of them rules."""
+        free = self._unneeded({delta.id for delta in self._members})
         near = self._neighbours(free) | self._repeating(free)
         learnt, last = self._learnt(free), self._members[-1]
         for rules in [learnt, []] if learnt else [[]]:
             going = self._unneeded(near | self._matched(rules, free))
             new = self._derived(going, rules) if going else None
-            if new is not None and len(new) < len(going) + any(delta.is_rule for delta in new):
-                if len(new) == 1 and last.id in going:
-                    new = [new[0].changed({"id": last.id})]
+            if new is not None and len(new) < len(going) + (2 * sum(delta.is_rule for delta in new) >= len(new)):
+                new = self._with_old_ids(new, going)
                 return dict.fromkeys(going, ()) | {last.id: [*[last] * (last.id not in going), *new]}
         return {}
 
-    def _changes_words(self, delta: Delta) -> bool:
-        return all(
-            any(it.delta == delta and it.hits for it in self._stages.get(path, ())) for path in delta.files.named()
-        )
+    def _with_old_ids(self, new: Sequence[Delta], going: Collection[str]) -> list[Delta]:
+        """An id that a person chose goes to a new delta for the same file."""
+        ids = {delta.id for delta in new}
+        old = [it for it in self._members if it.id in going and it.id not in ids]
+        old = [it for it in old if len(new) == 1 or not it.reason.startswith(UNREVIEWED)]
+        renamed = []
+        for delta in reversed(new):
+            files = set(delta.files.select(list(self._stages)))
+            alike = [it for it in old if not files.isdisjoint(it.files.named())]
+            former = min(
+                reversed(alike), key=lambda it: len(files.symmetric_difference(it.files.named())), default=None
+            )
+            old = [it for it in old if it is not former]
+            renamed.append(delta.changed({"id": former.id}) if former else delta)
+        return renamed[::-1]
 
     def _draft(self, going: Collection[str], rules: Sequence[Rule]) -> Draft:
         first, ids = self._members[0], [delta.id for delta in self._spec.deltas if delta.id not in going]

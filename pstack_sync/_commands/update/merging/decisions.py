@@ -10,7 +10,7 @@ from pstack_sync._core.merge.port import PortMerge
 from pstack_sync._core.merge.stages import Rewrites
 from pstack_sync._core.merge.texts import Fate
 from pstack_sync._core.piisms import Allowance
-from pstack_sync._text.edits import excerpt
+from pstack_sync._text.edits import Edit, excerpt, splice
 from pstack_sync._text.word_diff import word_diff
 from pstack_sync._text.yaml_values import bare
 from pstack_sync._values.findings import Code, Finding
@@ -44,7 +44,9 @@ def _lost_edits(file: Merged, move: Move) -> Iterator[Finding]:
     place = move.sides.spec.mounted(file.file.path or file.file.old_path)
     for spot, deltas in file.owners.items():
         for delta in deltas if spot.fate in _WHY and file.file.path else ():
-            words = word_diff(excerpt(file.base, *spot.base), excerpt(file.ours, *spot.ours), 5)
+            (start, end), ours = spot.base, file.ours[slice(*spot.ours)]
+            edited = splice(file.base, [Edit(start, end, ours)])
+            words = word_diff(excerpt(file.base, start, end), excerpt(edited, start, start + len(ours)), 5)
             message = f"An edit of {delta.id} is retired: {_WHY[spot.fate]}."
             yield Finding(Code.RETIRED, place, message, delta=delta.id, detail="\n".join(words))
 

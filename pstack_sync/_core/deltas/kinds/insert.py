@@ -19,7 +19,8 @@ class Insert(Delta):
         self.anchor = typed(entry, self.side)
         self.text = whole_lines(typed(entry, "text"))
         self.pattern = None
-        if entry.get("match") == "first-regex":
+        self.by_shape = entry.get("match") == "first-regex"
+        if self.by_shape:
             self.pattern = compile_pattern(self.anchor, self.where, regex.MULTILINE)
 
     def apply(self, upstream: File, mode: Mode, text: str | None) -> Effect:

@@ -12,6 +12,7 @@ from pstack_sync._values import limits
 from pstack_sync._values.errors import ConfigError
 from pstack_sync._values.files import File, Mode, Tree
 
+_WORDS_ONLY = r"(?:\\[b\W]|[^\\.*+?\[({|^$])*"
 _SHORT = 16  # with a longer replacement, a regex could fill the memory before its result is measured
 
 
@@ -23,6 +24,7 @@ class Replace(Delta):
         self.by = self.one_of("find", "regex")
         self.find = typed(entry, self.by)
         self.pattern = compile_pattern(self.find, self.where) if self.by == "regex" else None
+        self.by_shape = bool(self.pattern) and not regex.fullmatch(_WORDS_ONLY, self.find)
         self.replacement = typed(entry, "with")
         self.count = entry.get("count")
 

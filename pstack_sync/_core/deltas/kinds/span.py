@@ -21,8 +21,9 @@ class Span(Delta):
         if ("to" in entry) != (self.by == "from"):
             raise ConfigError(f"{self.where} needs from and to together, or heading alone.")
         self.anchor = typed(entry, self.by)
+        self.by_shape = self.by == "heading"
         self.replacement = typed(entry, "with")
-        if self.by == "heading" and self.replacement:
+        if self.by_shape and self.replacement:
             self.replacement = whole_lines(self.replacement)
 
     def apply(self, upstream: File, mode: Mode, text: str | None) -> Effect:
