@@ -17,6 +17,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
 
 from tests.happenings import before_renaming, during_the_wait, killed
+from tests.merging import BOTH, OURS, THEIRS, resolve
 from tests.world import IDENTITY, Port, Repository, commit_all, delta, git, tree_of
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
@@ -25,7 +26,9 @@ WORD = re.compile(rb"word\d+x")
 TEXT = "# {}\n\n" + "".join(f"Step {number} of making the tea, in full.\n\n" for number in range(5))
 SHIPPED = ["skills/a.md", "skills/b.md", "one.md", "two.md", "new.md"]
 RECORD = ("record", "--reason", "Ours.")
+CONTINUE = ("update", "--continue", "--reason", "Ours.")
 COMMANDS = [("sync-upstream",), ("sync-upstream", "--force"), ("update",), RECORD, RECORD, (*RECORD, "skills")]
+COMMANDS += [("tidy",), ("update", "--merge")]
 
 
 def words_in(folder):
@@ -137,6 +140,21 @@ class WorkingCopies(RuleBasedStateMachine):
                 commit_all(port.root)
         self.checked(port, command)
 
+    @rule(side=st.sampled_from([OURS, THEIRS, BOTH]), end=st.sampled_from([CONTINUE, CONTINUE, ("update", "--abort")]))
+    def a_merge_conflicts(self, side, end):
+        port, path = self.dice.choice(self.ports), "skills/a.md"
+        self.add_word(port.out(path))
+        self.checked(port, RECORD)
+        self.upstream.commit({f"kit/{path}": TEXT.format("a") + f"Upstream's line {self.written}.\n"})
+        self.checked(port, ("update", "--merge"))
+        if (port.root / ".pstack-sync/merge.json").exists():
+            resolve(port.out(path), side)
+            self.add_word(port.out(self.dice.choice(SHIPPED)))
+            words = self.kept(port)
+            if self.run(port, end).status:
+                assert self.run(port, ("update", "--abort")).status == 0
+            assert words <= self.kept(port)
+
     @rule(other=st.sampled_from(COMMANDS))
     def two_commands_run_at_once(self, other):
         port, command = self.worked_on()
@@ -149,10 +167,14 @@ class WorkingCopies(RuleBasedStateMachine):
     @rule()
     def a_file_is_saved_just_before_a_command_replaces_it(self):
         port, command = self.worked_on()
-        changes = [it["path"] for it in port.run(*command, "--dry-run").json.get("changes", ())]
+        preview = port.run(*command, "--dry-run").json
+        changes, first = (
+            [it["path"] for it in preview.get("changes", ())],
+            "merge" if preview.get("open") else "journal",
+        )
         if paths := [path for path in changes if path.startswith(("out/", "deltas/files/"))]:
             words, path = self.kept(port), port.root / self.dice.choice(paths)
-            with before_renaming("journal.json", lambda: words.add(self.add_word(path))):
+            with before_renaming(f"{first}.json", lambda: words.add(self.add_word(path))):
                 self.run(port, command)
             assert words <= self.kept(port)
 

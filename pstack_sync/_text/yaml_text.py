@@ -79,7 +79,13 @@ class YamlText:
         starts, ends = [it[0].start_mark.index for it in items], [self._end(it[1]) for it in items]
         kept = [index for index in range(len(items)) if index not in indexes]
         for index in indexes:
-            if not collection.flow_style and not is_list and self._follows_a_dash(starts[index]) and kept:
+            if (
+                not collection.flow_style
+                and not is_list
+                and kept
+                and index < kept[0]
+                and self._follows_a_dash(starts[0])
+            ):
                 yield Edit(starts[index], starts[index + 1], "")
             elif not collection.flow_style:
                 after = ends[index - 1] if index else line_bounds(self.text, *[collection.start_mark.index] * 2)[0]

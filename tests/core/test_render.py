@@ -272,3 +272,16 @@ def test_a_link_that_leads_out_is_refused(links):
     assert (
         error_of(Memory(links).render) == "UpstreamError: kit/l0 is a symlink that leads out of the output. Exclude it."
     )
+
+
+@pytest.mark.parametrize(
+    ("declared", "what"),
+    [
+        (delta("replace", A, "d", find="a", with_="Use THE HOST'S WORDS."), "THE HOST'S WORDS in its with"),
+        (delta("insert", A, "d", after="a", text="THE HOST'S WORDS"), "THE HOST'S WORDS in its text"),
+        (delta("add", id="d", path="kept", reason="SAY WHY"), "SAY WHY in its reason"),
+    ],
+)
+def test_a_placeholder_of_a_proposal_is_a_finding(declared, what):
+    message = f"deltas/a.yaml:2: d still has {what}. Write your own words there."
+    assert said(Memory({A: "a"}, declared).render().findings) == [("placeholder", None, message)]

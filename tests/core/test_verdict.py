@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from pstack_sync._core import baselines
 from pstack_sync._core.classify import count_classes
 from pstack_sync._core.last_sync import dump_journal
 from pstack_sync._values.files import File, Mode
@@ -204,3 +205,31 @@ def test_a_shared_memo_never_hides_a_change(port):
         port.files = change if change is other.files else clean | change
         shared, alone = port.verify(memo), port.verify()
         assert (shared.findings, shared.notices) == (alone.findings, alone.notices)
+
+
+def test_an_open_merge_is_the_one_finding_beside_its_markers(port):
+    port[".pstack-sync/merge.json"] = "{}"
+    port["out/a.md"] = "one\n<<<<<<< the port\npot\n=======\ncup\n>>>>>>> upstream\n"
+    port["out/b"] = "edited"
+    verdict = port.verify()
+    assert [(it.code, it.path, it.line) for it in verdict.findings] == [
+        ("open-merge", None, None),
+        ("conflict", "a.md", 2),
+    ]
+    assert "update --continue" in verdict.findings[0].message
+    assert (verdict.spec.deltas[0].id, len(verdict.entries), verdict.notices) == ("swap", 2, ())
+    assert (list(verdict.rendered.files), list(verdict.snapshot.files)) == (["a.md", "b"], [A, "kit/b"])
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    "body",
+    [
+        ' "accepted": [\n  {"path": "a", "hash": "1"}\n  {"path": "b", "hash": "2"},\n ]\n',
+        ' "accepted": [\n  {"path": "a", "hash": "1"}\n ]\n "accepted": [\n  {"path": "b", "hash": "2"}\n ]\n',
+        ' "accepted": []\n "accepted": [\n  {"path": "a", "hash": "1"},\n  {"path": "b", "hash": "2"}\n ]\n',
+    ],
+)
+def test_baselines_that_git_has_united_are_all_read(body, newline):
+    united = File(f'{{\n "format": 1,\n{body}}}\n'.replace("\n", newline).encode())
+    assert baselines.parse(united) == {("a", "1"), ("b", "2")}

@@ -44,7 +44,12 @@ def with_entries_changed(
             yield from _rekeyed(path, text, listed(text).value[index], keys or {})
 
     def edited(text: YamlText) -> bytes:
-        text = YamlText(text.edited(lengthened(text))) if added else text
+        if any(added.values()):
+            data = text.edited(lengthened(text))
+            longer = [it for index, entry in enumerate(before[section]) for it in (entry, *added.get(index, ()))]
+            if read_document(path, File(data)).get(section) != longer:  # an alias has led it to another place
+                return data
+            text = YamlText(data)
         return text.edited(amended(text))
 
     def is_right(after: Any) -> bool:

@@ -40,13 +40,13 @@ def tidy(start: Path, dry_run: bool) -> TidyResult:
     planned, before = carry_out(folder, lambda disk: _decide(disk, memo), dry_run, memo)
     return TidyResult(
         findings=planned.findings,
-        notices=() if planned.findings else planned.notices,
+        notices=planned.notices,
         root=folder.root,
         output=before.output,
         dry_run=dry_run,
         before=tuple(delta.id for delta in before.deltas),
-        deltas=tuple(delta.id for delta in (before if planned.findings else planned.spec).deltas),
-        changes=() if planned.findings else planned.changes,
+        deltas=tuple(delta.id for delta in planned.spec.deltas),
+        changes=planned.changes,
     )
 
 
@@ -72,6 +72,8 @@ def _decide(disk: Folder, memo: Memo) -> tuple[Plan, Spec]:
     new = [delta for delta in shape.spec.deltas if delta.identity not in known]
     accept = [delta.id for delta in new if delta.baselined]
     planned = plan_sync(disk, shape.spec, snapshot, Options(accept=accept), memo, shape.written)
+    if planned.findings:
+        return refusal(planned.findings)
     displaced = {**planned.displaced, **losing_words(planned, spec, [delta.id for delta in new])}
     return replace(planned, displaced=displaced, notices=tuple(passes.notices())), spec
 

@@ -9,7 +9,10 @@ from pstack_sync._values.files import File, Tree
 
 
 def losing_words(planned: Plan, before: Spec, new: Sequence[str] = ()) -> Tree:
-    """The delta files that lose a delta, and the sources that lose a word, as they are now."""
+    """The delta files that lose a delta, and the sources that lose a word, as they are now.
+
+    A delta with an id in `new` counts as lost, since it may not say what it did.
+    """
     staying = {delta.id for delta in planned.spec.deltas}.difference(new)
     topics = {delta.place.file for delta in before.deltas if delta.id not in staying}
     sources = {path for delta in before.deltas for path in delta.sources}

@@ -167,3 +167,12 @@ def test_the_next_run_reads_the_steps_back_and_names_its_own_copies_too(root, fo
     assert Stage(folder).left() == (steps, "there") == ([(0, "journal", OLD.sha256, MID.sha256)], "there")
     _, notices = take_turn(folder, lambda _: Decision(None, RECORD[:1], {"out": OLD}))
     assert [notice.path for notice in notices] == ["there", ".pstack-sync/saved/1"]
+
+
+MERGE = [Change("copy", None, NEW), Change(".pstack-sync/merge.json", None, NEW), Change("out", OLD, NEW)]
+
+
+@pytest.mark.parametrize(("at", "finished"), [("/copy", False), ("/merge.json", True), ("/out", True)])
+def test_a_merge_that_had_written_anything_is_finished(folder, before, at, finished):
+    kill(folder, MERGE, at)
+    assert idle(folder) == ((before | {"copy": "new", "out": "new"}, [RESUMED]) if finished else (before, []))

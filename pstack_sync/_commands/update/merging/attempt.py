@@ -1,6 +1,6 @@
 """One try at a merge: a plan that finishes it, or one that leaves it open with the output to edit."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from pstack_sync._adapters.declarations.revisions import with_allowances
@@ -8,7 +8,7 @@ from pstack_sync._adapters.workspace import Folder
 from pstack_sync._commands.sync_upstream.settle import plan_sync
 from pstack_sync._commands.update import asking, fixes
 from pstack_sync._commands.update.merging.by_hand import hand_edits, resolved
-from pstack_sync._commands.update.merging.carry import Carried, carry
+from pstack_sync._commands.update.merging.carry import Carried, carry, place_of
 from pstack_sync._commands.update.merging.decisions import decisions, retired_allowance
 from pstack_sync._commands.update.merging.showing import finishing, opening, showing
 from pstack_sync._commands.update.move import Updated
@@ -70,9 +70,16 @@ def attempt(disk: Folder, move: Move, state: OpenMerge, reason: str | None, memo
     if findings:
         planned = opening(disk, planned, state, shown, draft)
     else:
-        planned = replace(planned, displaced={**planned.displaced, **losing_words(planned, sides.spec)})
+        lost = losing_words(planned, sides.spec, _cut_down(move, merge, edits))
+        planned = replace(planned, displaced={**planned.displaced, **lost})
         planned = finishing(disk, planned, state, edits)
     return Updated.of(move, planned, changed_words(move, shape.rendered))
+
+
+def _cut_down(move: Move, merge: PortMerge, edited: Collection[str]) -> list[str]:
+    """The deltas that may keep their ids and lose some of their own words."""
+    by_hand = [name for file in merge.files if place_of(file, move) in edited for name in file.file.meant]
+    return by_hand + [delta.id for file in merge.files for deltas in file.owners.values() for delta in deltas]
 
 
 def _about_declarations(findings: Sequence[Finding], move: Move, merge: PortMerge) -> Iterator[Finding]:
