@@ -69,12 +69,13 @@ def _decide(disk: Folder, memo: Memo) -> tuple[Plan, Spec]:
     passes = Passes(Shape(disk, snapshot, memo, spec, rendered, ()), today)
     shape = passes.run([delta.id for delta in fresh])
     known = {delta.identity for delta in spec.deltas}
-    new = [delta for delta in shape.spec.deltas if delta.identity not in known]
-    accept = [delta.id for delta in new if delta.baselined]
+    new = [delta.id for delta in shape.spec.deltas if delta.identity not in known]
+    # The output lacks the same words of upstream's as before, whichever delta now hides them.
+    accept = [delta.id for delta in shape.spec.deltas if delta.baselined]
     planned = plan_sync(disk, shape.spec, snapshot, Options(accept=accept), memo, shape.written)
     if planned.findings:
         return refusal(planned.findings)
-    displaced = {**planned.displaced, **losing_words(planned, spec, [delta.id for delta in new])}
+    displaced = {**planned.displaced, **losing_words(planned, spec, new)}
     return replace(planned, displaced=displaced, notices=tuple(passes.notices())), spec
 
 

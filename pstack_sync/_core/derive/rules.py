@@ -15,7 +15,7 @@ from pstack_sync._values import limits, paths
 from pstack_sync._values.globs import Globs, escape
 
 _MANY = 3  # files for each that a rule must pass over, and hits for each that agrees
-_NEAR = 12
+_NEAR = 12  # characters around a match, up to which a change is of the match itself
 
 
 class Rule(NamedTuple):

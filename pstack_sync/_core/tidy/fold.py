@@ -66,10 +66,8 @@ class Fold:
         renamed = []
         for delta in reversed(new):
             files = set(delta.files.select(list(self._stages)))
-            alike = [it for it in old if not files.isdisjoint(it.files.named())]
-            former = min(
-                reversed(alike), key=lambda it: len(files.symmetric_difference(it.files.named())), default=None
-            )
+            alike = [it for it in reversed(old) if not files.isdisjoint(it.files.named())]
+            former = min(alike, key=lambda it: len(files ^ set(it.files.named())), default=None)
             old = [it for it in old if it is not former]
             renamed.append(delta.changed({"id": former.id}) if former else delta)
         return renamed[::-1]
@@ -142,10 +140,8 @@ class Fold:
         draft, pairs = self._draft(going, rules), {}
         new = self._drafted(draft)
         for path, wanted in self._wanted.items():
-            text = result(
-                self._texts[path], [*self._without(path, going), *[it for it in new if it.files.matches(path)]]
-            )
-            pairs[path] = (File(text.encode()), File(wanted.encode()))
+            chain = [*self._without(path, going), *[rule for rule in new if rule.files.matches(path)]]
+            pairs[path] = (File(result(self._texts[path], chain).encode()), File(wanted.encode()))
         return None if derive(pairs, draft, pairs, by_sentences) else self._drafted(draft)
 
 

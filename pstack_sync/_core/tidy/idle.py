@@ -51,11 +51,10 @@ def _candidates(item: Shipped, chain: Sequence[Delta]) -> Iterator[set[str]]:
         yield set(names)
         yield from map(set, combinations(names[:20], 2))
     tangled = {name for names in tangles for name in names}
-    rules = {
-        index: it.delta for index, it in enumerate(stages) if it.delta.is_rule and it.delta.found(stages[0].before)
-    }
+    rules = {at: it.delta for at, it in enumerate(stages) if it.delta.is_rule and it.delta.found(stages[0].before)}
     for index, it in enumerate(stages):
         later = [rule for at, rule in rules.items() if at > index]
-        if it.hits and not it.delta.is_rule and not it.delta.replaces_whole:
-            forestalls = (len(rule.found(it.before)) > len(rule.found(it.after)) for rule in later)
-            yield from [{it.delta.id}] if it.delta.id in tangled or any(forestalls) else []
+        is_named = it.hits and not it.delta.is_rule and not it.delta.replaces_whole
+        forestalls = (len(rule.found(it.before)) > len(rule.found(it.after)) for rule in later)
+        if is_named and (it.delta.id in tangled or any(forestalls)):
+            yield {it.delta.id}
