@@ -29,6 +29,8 @@ def _one(folder: Path, label: str, size: int, separator: str) -> list[bool]:
     port.declare(delta("replace", "**/*.md", find="AskQuestion", with_="a question", count=EDITS))
     next_commit = upstream.commit({f"kit/{PATH}": text.replace(" mark", " note")})
     questioned = upstream.commit({f"kit/{PATH}": text.replace("AskQuestion", "TodoWrite")})
+    longer = separator.join(part.replace(" ", " new ", 1) for part in parts)
+    later = upstream.commit({f"kit/{PATH}": text.replace(separator.join(parts), longer).replace(" mark", " note")})
 
     def ours(*arguments: str, status: int = 0, prepare=lambda: None, at: Path = port.root) -> Job:
         return Job([PROGRAM, *arguments], at, prepare, status)
@@ -63,6 +65,8 @@ def _one(folder: Path, label: str, size: int, separator: str) -> list[bool]:
             prepare=copy,
             at=folder / "copy",
         ),
+        "tidy": ours("tidy"),
+        "update --merge": ours("update", later, "--merge"),
     }
     print(f"{label}, {EDITS:,} edits")
     return [judged(name, once(job).seconds, 60, "s") for name, job in jobs.items()]

@@ -18,6 +18,11 @@ from pstack_sync._cli.app import run
 PROJECT = Path(__file__).resolve().parents[1]
 CORPUS = PROJECT.parent / "shared/corpus/cursor-plugins-text.bundle"
 FULL_UPSTREAM = os.environ.get("PSTACK_SYNC_UPSTREAM")
+# By the variable that names a clone of it: its name, its commit, and upstream's that it was taken from.
+REAL_PORTS = {
+    "PSTACK_CLAUDE": ("michael-denyer/pstack-claude", "ce6af67", "3fe2823"),
+    "OMP_PSTACK": ("DefaceRoot/omp-pstack", "30598c7", "195d935"),
+}
 PROGRAM = [sys.executable, "-m", "pstack_sync"]
 IDENTITY = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
 

@@ -95,7 +95,7 @@ def line_bounds(text: str, start: int, end: int) -> tuple[int, int]:
 
 def is_line(text: str, start: int, end: int) -> bool:
     """Whether a range is one whole line, with its newline."""
-    return text[start - 1 : start] in ("", "\n") and text.find("\n", start) == end - 1 >= start
+    return text[start - 1 : start] in ("", "\n") and text.find("\n", start, end) == end - 1 >= start
 
 
 def excerpt(text: str, start: int, end: int, reach: int = 60) -> str:

@@ -5,16 +5,11 @@ import os
 import pytest
 
 from tests.merging import BOTH, OURS, THEIRS, git_merge, resolve
-from tests.world import FULL_UPSTREAM, Port, delta, git
-
-PORTS = {
-    "PSTACK_CLAUDE": ("michael-denyer/pstack-claude", "ce6af67", "3fe2823"),
-    "OMP_PSTACK": ("DefaceRoot/omp-pstack", "30598c7", "195d935"),
-}
+from tests.world import FULL_UPSTREAM, REAL_PORTS, Port, delta, git
 
 
 def adopted(tmp_path, variable, *options):
-    name, rev, base = PORTS[variable]
+    name, rev, base = REAL_PORTS[variable]
     if not FULL_UPSTREAM or variable not in os.environ:
         pytest.skip(f"set PSTACK_SYNC_UPSTREAM, and {variable} to a clone of {name}")
     tmp_path.mkdir(exist_ok=True)
@@ -26,7 +21,7 @@ def adopted(tmp_path, variable, *options):
     return port
 
 
-@pytest.mark.parametrize("variable", PORTS)
+@pytest.mark.parametrize("variable", REAL_PORTS)
 def test_a_real_port_adopts_with_no_hint_and_keeps_every_byte(tmp_path, variable):
     port = adopted(tmp_path, variable)
     assert port.ok("verify-sync").json["counts"]["translated"] >= 59

@@ -72,6 +72,8 @@ class _Text:
 
 def learn(upstream: Mapping[str, str], texts: Mapping[str, str], wanted: Mapping[str, str]) -> list[Rule]:
     """In the order in which they apply. `texts` has every file that a rule could reach, and `wanted` the edited."""
+    if sum(text != texts[path] for path, text in wanted.items()) < 2:
+        return []
     files = {path: _Text(upstream[path], text, wanted.get(path, text)) for path, text in texts.items()}
     rules: list[Rule] = []
     tries = limits.LEARNING_BYTES // (sum(map(len, texts.values())) + 1)

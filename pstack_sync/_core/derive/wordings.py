@@ -8,11 +8,12 @@ from itertools import product
 from typing import NamedTuple
 
 from pstack_sync._text.diff import PHRASE
-from pstack_sync._text.edits import Edit, is_line, line_bounds, within
+from pstack_sync._text.edits import Edit, is_line, within
 from pstack_sync._text.rewording import WORD
 
 _TOKEN = re.compile(rf"{WORD}(?:'s)?|\*\*|\S")
 _LONGEST = 80
+_LINE = 2_000
 _CONTEXT = 3  # tokens on each side
 _RUN = 3  # edits
 
@@ -61,7 +62,7 @@ def _in_context(text: str, run: Sequence[Edit], low: int, high: int) -> Iterator
         return
     before = [it.start() for it in _TOKEN.finditer(text, max(0, start - 2 * _LONGEST), start)][-_CONTEXT:]
     after = [it.end() for it in _TOKEN.finditer(text, end, end + 2 * _LONGEST)][:_CONTEXT]
-    line = line_bounds(text, start, start)[0]
+    line = max(far := max(0, start - _LINE), text.rfind("\n", far, start))
     for left, right in product({start, *before}, {end, *after}):
         if low <= left and right <= high and not _is_cut_off(text, left, right):
             old, new = text[left:right], within(text, left, right, run)

@@ -1,5 +1,6 @@
 """Each file that both sides changed, merged: what a rule translates is applied to all three texts first."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -120,9 +121,11 @@ def merged_file(file: Edited, step: Step) -> Merged:
         base, theirs = _translated(file, step)
         spots = merge(base, ours, theirs)
     changes = marks(file.stages) if any(spot.fate is not Fate.CARRIED for spot in spots) else []
+    starts, ends = [it.start for it in changes], [it.end for it in changes]
     settled, owners = [], {}
     for spot in spots:
-        near = {name for it in changes if it.start <= spot.ours[1] and spot.ours[0] <= it.end for name in it.deltas}
+        reached = changes[bisect_left(ends, spot.ours[0]) : bisect_right(starts, spot.ours[1])]
+        near = {name for it in reached for name in it.deltas}
         everyone = [was.delta for was in file.meant.values()]
         deltas = [delta for delta in everyone if delta.id in near] or everyone
         if spot.fate is Fate.DELETED and not all(map(may_go_unasked, deltas)):

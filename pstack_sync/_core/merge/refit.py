@@ -1,5 +1,6 @@
 """A file's named deltas rewritten, each in its place, so that they turn a new upstream text into the wanted one."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from pstack_sync._core.deltas import Delta
@@ -23,6 +24,8 @@ def refit(text: str, chain: Sequence[Delta], meant: Meant, wanted: str) -> Rewri
         stages = trace(text, rewritten(chain, guess))
         if (stages[-1].after if stages else text) == wanted and not any(it.misfit for it in stages):
             return guess
+    if chain[-1].replaces_whole and chain[-1].id in meant:
+        return {chain[-1].id: fitted(meant[chain[-1].id], text, wanted)}
     rewrites, meant = replay(text, chain, meant, _insisting)
     tried: set[tuple[str, str]] = set()
     for _ in range(3 * len(meant)):
@@ -100,7 +103,9 @@ def _owner(edit: Edit, changes: Sequence[Change], meant: Meant) -> str:
     def distance(change: Change) -> int:
         return max(change.start - edit.end, edit.start - change.end)
 
-    nearest = min(changes, key=distance, default=None)
+    first = bisect_left(changes, edit.start, key=lambda change: change.end)
+    last = bisect_right(changes, edit.end, key=lambda change: change.start)
+    nearest = min(changes[max(0, first - 1) : last + 1], key=distance, default=None)
     whole = [name for name, was in meant.items() if was.delta.replaces_whole]
     if nearest is None or (whole and distance(nearest) > 0):
         return (whole or list(meant))[-1]

@@ -16,7 +16,7 @@ def idle(chains: Mapping[str, Sequence[Delta]], rendered: Rendered) -> dict[str,
     while True:
         found: dict[str, set[str]] = {}
         for path, chain in chains.items():
-            for name in _in_file(shipped[path], chain, staying) if shipped[path].steps else ():
+            for name in _in_file(shipped[path], chain, staying) if shipped[path].steps and len(chain) > 1 else ():
                 found.setdefault(name, set()).add(path)
         rules = {delta.id for chain in chains.values() for delta in chain if delta.is_rule and delta.id in found}
         if not (needed := {name for name in rules if found[name] != rendered.matches[name].keys()}):
