@@ -50,14 +50,15 @@ class Passes:
         told, matches = {notice.delta for notice in self._said}, self._shape.rendered.matches
         gone = [delta.id for key, delta in before.items() if key not in after and delta.id not in told]
         new = [delta for key, delta in after.items() if key not in before and delta.reason != _KEEPS]
+        old_rules = {(delta.id, delta.files) for delta in before.values()}  # one may have a new count
         if gone:
             words = f"- {_listed(gone)}\n+ {_listed([delta.id for delta in new])}"
             yield Finding(Code.MERGED, None, f"Folded {plural(len(gone), 'delta')} into {len(new):,}.", detail=words)
         for delta in new:
-            if delta.is_rule:
+            if delta.is_rule and (delta.id, delta.files) not in old_rules:
                 hits = matches[delta.id]
                 what = f"is a new rule, with {plural(sum(hits.values()), 'hit')} in {plural(len(hits), 'file')}."
-                words = "\n".join(f"{key}: {delta.entry[key]}" for key in ("regex", "with"))
+                words = "\n".join(f"{key}: {delta.entry[key]}" for key in ("regex", "with") if key in delta.entry)
                 yield replace(delta.finding(Code.RULE, None, what), detail=words)
 
     def _chains(self) -> dict[str, list[Delta]]:
