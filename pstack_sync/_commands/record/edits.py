@@ -10,7 +10,7 @@ from pstack_sync._commands.record.choice import choose
 from pstack_sync._commands.record.declarations import declarations_for
 from pstack_sync._commands.record.naming import Naming
 from pstack_sync._commands.record.reshape import Shape, reshaped
-from pstack_sync._commands.sync_upstream.settle import carry_out, plan_sync
+from pstack_sync._commands.sync_upstream.settle import carry_out, no_plan, plan_sync
 from pstack_sync._commands.verify_sync import verify
 from pstack_sync._core.last_sync import read_records
 from pstack_sync._core.merge import markers
@@ -46,7 +46,7 @@ def record(
 
     def decide(disk: Folder) -> tuple[Plan, Recorded]:
         done = _decide(disk, start, reason, typed, naming or Naming(), again, memo)
-        return done.plan or Plan(done.spec, (), tuple(done.findings), (), (), {}, {}, False), done
+        return done.plan or no_plan(done.spec, done.findings), done
 
     planned, done = carry_out(folder, decide, dry_run, memo)
     said = {notice.path for notice in done.notices}

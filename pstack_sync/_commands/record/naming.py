@@ -42,16 +42,21 @@ def naming_from(purpose: str | None, delta_id: str | None, to: str | None) -> Na
     return Naming(purpose, delta_id, to)
 
 
+def taken_sources(disk: Reader, spec: Spec) -> list[str]:
+    """Where a new source cannot go: the files under `deltas/`, and the folders there that are copied whole."""
+    return [*disk.walk(paths.DELTAS, paths.is_clutter), *[add.top for add in spec.adds() if add.sources]]
+
+
 class NamedDraft(Draft):
     """An id that another file's edit could get too ends in a mark of the first edited path."""
 
     def __init__(
         self, reason: str, naming: Naming, edited: Sequence[str], disk: Reader, spec: Spec, rendered: Rendered
     ) -> None:
-        ids, copied = [delta.id for delta in spec.deltas], [add.top for add in spec.adds() if add.sources]
+        ids = [delta.id for delta in spec.deltas]
         if naming.id in ids:
             raise ConfigError(f"--id {naming.id} is already used at {spec.delta(naming.id).place}. Choose another.")
-        super().__init__(reason, ids, [*disk.walk(paths.DELTAS, paths.is_clutter), *copied], naming.purpose)
+        super().__init__(reason, ids, taken_sources(disk, spec), naming.purpose)
         self._asked, first = naming.id, min(edited, default="")
         self._mark = hashlib.sha256(os.fsencode(first)).hexdigest()[:4]
         self._label = f"{slug(short_name(first))}-{self._mark}"

@@ -18,6 +18,7 @@ from pstack_sync._values import paths
 from pstack_sync._values.changes import Overlay
 from pstack_sync._values.errors import ConfigError
 from pstack_sync._values.files import Writes
+from pstack_sync._values.findings import Finding
 from pstack_sync._values.memo import Memo
 
 T = TypeVar("T")
@@ -45,6 +46,11 @@ def plan_sync(
     from pstack_sync._commands.sync_upstream.older_pin import written_at_another_pin  # it loads git
 
     return replace(planned, findings=(*planned.findings, *written_at_another_pin(disk, planned, snapshot, memo)))
+
+
+def no_plan(spec: Spec, findings: Sequence[Finding] = ()) -> Plan:
+    """Of a command that refuses, or has nothing to do."""
+    return Plan(spec, (), tuple(findings), (), (), {}, {}, False)
 
 
 def carry_out(

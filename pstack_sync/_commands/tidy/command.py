@@ -1,12 +1,12 @@
 """Whether a port can be tidied, and what a tidy did."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pstack_sync._adapters.workspace import Folder, open_port
 from pstack_sync._commands.record.reshape import Shape
-from pstack_sync._commands.sync_upstream.settle import carry_out, plan_sync
+from pstack_sync._commands.sync_upstream.settle import carry_out, no_plan, plan_sync
 from pstack_sync._commands.tidy.passes import Passes
 from pstack_sync._commands.verify_sync import verify
 from pstack_sync._core.last_sync import read_records
@@ -18,7 +18,6 @@ from pstack_sync._core.spec import Spec
 from pstack_sync._values import paths
 from pstack_sync._values.changes import Change
 from pstack_sync._values.files import File, Tree
-from pstack_sync._values.findings import Finding
 from pstack_sync._values.memo import Memo
 from pstack_sync._values.result import Result
 
@@ -53,18 +52,14 @@ def tidy(start: Path, dry_run: bool) -> TidyResult:
 def _decide(disk: Folder, memo: Memo) -> tuple[Plan, Spec]:
     verdict, lock = verify(disk, memo), read_records(disk, memo).lock
     spec, snapshot, rendered = verdict.spec, verdict.snapshot, verdict.rendered
-
-    def refusal(findings: Sequence[Finding]) -> tuple[Plan, Spec]:
-        return Plan(spec, (), tuple(findings), (), (), {}, {}, False), spec
-
     if not (snapshot and rendered and lock):
-        return refusal(verdict.findings)
+        return no_plan(spec, verdict.findings), spec
     fresh = [delta for delta in spec.deltas if lock.deltas.get(delta.id, [None])[0] != delta.digest]
     today = dict(_as_locked(disk, spec, rendered, lock))
     # A port that fails for another cause than a new rule has no output that is known to be right.
     only_rules = fresh and all(it.is_rule and not it.drops_files for it in fresh) and lock.commit == spec.pin.rev
     if verdict.findings and not (only_rules and _waits_for_tidy(today, rendered, lock)):
-        return refusal(verdict.findings)
+        return no_plan(spec, verdict.findings), spec
 
     passes = Passes(Shape(disk, snapshot, memo, spec, rendered, ()), today)
     shape = passes.run([delta.id for delta in fresh])
@@ -74,7 +69,7 @@ def _decide(disk: Folder, memo: Memo) -> tuple[Plan, Spec]:
     accept = [delta.id for delta in shape.spec.deltas if delta.baselined]
     planned = plan_sync(disk, shape.spec, snapshot, Options(accept=accept), memo, shape.written)
     if planned.findings:
-        return refusal(planned.findings)
+        return no_plan(spec, planned.findings), spec
     displaced = {**planned.displaced, **losing_words(planned, spec, new)}
     return replace(planned, displaced=displaced, notices=tuple(passes.notices())), spec
 

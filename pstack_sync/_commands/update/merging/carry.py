@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from pstack_sync._adapters.declarations.revisions import with_allowances, with_rewrites
 from pstack_sync._commands.record.edits import declared
-from pstack_sync._commands.record.naming import Naming
+from pstack_sync._commands.record.naming import Naming, taken_sources
 from pstack_sync._commands.record.reshape import Shape
 from pstack_sync._commands.update.passages import side_by_side
 from pstack_sync._commands.update.target import Move
@@ -18,7 +18,6 @@ from pstack_sync._core.merge.revise import renamed
 from pstack_sync._core.merge.stages import Rewrites, text_of, with_text
 from pstack_sync._core.merge.texts import Spot
 from pstack_sync._text.edits import excerpt
-from pstack_sync._values import paths
 from pstack_sync._values.files import File
 from pstack_sync._values.findings import Code, Finding
 from pstack_sync._values.memo import Memo
@@ -48,7 +47,7 @@ def carry(move: Move, merge: PortMerge, wanted: Mapping[str, str], memo: Memo) -
     """`wanted` has the maintainer's text for some files, by upstream path."""
     sides = move.sides
     shape = Shape(sides.disk, sides.new, memo, sides.spec, sides.after, (), move.settings)
-    taken = [*sides.disk.walk(paths.DELTAS, paths.is_clutter), *[add.top for add in sides.spec.adds() if add.sources]]
+    taken = taken_sources(sides.disk, sides.spec)
     rewrites = merge.rewrites(wanted, Draft("", [delta.id for delta in sides.spec.deltas], taken))
     shape = shape.with_files(with_rewrites(shape.reader, sides.spec, rewrites))
     shape = _with_moved_allowances(shape, move)

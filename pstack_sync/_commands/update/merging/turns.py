@@ -7,7 +7,7 @@ from pstack_sync._adapters.declarations import load_settings
 from pstack_sync._adapters.git.history import Commit
 from pstack_sync._adapters.workspace import Folder
 from pstack_sync._adapters.workspace.stage import Stage
-from pstack_sync._commands.sync_upstream.settle import carry_out, refuse_unknown_baselines
+from pstack_sync._commands.sync_upstream.settle import carry_out, no_plan, refuse_unknown_baselines
 from pstack_sync._commands.sync_upstream.source import Source
 from pstack_sync._commands.update.files import file_changes
 from pstack_sync._commands.update.merging.attempt import attempt
@@ -17,7 +17,6 @@ from pstack_sync._commands.update.target import Move, both_sides, move_to
 from pstack_sync._core import baselines
 from pstack_sync._core.merge.open_merge import OpenMerge, read_merge
 from pstack_sync._core.plan import Options, Plan
-from pstack_sync._core.spec import Spec
 from pstack_sync._values import paths
 from pstack_sync._values.changes import Overlay
 from pstack_sync._values.errors import ConfigError, UpstreamError
@@ -77,7 +76,7 @@ def abort(folder: Folder, dry_run: bool) -> Updated:
             return _nothing_open(disk, again, memo)
         changes, displaced = taking_back(disk, state)
         spec = load_settings(Overlay(None, state.before), memo)
-        return _in_place(replace(_no_plan(spec), changes=tuple(changes), displaced=displaced), state.new)
+        return _in_place(replace(no_plan(spec), changes=tuple(changes), displaced=displaced), state.new)
 
     return _turn(folder, decide, dry_run, merging=True)
 
@@ -107,12 +106,8 @@ def _nothing_open(disk: Folder, interrupted: bool, memo: Memo) -> Updated:
     if not interrupted:
         raise ConfigError("No merge is open. Start one with `update --merge`.")
     spec = load_settings(disk, memo)
-    return _in_place(_no_plan(spec), spec.pin.rev)
-
-
-def _no_plan(spec: Spec) -> Plan:
-    return Plan(spec, (), (), (), (), {}, {}, False, is_no_sync=True)
+    return _in_place(no_plan(spec), spec.pin.rev)
 
 
 def _in_place(planned: Plan, left: str) -> Updated:
-    return Updated(left, planned.spec.pin.rev, left == planned.spec.pin.rev, (), (), planned)
+    return Updated(left, planned.spec.pin.rev, left == planned.spec.pin.rev, (), (), replace(planned, is_no_sync=True))
