@@ -25,6 +25,8 @@ class Capability(NamedTuple):
     status: str
     evidence: str
     place: Place
+    provides: tuple[str, ...] = ()
+    """The host's rules whose text is no piism, since the package supplies that feature."""
 
 
 def mounted(mounts: Mapping[str, str], upstream: str) -> str | None:
@@ -49,6 +51,10 @@ class Spec:
     forbid: tuple[ForbidRule, ...] = ()
     allow: tuple[Allowance, ...] = ()
     capabilities: tuple[Capability, ...] = ()
+    format: int = 1
+
+    def provided(self) -> frozenset[str]:
+        return frozenset(rule for capability in self.capabilities for rule in capability.provides)
 
     def adds(self) -> list[Delta]:
         return [delta for delta in self.deltas if delta.adds_files]

@@ -3,6 +3,8 @@
 from collections.abc import Collection
 
 FORMAT = 1
+PORT_FORMAT = 2
+"""The newest that `port.yaml` may state. Every other file, and the JSON output, is at `FORMAT`."""
 
 
 class PortError(Exception):
@@ -28,10 +30,10 @@ class LimitError(PortError):
     """An input is past a stated limit."""
 
 
-def refuse_newer(version: object, where: str) -> None:
-    if isinstance(version, int) and version > FORMAT:
+def refuse_newer(version: object, where: str, newest: int = FORMAT) -> None:
+    if isinstance(version, int) and version > newest:
         raise ConfigError(
-            f"{where}: format {version} is newer than this release reads ({FORMAT}). Upgrade pstack-sync."
+            f"{where}: format {version} is newer than this release reads ({newest}). Upgrade pstack-sync."
         )
 
 

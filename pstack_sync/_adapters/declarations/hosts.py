@@ -30,4 +30,5 @@ def host_rules(host: str) -> tuple[HostRule, ...]:
 
 
 def rules_for(spec: Spec) -> tuple[Rule, ...]:
-    return (*host_rules(spec.host), *spec.forbid)
+    provided = spec.provided()
+    return (*[rule for rule in host_rules(spec.host) if rule.id not in provided], *spec.forbid)

@@ -4,10 +4,12 @@ import hashlib
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from pstack_sync._adapters.declarations.hosts import host_rules
 from pstack_sync._adapters.declarations.mistakes import Mistake, Mistakes
 from pstack_sync._adapters.declarations.settings import read_settings, refuse_reserved
 from pstack_sync._adapters.declarations.topics import Topic, read_topic
-from pstack_sync._core.spec import Spec
+from pstack_sync._core.capabilities import NOT_OBSERVED
+from pstack_sync._core.spec import Capability, Spec
 from pstack_sync._values import paths
 from pstack_sync._values.errors import ConfigError
 from pstack_sync._values.files import File, Reader, Tree
@@ -67,8 +69,22 @@ def _assemble(digest: str, spec: Spec, files: Tree, memo: Memo) -> Spec:
     for add in spec.adds():
         with mistakes.at(add.place):
             refuse_reserved(paths.join(spec.output, add.path), add.place)
+    for capability in [capability for capability in spec.capabilities if capability.provides]:
+        with mistakes.at(capability.place):
+            _check_provides(spec, capability)
     mistakes.refuse()
     return spec
+
+
+def _check_provides(spec: Spec, capability: Capability) -> None:
+    where, known = f"{capability.place}: {capability.id}", [rule.id for rule in host_rules(spec.host)]
+    if spec.format < 2:
+        raise ConfigError(f"{where} has provides, which came with format 2. Write `format: 2` in {paths.PORT_FILE}.")
+    if capability.evidence == NOT_OBSERVED:
+        raise ConfigError(f"{where} turns a rule off with no evidence. Name a test, or delete provides.")
+    if unknown := [rule for rule in capability.provides if rule not in known]:
+        advice = f"Use one of: {', '.join(known)}." if known else "It has no rules, so delete provides."
+        raise ConfigError(f"{where} provides {', '.join(unknown)}, which is no rule of host {spec.host}. {advice}")
 
 
 def _duplicates(topics: Iterable[Topic]) -> Iterator[Mistake]:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from pstack_sync._adapters.declarations.document import Map, read_document
 from pstack_sync._adapters.declarations.schemas import is_valid
-from pstack_sync._values.errors import ConfigError, PortError, refuse_newer
+from pstack_sync._values.errors import FORMAT, PORT_FORMAT, ConfigError, PortError, refuse_newer
 from pstack_sync._values.files import File
 from pstack_sync._values.findings import Place
 
@@ -41,7 +41,7 @@ def read_checked(path: str, file: File, schema: str) -> tuple[Any, Mistakes]:
     """A document, with every place where it breaks its schema."""
     document = read_document(path, file)
     if isinstance(document, Map):
-        refuse_newer(document.get("format"), path)
+        refuse_newer(document.get("format"), path, PORT_FORMAT if schema == "port" else FORMAT)
     if is_valid(document, schema):
         return document, Mistakes()
     # jsonschema takes about as long to import as a whole verify takes to run.

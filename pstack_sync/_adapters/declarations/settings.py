@@ -35,6 +35,7 @@ def read_settings(path: str, file: File) -> Spec:
         ignore=Globs(tuple(glob.removesuffix("/") for glob in globs(document.get("ignore") or []))),
         host=document.get("host", "pi"),
         tested_with=dict(document.get("tested_with", {})),
+        format=document["format"],
     )
 
 

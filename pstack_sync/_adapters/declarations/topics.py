@@ -53,7 +53,7 @@ def read_topic(path: str, file: File, sources: Tree) -> Topic:
         section("deltas", lambda entry: _delta(entry, sources)),
         section("forbid", _forbid),
         section("allow", _allowance),
-        section("capabilities", lambda row: Capability(**{key: row[key].strip() for key in row}, place=row.place())),
+        section("capabilities", _capability),
         ids,
         mistakes,
     )
@@ -71,6 +71,11 @@ def _delta(entry: Map, sources: Tree) -> Delta:
 def _forbid(entry: Map) -> ForbidRule:
     pattern = compile_pattern(entry["regex"], f"{entry.place()}: {entry['id']}", regex.MULTILINE)
     return ForbidRule(entry["id"], entry.get("hint", "Reword it."), entry.get("example"), pattern, entry.place())
+
+
+def _capability(row: Map) -> Capability:
+    words = {key: row[key].strip() for key in row if key != "provides"}
+    return Capability(**words, place=row.place(), provides=tuple(row.get("provides", ())))
 
 
 def _allowance(row: Map) -> Allowance:

@@ -11,6 +11,7 @@ from pstack_sync._adapters.declarations.hosts import host_rules, rules_for
 from pstack_sync._adapters.workspace import Folder, find_root, open_port
 from pstack_sync._commands.check_piisms.coverage import Clutter, installed_notice, scan_all, shipped_paths
 from pstack_sync._core import piisms
+from pstack_sync._core.capabilities import missing_evidence, stale_provisions
 from pstack_sync._core.piisms import Allowance, Rule, Scan
 from pstack_sync._core.spec import Spec
 from pstack_sync._values import paths
@@ -57,12 +58,24 @@ def allowances_for(spec: Spec, path: str) -> tuple[Allowance, ...]:
     return tuple(allowance for allowance in spec.allow if allowance.files.matches(path))
 
 
+def _rules_in(file: File, rules: Sequence[Rule]) -> set[str]:
+    return {hit.rule.id for hit in piisms.hits(piisms.readable(file) or "", rules)}
+
+
 def check_port(reader: Reader, memo: Memo) -> Checked:
     spec = load_spec(reader, memo)
     rules = rules_for(spec)
-    rules_key = (spec.host, *[(rule.id, rule.hint, rule.pattern.pattern) for rule in spec.forbid])
+    rules_key = (
+        spec.host,
+        *sorted(spec.provided()),
+        *[(rule.id, rule.hint, rule.pattern.pattern) for rule in spec.forbid],
+    )
+    provided = [rule for rule in host_rules(spec.host) if rule.id in spec.provided()]
+    in_use: set[str] = set()
 
     def scan(path: str, file: File) -> Scan | None:
+        if provided:
+            in_use.update(memo.of(("uses", file.fingerprint, rules_key), lambda: _rules_in(file, provided)))
         allowed = allowances_for(spec, path)
         key = ("scan", path, file.fingerprint, rules_key, allowed)
         return memo.of(key, lambda: scan_file(path, file, rules, allowed))
@@ -73,7 +86,13 @@ def check_port(reader: Reader, memo: Memo) -> Checked:
         raise ConfigError("The output holds no text to check. Run sync-upstream first.")
     used = {allowance for found in scans for allowance in found.used}
     stale = [piisms.stale_allowance(allowance) for allowance in spec.allow if allowance not in used]
-    findings = (*[finding for found in scans for finding in found.findings], *stale)
+    providers = [capability for capability in spec.capabilities if capability.provides]
+    findings = (
+        *[finding for found in scans for finding in found.findings],
+        *stale,
+        *stale_provisions(providers, in_use),
+        *missing_evidence(providers, reader),
+    )
     no_rules = Finding(Code.UNCHECKED, None, "No rule applies: the host is none, and the port forbids nothing.")
     return Checked(
         findings, len(scans), (*unread, *map(installed_notice, installed)) if rules else (no_rules,), spec.output

@@ -1,23 +1,22 @@
 """The report's values, worked out from a verify."""
 
-import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from pstack_sync._adapters.workspace import Folder
 from pstack_sync._commands.check_piisms.command import check_port
 from pstack_sync._commands.parity_report import fidelity
-from pstack_sync._commands.parity_report.model import NOT_OBSERVED, DeltaRow, FileRow, Flag, Group, Report, Since, Words
+from pstack_sync._commands.parity_report.model import DeltaRow, FileRow, Flag, Group, Report, Since, Words
 from pstack_sync._commands.verify_sync import verify
 from pstack_sync._core import lock
+from pstack_sync._core.capabilities import missing_evidence
 from pstack_sync._core.classify import Entry, count_classes
 from pstack_sync._core.spec import Spec
 from pstack_sync._core.verdict import Verdict
 from pstack_sync._values import paths
 from pstack_sync._values.errors import ConfigError
-from pstack_sync._values.files import Reader
-from pstack_sync._values.findings import Code, Finding
+from pstack_sync._values.findings import Code
 from pstack_sync._values.memo import Memo
 
 _PARTS = ("skills", "agents", "rules", "docs", "other")
@@ -50,10 +49,10 @@ def build_report(folder: Folder, against: str | None = None) -> Report:
                 hits[delta][entry.path] = 1
     piisms = None
     with suppress(ConfigError):
-        piisms = len(check_port(folder, memo).findings)
+        piisms = sum(found.code != Code.MISSING_EVIDENCE for found in check_port(folder, memo).findings)
     return Report(
         spec,
-        (*verdict.findings, *_missing_evidence(spec, folder)),
+        (*verdict.findings, *missing_evidence(spec.capabilities, folder)),
         (*folder.notices(), *verdict.notices),
         verdict.snapshot.versions() if verdict.snapshot else {},
         _group("All files", files),
@@ -87,20 +86,6 @@ def _groups(rows: Sequence[FileRow], name_of: Callable[[Entry], str], order: Seq
     for row in rows:
         members.setdefault(name_of(row.entry), []).append(row)
     return [_group(name, held) for name, held in members.items() if held]
-
-
-def _missing_evidence(spec: Spec, reader: Reader) -> Iterator[Finding]:
-    for capability in spec.capabilities:
-        path, _, name = capability.evidence.partition("::")
-        file = reader.read(path) if paths.is_safe(path) else None
-        text = file.text() if file else None
-        names = [rf"(?<![\w-]){re.escape(part)}(?![\w-])" for part in name.split("::") if part]
-        if capability.evidence != NOT_OBSERVED and not (text and all(re.search(part, text) for part in names)):
-            message = (
-                f"{capability.place}: {capability.id} cites {capability.evidence}, which does not exist. "
-                f"Name a test, or say: {NOT_OBSERVED}."
-            )
-            yield Finding(Code.MISSING_EVIDENCE, None, message, declared=capability.place)
 
 
 def _since(folder: Folder, verdict: Verdict, ref: str) -> Since | None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from pstack_sync._commands.parity_report.model import CAVEAT, LOW_FIDELITY, Report
-from pstack_sync._commands.parity_report.wording import headline, since_lines, sources, standing
+from pstack_sync._commands.parity_report.wording import headline, mechanism, since_lines, sources, standing
 from pstack_sync._text.comment import Section, cell, finding_list, page, table
 from pstack_sync._values.findings import FileClass
 
@@ -32,7 +32,7 @@ def _sections(report: Report, summary: bool) -> Iterator[Section]:
     )
     yield from _fidelity(report, summary)
     for title, held in report.ledger.items():
-        rows = [(it.feature, it.mechanism, it.status, it.evidence) for it in held]
+        rows = [(it.feature, mechanism(it), it.status, it.evidence) for it in held]
         yield table(f"## {title}", ["Cursor feature", "On this host", "Status", "Evidence"], rows)
     rows = [
         (row.delta.id, ", ".join(row.delta.files.patterns), str(row.total), row.delta.reason)

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from pstack_sync._core.capabilities import NOT_OBSERVED
 from pstack_sync._core.classify import Entry
 from pstack_sync._core.deltas import Delta
 from pstack_sync._core.deltas.delta import UNREVIEWED
@@ -12,7 +13,6 @@ from pstack_sync._core.spec import Capability, Spec
 from pstack_sync._values.findings import Finding, envelope
 from pstack_sync._values.urls import redact
 
-NOT_OBSERVED = "not observed"
 CAVEAT = (
     "Text parity is not behaviour parity. This report shows that every file is upstream's or differs as declared. "
     "It does not show that a model follows the text the same way on another host."

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from pstack_sync._commands.parity_report.model import Report, Since
+from pstack_sync._core.spec import Capability
 from pstack_sync._values.findings import plural
 
 
@@ -41,3 +42,8 @@ def since_lines(since: Since) -> list[str]:
     lines += [f"{path}: was {old or 'absent'}, is {new or 'absent'}" for path, old, new in since.classes]
     lines += [f"{path}: same class, other content" for path in since.rewritten]
     return lines or ["Nothing in the lock has changed."]
+
+
+def mechanism(capability: Capability) -> str:
+    provided = f" Provides {', '.join(capability.provides)}." if capability.provides else ""
+    return capability.mechanism + provided

@@ -90,6 +90,14 @@ def allowance_mutants(port: Original) -> Iterator[Mutant]:
         )
 
 
+def provides_mutants(port: Original) -> Iterator[Mutant]:
+    for capability in [capability for capability in port.spec.capabilities if capability.provides]:
+        path = capability.place.file
+        index = [other for other in port.spec.capabilities if other.place.file == path].index(capability)
+        changes = _edited(port, path, "capabilities", index, {"evidence": f"{capability.evidence}::{NONSENSE}"})
+        yield Mutant("evidence gone", capability.id, changes, [Expected(Code.MISSING_EVIDENCE)], CHECK)
+
+
 def planted_mutants(port: Original) -> Iterator[Mutant]:
     """Faulty declarations of our own, so that every code has a mutant on every port."""
 

@@ -16,6 +16,7 @@ from pstack_sync._commands.verify_guards.cores import spread
 from pstack_sync._commands.verify_guards.mutant import CHECK, VERIFY, Expected, Mutant, Original, Reported
 from pstack_sync._commands.verify_guards.outlook import Outlook, outlook_of
 from pstack_sync._commands.verify_sync import verify
+from pstack_sync._core.capabilities import evidence_file
 from pstack_sync._core.classify import present
 from pstack_sync._core.snapshot import Snapshot
 from pstack_sync._values import paths
@@ -62,6 +63,7 @@ def mutants(port: Original) -> Iterator[Mutant]:
     yield from text.harmless_changes(port)
     yield from declarations.port_file_mutants(port)
     yield from declarations.allowance_mutants(port)
+    yield from declarations.provides_mutants(port)
     yield from declarations.planted_mutants(port)
     yield from declarations.delta_mutants(port)
 
@@ -101,6 +103,7 @@ def _read_clean(folder: Folder, memo: Memo) -> tuple[Original, Snapshot]:
     assert rendered and snapshot
     stored = [*folder.walk(paths.DELTAS, paths.is_clutter), paths.PROOF, paths.LOCK, paths.ACCEPTED]
     stored += [paths.join(spec.output, path) for path in present(spec, folder).union(rendered.files)]
+    stored += [evidence_file(capability) for capability in spec.capabilities if capability.provides]
     tree: dict[str, File] = {path: file for path in stored if (file := folder.read(path))}
     tree |= {f"{paths.SNAPSHOT}/{path}": file for path, file in snapshot.files.items()}
     return Original(tree, spec, rendered), snapshot
