@@ -18,6 +18,7 @@ nox.options.error_on_missing_interpreters = True
 
 NODE_VERSIONS = ">=22.19,<23"
 PI_PACKAGES = ["@earendil-works/pi-coding-agent@1.10.0", "pi-subagents@0.88.1"]
+EXTENSION_CHECKERS = ["@biomejs/biome@2.6.12", "typescript@7.1.2"]
 CORPUS = Path("../shared/corpus/cursor-plugins-text.bundle").resolve()
 LEAST_KILLED = 0.95
 MUTATION_RESULT = Path("tests/mutation.json")
@@ -87,7 +88,10 @@ def upstream(session: nox.Session) -> None:
 
 @nox.session(venv_backend="micromamba|virtualenv")
 def pi(session: nox.Session) -> None:
-    """The package in the real Pi: the full port with PSTACK_SYNC_UPSTREAM, else what the corpus gives."""
+    """The extension's lint and types, and the package in the real Pi. Needs bubblewrap.
+
+    The package is the full port with PSTACK_SYNC_UPSTREAM, else what the corpus gives.
+    """
     if not os.environ.get("PSTACK_SYNC_UPSTREAM") and not CORPUS.exists():
         session.error("Set PSTACK_SYNC_UPSTREAM to a clone of https://github.com/cursor/plugins.")
     if session.venv_backend == "micromamba":
@@ -98,7 +102,10 @@ def pi(session: nox.Session) -> None:
     session.install("-e", ".[test]")
     home = (session.cache_dir / "pi").resolve()
     home.mkdir(exist_ok=True)
-    session.run("npm", "install", "--prefix", str(home), "--ignore-scripts", "--no-audit", "--save-exact", *PI_PACKAGES)
+    packages = [*PI_PACKAGES, *EXTENSION_CHECKERS]
+    session.run("npm", "install", "--prefix", str(home), "--ignore-scripts", "--no-audit", "--save-exact", *packages)
+    session.run(str(home / "node_modules/.bin/biome"), "ci", "--error-on-warnings", external=True)
+    session.run(str(home / "node_modules/.bin/tsc"), external=True)
     pytest(session, "tests/pi", PI_NODE_MODULES=str(home / "node_modules"))
 
 

@@ -7,7 +7,7 @@ deltas:
     to_metadata: [mode, icon, color, reminder]
     reason: >-
       A skill's name is its command on Pi, and a name with a space has none. Pi does not know the other keys; the
-      extension reads the reminder from metadata.
+      extension reads the mode and its reminder from metadata.
   - id: comment-sicko-name
     kind: frontmatter
     files: pstack/agents/comment-sicko.md
@@ -30,11 +30,17 @@ deltas:
       advertise: true
       systemPromptMode: append
       inheritProjectContext: true
+      inheritGlobalContext: true
       inheritSkills: true
-      subagentOnlyExtensions: ../extensions/pstack.js, ../extensions/child-mcp.js
+      subagentOnlyExtensions: ../extensions/pstack.js, ../extensions/child.js
     reason: >-
-      A custom agent starts unannounced and with no base prompt, project instructions, skills or MCP servers. The two
-      files give it the rules, the paths of hidden skills and Pi's MCP support, in the foreground too.
+      A custom agent starts unannounced and with no base prompt, AGENTS.md files, skills or MCP servers. The two files
+      give it the package's rules and tools, the paths of hidden skills and Pi's MCP support, in the foreground too.
+  - id: no-acceptance-report
+    kind: frontmatter
+    files: "*/agents/*.md"
+    set: {acceptanceRole: read-only}
+    reason: Else pi-subagents tells each child to end with a JSON report, in place of the skill's format. It takes no tool away.
   - id: agents-that-delegate
     kind: frontmatter
     files: [pstack/agents/poteto-agent.md, pstack/agents/comment-sicko.md]
@@ -42,20 +48,22 @@ deltas:
     reason: Both run skills that launch subagents, and a child has no subagent tool without this.
   - id: long-running-agents
     kind: frontmatter
-    files: [pstack/agents/poteto-agent.md, cursor-team-kit/agents/ci-watcher.md]
+    files: "*/agents/*.md"
     set: {timeoutMs: 43200000}
-    reason: pi-subagents stops a child after 30 minutes. A pull request's owner or a CI watch can need hours.
+    reason: pi-subagents stops a child after 30 minutes. A pull request's owner, a CI watch or a large review can need hours.
   - id: thermo-nuclear-read-only
     kind: frontmatter
     files: cursor-team-kit/agents/thermo-nuclear-code-quality-review.md
-    set: {excludeTools: "edit, write"}
-    reason: It audits and reports, and only the agent's definition can take tools away on Pi.
+    set:
+      excludeTools: edit, write
+      subagentOnlyExtensions: ../extensions/pstack.js, ../extensions/child.js, ../extensions/read-only.js
+    reason: It audits and reports, and only the agent's definition can take tools away and close the shell on Pi.
   - id: rule-headers
     kind: frontmatter
     files: cursor-team-kit/rules/*.mdc
     to_metadata: [alwaysApply]
     reason: Pi does not know the key. The extension reads it from metadata to decide which rules go in every request.
 allow:
-  - files: [rules/*.mdc, extensions/pstack.js]
-    text: "alwaysApply: true"
+  - files: [rules/*.mdc, extensions/rules.js]
+    text: alwaysApply
     reason: Upstream's key, kept as metadata. It is data that the extension reads, and no instruction to the model.

@@ -44,9 +44,9 @@ deltas:
     from: Enumerate the model slugs
     to: for completeness.
     with: >-
-      Call `subagent` with `action: "models"` to list what a child can run on in this session, or run
-      `pi --list-models`. On Pi a slug is `provider/id`, with an optional thinking level as in `provider/id:high`.
-    reason: pi-subagents and Pi each list the user's models.
+      Call `pstack_setup` with no arguments to list the user's models and their thinking levels. On Pi a slug is
+      `provider/id`, with an optional level as in `provider/id:high`. Mention that `/pstack setup` does all this with pickers.
+    reason: The extension lists the user's models, and has a wizard.
   - id: setup-alias-valid
     kind: span
     files: *setup
@@ -59,7 +59,7 @@ deltas:
     files: *setup
     from: "`inherit-parent` and `auto` (both"
     to: stay on Auto)
-    with: "`inherit` (the role follows whichever model the parent chat uses)"
+    with: "`inherit` (the role follows the parent chat's model and thinking level)"
     reason: Pi has one alias for the parent's model, and no automatic model choice.
   - id: setup-alias-passes
     kind: replace
@@ -80,6 +80,31 @@ deltas:
     to: "true\n---\n"
     with: ""
     reason: The extension loads the models file by its path, so it needs no header.
+  - id: setup-saves-checked
+    kind: span
+    files: *setup
+    from: Overwrite the whole
+    to: idempotent.
+    with: Pass the changed lines to `pstack_setup`, which checks each value and keeps the rest of the file.
+    reason: A check in code catches a model or level that the user lacks, and their other lines survive.
+  - id: setup-plain-file
+    kind: replace
+    files: *setup
+    find: an always-applied rule
+    with: a file
+    reason: Pi has no user rules. The extension reads a plain file.
+  - id: setup-file-not-rule
+    kind: replace
+    files: [*setup, pstack/docs/guide/01-setup.md]
+    regex: '\brule\b'
+    with: file
+    reason: Pi has no user rules. The extension reads a plain file.
+  - id: setup-package
+    kind: replace
+    files: *setup
+    find: or plugin)
+    with: or package)
+    reason: That is Pi's word for it.
   - id: setup-takes-effect
     kind: replace
     files: *setup

@@ -4,8 +4,8 @@ deltas:
     kind: replace
     files: [pstack/skills/how/SKILL.md, pstack/skills/interrogate/SKILL.md]
     regex: '`generalPurpose`(\n.*)\n- `readonly`: `true`'
-    with: '`pstack-reader`, which has no `edit` or `write` tool\1'
-    reason: pi-subagents ignores the read-only flag, and the child could still write. This agent lacks the tools.
+    with: '`pstack-reader`, which is read-only\1'
+    reason: pi-subagents ignores the read-only flag, and the child could still write. This agent lacks the tools, and its shell is read-only.
   - id: arena-judge-agent
     kind: replace
     files: pstack/skills/arena/SKILL.md
@@ -31,9 +31,9 @@ deltas:
     from: "`readonly`: `false` (agent mode). **Do"
     to: not a sandbox.
     with: >-
-      `async`: `true`. This agent has no `edit` or `write` tool and keeps the MCP servers. **Do not swap in `delegate`,
+      `async`: `true`. This agent is read-only and keeps the MCP servers. **Do not swap in `delegate`,
       `scout` or `reviewer`.** They list no MCP tools, so an investigator could not reach its source. Investigators
-      must not write through `bash` or MCP either; nothing but their prompt stops that.
+      must not write through MCP either; nothing but their prompt stops that.
     reason: On Pi an agent's tool list decides MCP access, and read-only does not cost it.
   - id: why-synthesizer-mode
     kind: replace
@@ -95,12 +95,6 @@ deltas:
     to: it ignores
     with: a built-in agent such as `scout` or `oracle`; those ignore
     reason: Pi has no planning agent. Its built-in agents share the fault that upstream warns of.
-  - id: feature-nesting
-    kind: replace
-    files: pstack/skills/poteto-mode/playbooks/feature.md
-    find: though you are one;
-    with: though you are one, unless your parent is one too;
-    reason: pi-subagents nests two levels deep.
   - id: comment-sicko-launch
     kind: replace
     files: pstack/skills/no-comments/SKILL.md

@@ -19,15 +19,15 @@ deltas:
     from: 'Use `environment: "local"`'
     to: user's computer.
     with: >-
-      Workers share this machine, so add `worktree: true` for each one that writes in the repository. That needs a clean
-      checkout, and the worker's changes come back as a patch.
+      Workers share this machine, so add `worktree: true` for each one that writes in the repository. Its commits stay
+      on a branch that the launch names; merge the ones that you keep.
     reason: A worktree gives the isolation that a cloud machine gave.
   - id: swarm-base
     kind: replace
     files: *swarm
     find: "`cloud_base_branch`"
-    with: "`worktree: true` and the branch as `options.baseRef`, such as `origin/<branch>`"
-    reason: pi-subagents starts a worktree from baseRef.
+    with: "`worktree: true` and `options.baseRef`, which takes `origin/<branch>` or a commit's SHA"
+    reason: The worktree starts from baseRef.
 
   - id: pull-request-owners
     kind: replace
@@ -35,15 +35,15 @@ deltas:
       - &full pstack/skills/poteto-mode/playbooks/autopilot-full.md
       - &stack pstack/skills/poteto-mode/playbooks/autopilot-stack.md
     find: Cursor cloud agent per PR
-    with: async `poteto-agent` per PR, launched with `cwd` set to a git worktree that you create for it,
-    reason: An owner pushes a branch and lives long, so it needs a worktree that outlasts one run.
+    with: "async `poteto-agent` per PR, launched with `worktree: true`,"
+    reason: A worktree gives the isolation that a cloud machine gave.
   - id: autopilot-wake-chain
     kind: span
     files: *full
     from: cloud-sleeper
     to: its own wake)
-    with: wake chain (a heartbeat child that you relaunch on each wake, per `../references/wake-loop.md`)
-    reason: The end of an async child is what wakes a parent on Pi.
+    with: "`/loop` wake chain"
+    reason: The package's loop keeps time, with no sleeping agent.
   - id: autopilot-liveness
     kind: replace
     files: *full
@@ -54,8 +54,8 @@ deltas:
     kind: replace
     files: *stack
     find: "cloud-sleeper wake chain: cloud-agent liveness"
-    with: 'wake chain (`../references/wake-loop.md`): liveness (`subagent` with `action: "status"`)'
-    reason: The end of an async child is what wakes a parent on Pi.
+    with: '`/loop` wake chain: liveness (`subagent` with `action: "status"`)'
+    reason: The package's loop keeps time, with no sleeping agent.
   - id: stack-division
     kind: replace
     files: *stack
@@ -72,7 +72,7 @@ deltas:
     kind: replace
     files: pstack/skills/poteto-mode/playbooks/shipping.md
     find: a Cursor cloud agent
-    with: async and in its own git worktree
+    with: "async with `worktree: true` and the PR's head SHA as `options.baseRef`"
     reason: A worktree gives the isolation that a cloud machine gave.
   - id: babysit-twice
     kind: replace
@@ -85,7 +85,7 @@ deltas:
     files: [pstack/skills/poteto-mode/SKILL.md, pstack/skills/poteto-mode/playbooks/session-pickup.md]
     find: cloud-agent URL
     with: subagent run id
-    reason: Earlier delegated work is known by its run id, which the subagent tool's status action takes.
+    reason: Earlier delegated work is known by its run id. Asked for its status, the extension names its transcript.
   - id: children-own-worktrees
     kind: replace
     files: pstack/skills/poteto-mode/playbooks/opening-a-pr.md
@@ -96,23 +96,23 @@ deltas:
     kind: replace
     files: pstack/skills/poteto-mode/playbooks/opening-a-pr.md
     find: their own worktree,
-    with: "their own worktree (`worktree: true`),"
-    reason: pi-subagents makes one only when asked.
+    with: "their own worktree (`worktree: true`; merge the branch that the launch names),"
+    reason: A child gets one only when asked, and on a branch of its own.
 
-  - id: orchestrate-depth
+  - id: orchestrate-nested-spawn
     kind: span
     files: &orchestrate pstack/skills/poteto-mode/playbooks/orchestrate.md
-    from: nesting works to
+    from: Task schema
     to: "`environment`"
-    with: nesting stops at depth 2, so launch it as `poteto-agent`, and brief its workers to spawn nothing
-    reason: pi-subagents nests two levels deep, and only under an agent that allows it.
+    with: "`subagent` schema under `poteto-agent`"
+    reason: A child can spawn only under an agent that allows it.
   - id: orchestrate-placement
     kind: span
     files: *orchestrate
     from: 'Always `environment: "cloud"`'
     to: at repo paths.
     with: >-
-      Always async, with `cwd` set to a git worktree that you create for it, unless the task needs the main checkout.
+      Always async with `worktree: true`, unless the task needs the main checkout.
       Every child runs on this machine, so workers share its ports, simulators and logins: give `control-ui` and
       `control-cli` runs their own ports, and size the window to what the machine can carry. Children can read the store,
       so a brief may point into it.

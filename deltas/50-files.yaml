@@ -23,7 +23,7 @@ deltas:
     files: &cleanup pstack/skills/poteto-mode/playbooks/worktree-cleanup.md
     find: "at `.cursor/worktrees/myrepo/x`"
     with: wherever a subagent run put it
-    reason: pi-subagents chooses its own place for worktrees.
+    reason: A child's worktree lies outside the repository.
   - id: reclaim-host-data
     kind: span
     files: *cleanup
@@ -44,51 +44,16 @@ deltas:
     with: show in `/resume`
     reason: Pi lists sessions under /resume.
 
-  # Transcripts
+  # Transcripts. The extension names the workspace's folder in the prompt, as the skills expect.
   - id: other-workspaces
     kind: replace
     files: *text
     find: ~/.cursor/projects/*/
     with: ~/.pi/agent/sessions/*/
     reason: Pi keeps one folder of sessions for each working directory.
-  - id: eval-transcripts
-    kind: span
-    files: pstack/skills/poteto-mode/playbooks/eval.md
-    from: the active workspace's
-    to: this path)
-    with: the folder named like `$PI_SESSION_FILE` without its `.jsonl`, where this session's children are recorded
-    reason: Candidates are children, and pi-subagents records them beside their parent.
-  - id: trail-transcript
-    kind: span
-    files: pstack/skills/show-me-your-work/SKILL.md
-    from: under the active workspace's
-    to: the path)
-    with: at `$PI_SESSION_FILE`
-    reason: Pi gives bash the current transcript's path.
-  - id: pickup-transcript
-    kind: span
-    files: pstack/skills/poteto-mode/playbooks/session-pickup.md
-    from: "`agent-transcripts/`"
-    to: names the path;
-    with: session folder (the one that holds `$PI_SESSION_FILE`;
-    reason: Pi's prompt does not name the folder.
-  - id: automate-me-transcripts
-    kind: span
-    files: pstack/skills/automate-me/SKILL.md
-    from: The system prompt names
-    to: directory.
-    with: They are the `.jsonl` files in the folder that holds `$PI_SESSION_FILE`.
-    reason: Pi's prompt does not name the folder.
-  - id: reflect-transcript
-    kind: span
-    files: &reflect pstack/skills/reflect/SKILL.md
-    from: The system prompt names
-    to: directory;
-    with: Pi sets `$PI_SESSION_FILE` to it in `bash`;
-    reason: Pi gives bash the current transcript's path.
   - id: reflect-layout
     kind: span
-    files: *reflect
+    files: pstack/skills/reflect/SKILL.md
     from: ls -t <agent-transcripts>
     to: the matching path.
     with: |-
@@ -112,17 +77,9 @@ deltas:
     from: Every line is
     to: message.
     with: >-
-      The current chat is `$PI_SESSION_FILE`, and its folder holds the workspace's others. Line 1 is a header, and the
-      chat is in the lines whose `type` is `message`.
+      The system prompt names this workspace's folder. Line 1 is a header, and the chat is in the lines whose `type` is
+      `message`.
     reason: A Pi transcript has other entries beside messages.
-  - id: chats-location
-    kind: insert
-    files: cursor-team-kit/skills/workflow-from-chats/SKILL.md
-    before: Read parent transcripts
-    text: >-
-      - This workspace's transcripts are the `.jsonl` files in the folder that holds `$PI_SESSION_FILE`. Each one's
-      subagents are in the subfolder of the same name.
-    reason: Pi does not tell the model where chats are kept.
   - id: chats-rule-artifact
     kind: replace
     files: cursor-team-kit/skills/workflow-from-chats/SKILL.md
@@ -131,10 +88,32 @@ deltas:
     reason: Pi has no rule files.
   - id: audit-transcripts
     kind: span
-    files: pstack/skills/poteto-mode/scripts/worktree-audit.sh
+    files: &audit pstack/skills/poteto-mode/scripts/worktree-audit.sh
     from: "# Transcripts dir:"
     to: $slug/agent-transcripts"
     with: |-
       # Pi files a session under the folder it started in, which may be any worktree, so look in all of them.
       transcripts="${PI_CODING_AGENT_DIR:-$HOME/.pi/agent}/sessions"
+      # A setting can put sessions elsewhere, and then this chat is among them.
+      beside="${PI_SESSION_FILE:+${PI_SESSION_FILE%/*}}"
+      [ -d "$transcripts" ] || transcripts=$beside
     reason: With the old folder the script would find no chat, and call a worktree that is in use safe to prune.
+  - id: audit-search
+    kind: span
+    files: *audit
+    from: rg -l
+    to: "%N' 2>/dev/null"
+    with: |-
+      { grep -rlF -e "$wt/" -e "$wt\"" -e "cd $wt " -e "-C $wt " "$transcripts" ${beside:+"$beside"} \
+      			|| [ $? -eq 1 ] || echo "$transcripts/search-failed"; } \
+      			| while IFS= read -r chat; do date -r "$chat" '+%s %F' || echo "$now unknown"; done
+    reason: >-
+      Without rg, or with a stat that is not BSD's, the search failed in silence and a worktree in use was called safe.
+      These commands mean the same on Linux and macOS, and a failure counts as a recent chat.
+  - id: audit-date
+    kind: span
+    files: *audit
+    from: $(date -r "$last_ts"
+    to: 2>/dev/null)
+    with: "${f#* }"
+    reason: GNU date takes a file there, not a time. The search already gives the day.

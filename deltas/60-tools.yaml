@@ -38,107 +38,38 @@ deltas:
     with: "`read`"
     reason: The tool's name is in lower case on Pi.
 
-  # Lists and questions
-  - id: todo-list
-    kind: replace
-    files: "*/skills/**/*.md"
-    find: a todolist
-    with: a todolist (a Markdown checklist that you post in chat and keep current)
-    reason: Pi has no todo tool. In chat the user still sees each step, and each skipped one.
-  - id: ask-on-a-fork
-    kind: replace
-    files: &poteto pstack/skills/poteto-mode/SKILL.md
-    find: "`AskQuestion` on"
-    with: ask the user about
-    reason: Pi has no question tool.
-  - id: ask-when-ambiguous
-    kind: replace
-    files: &plan pstack/skills/poteto-mode/references/plan.md
-    find: Use `AskQuestion`
-    with: Ask in chat
-    reason: Pi has no question tool.
-  - id: ask-unattended
-    kind: replace
-    files: &autonomous pstack/skills/poteto-mode/playbooks/autonomous-run.md
-    find: use `AskQuestion`
-    with: stop to ask
-    reason: Pi has no question tool.
-  - id: ask-state
-    kind: replace
-    files: &orchestrate pstack/skills/poteto-mode/playbooks/orchestrate.md
-    find: wipe AskQuestion state
-    with: bury an open question
-    reason: A question is a chat message on Pi.
-  - id: ask-with-options
-    kind: replace
-    files: [pstack/skills/setup-pstack/SKILL.md, &automate pstack/skills/automate-me/SKILL.md]
-    regex: '(?<=Prefer )AskQuestion|`AskQuestion`(?= \(unless)|the `AskQuestion` tool'
-    with: numbered options in chat
-    reason: Pi has no question tool.
-  - id: ask-for-several
-    kind: replace
-    files: *automate
-    find: "`allow_multiple: true`"
-    with: inviting several picks
-    reason: Pi has no question tool.
-
   # Waiting
-  - id: wake-mechanism
-    kind: span
-    files: *autonomous
-    from: using Cursor's
-    to: pstack skill)
-    with: from `../references/wake-loop.md`
-    reason: Pi has no loop command. The reference says how an async child wakes its parent.
-  - id: wake-bug-hunt
-    kind: replace
-    files: pstack/skills/poteto-mode/playbooks/bug-fix.md
-    find: Cursor's `/loop` command
-    with: the wake loop (`../references/wake-loop.md`)
-    reason: Pi has no loop command.
-  - id: wake-on-watcher
-    kind: replace
-    files: [pstack/skills/poteto-mode/playbooks/babysit.md, pstack/skills/poteto-mode/playbooks/shipping.md]
-    find: under `/loop` in dynamic mode
-    with: in the wake loop's watcher child (`../references/wake-loop.md`)
-    reason: Pi has no loop command.
-  - id: wake-on-frontier
-    kind: replace
-    files: *orchestrate
-    find: via the loop skill
-    with: per `../references/wake-loop.md`
-    reason: Pi has no loop skill.
-  - id: repeat-per-component
-    kind: replace
-    files: pstack/skills/poteto-mode/playbooks/visual-parity.md
-    find: "`/loop` per"
-    with: Repeat per
-    reason: Nothing is waited for here, so the agent simply carries on.
-  - id: loop-as-a-request
+  - id: loop-owner
     kind: replace
     files: *text
-    find: /loop until
-    with: loop until
-    reason: On Pi the user asks for this in plain words.
+    regex: "Cursor's(?= `/loop`| built-in wake)"
+    with: this package's
+    reason: The extension supplies the command.
+  - id: loop-is-no-skill
+    kind: replace
+    files: pstack/skills/poteto-mode/playbooks/orchestrate.md
+    find: the loop skill
+    with: "`/loop`"
+    reason: The extension supplies it as a command and a tool, so there is no skill to read.
 
   # Cursor's built-in skills
   - id: authoring-guide-in-mode
     kind: span
-    files: *poteto
+    files: &poteto pstack/skills/poteto-mode/SKILL.md
     from: the **create-skill** skill
     to: files)
     with: "`references/skill-authoring.md`"
     reason: Pi has no skill for writing skills, so the package ships a guide.
   - id: authoring-guide-in-playbooks
     kind: span
-    files: [pstack/skills/poteto-mode/playbooks/authoring-a-skill.md, *plan]
+    files: [pstack/skills/poteto-mode/playbooks/authoring-a-skill.md, &plan pstack/skills/poteto-mode/references/plan.md]
     from: the **create-skill** skill
     to: files)
     with: the authoring guide (`../references/skill-authoring.md`)
     reason: Pi has no skill for writing skills, so the package ships a guide.
   - id: authoring-guide-path
     kind: replace
-    files: [*automate, &reflect pstack/skills/reflect/SKILL.md]
+    files: [&automate pstack/skills/automate-me/SKILL.md, &reflect pstack/skills/reflect/SKILL.md]
     regex: "Cursor's built-in `create-skill`(?: skill)?"
     with: the authoring guide at `../poteto-mode/references/skill-authoring.md`
     reason: Pi has no skill for writing skills, so the package ships a guide.
@@ -192,12 +123,6 @@ deltas:
     reason: These two cover checks and review threads. Upstream rules out its Babysit playbook for a PR that was merely opened.
 
   # The rest of the host
-  - id: pictures
-    kind: replace
-    files: pstack/skills/teach/SKILL.md
-    find: the image-generation tool
-    with: an image model if the session has one (otherwise write an SVG file and give its path)
-    reason: Pi has no image tool by default.
   - id: browser
     kind: replace
     files: cursor-team-kit/skills/pr-review-canvas/SKILL.md

@@ -61,19 +61,6 @@ deltas:
     to: have it, ask
     with: in this package. You can also ask
     reason: Both plugins ship as one package.
-  - id: guide-loop
-    kind: span
-    files: &overnight pstack/docs/guide/07-overnight.md
-    from: "`/loop` is Cursor's"
-    to: pstack skill.
-    with: '"loop until done" asks for the [wake loop](../../skills/poteto-mode/references/wake-loop.md), which needs Pi to stay open.'
-    reason: Pi has no loop command.
-  - id: guide-loop-predicate
-    kind: replace
-    files: [*overnight, &recipes pstack/docs/guide/10-recipes-and-pitfalls.md]
-    find: "`/loop`"
-    with: the loop
-    reason: Pi has no loop command.
   - id: guide-authoring
     kind: replace
     files: pstack/docs/guide/09-make-it-yours.md
@@ -82,12 +69,8 @@ deltas:
     reason: Pi has no skill for writing skills, so the package ships a guide.
   - id: guide-alias-pitfall
     kind: span
-    files: *recipes
+    files: pstack/docs/guide/10-recipes-and-pitfalls.md
     from: "`auto` as a"
     to: "`inherit-parent` mean"
     with: "`inherit` as a model slug.** `inherit` means"
     reason: Pi has one alias for the parent's model.
-allow:
-  - files: docs/guide/10-recipes-and-pitfalls.md
-    text: and /loop above
-    reason: Alternative text that says what is written in a picture. It instructs nobody.

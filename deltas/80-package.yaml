@@ -22,7 +22,7 @@ deltas:
     kind: add
     path: extensions
     from: files/extensions
-    reason: Bare commands, always-applied rules, paths of hidden skills and a sticky mode need code on Pi.
+    reason: The skills count on features of their host that need code on Pi. 90-capabilities.yaml lists them.
   - id: pi-agents
     kind: add
     path: agents
@@ -32,7 +32,7 @@ deltas:
     kind: add
     path: skills/poteto-mode/references
     from: files/references
-    reason: They say what to do in place of two things that Cursor has built in, its loop and its skill writer.
+    reason: It says what to do in place of the skill writer that Cursor has built in.
 allow:
   - files: NOTICE.md
     text: © Cursor
@@ -40,3 +40,7 @@ allow:
   - files: NOTICE.md
     text: endorsed by Cursor
     reason: Attribution.
+  - {files: extensions/foreign-parameters.js, text: run_in_background, reason: &refused The code that refuses this parameter.}
+  - {files: extensions/foreign-parameters.js, text: is_background, reason: *refused}
+  - {files: extensions/foreign-parameters.js, text: subagent_type, reason: *refused}
+  - {files: extensions/foreign-parameters.js, text: cloud_base_branch, reason: *refused}

@@ -8,14 +8,15 @@ capabilities:
     evidence: tests/pi/test_package.py::test_a_command_delivers_the_skill
   - id: modes
     feature: A mode that stays on
-    mechanism: The extension keeps /poteto-mode on in the session's entries, until /poteto-mode off.
+    mechanism: The extension keeps any skill on, through compaction and resume, until it is turned off.
     status: translated
-    evidence: tests/pi/test_package.py::test_the_mode_lasts_across_turns_and_a_resume_until_it_is_turned_off
+    evidence: tests/pi/test_modes.py::test_the_mode_and_the_todos_survive_compaction_and_a_resume
   - id: plan-mode
-    feature: Plan mode and the plan agent
-    mechanism: Pi has neither. The skills write their plan as text, and nothing blocks edits meanwhile.
-    status: host difference
-    evidence: not observed
+    feature: Plan mode
+    mechanism: /plan blocks writes in the session and in every child that it starts, until the user approves.
+    status: translated
+    evidence: tests/pi/test_plan.py::test_nothing_is_written_until_the_user_approves
+    provides: [chat-mode]
   - id: rules
     feature: Always-applied rules
     mechanism: The extension reads the rule files and adds them to every request.
@@ -23,19 +24,29 @@ capabilities:
     evidence: tests/pi/test_package.py::test_both_rules_reach_the_prompt
   - id: subagents
     feature: Subagents through the Task tool, several at once
-    mechanism: The subagent tool of pi-subagents. It nests two levels deep, where upstream assumes three.
+    mechanism: The subagent tool of pi-subagents. The extension brings each whole report back, also to a child.
     status: translated
-    evidence: tests/pi/test_agents.py::test_one_message_fans_out_with_a_model_for_each_role
+    evidence: tests/pi/test_skill_calls.py::test_every_call_brings_its_whole_result_to_the_caller
+  - id: nesting
+    feature: Delegation three deep
+    mechanism: The extension raises pi-subagents' limit from two, unless the user has set one.
+    status: translated
+    evidence: tests/pi/test_delegation.py::test_a_report_comes_up_through_three_levels_and_a_fourth_is_refused
+  - id: task-parameters
+    feature: The Task tool's parameters
+    mechanism: pi-subagents would ignore them, so the extension refuses the call and gives the right form.
+    status: translated
+    evidence: tests/pi/test_delegation.py::test_cursors_parameters_are_refused_with_the_right_form
   - id: agent-types
     feature: Built-in and custom agent types
     mechanism: Agent files of pi-subagents. pstack-worker and pstack-reader stand in for the built-in types.
     status: translated
-    evidence: tests/pi/test_agents.py::test_every_agent_launches_on_the_parents_model_with_the_rules
+    evidence: tests/pi/test_agents.py::test_every_agent_starts_as_the_skills_expect
   - id: read-only-agents
     feature: Read-only agents
-    mechanism: An agent with excludeTools loses edit and write. It keeps bash, so this is no sandbox.
+    mechanism: No edit or write tool, and a read-only shell where the system has a sandbox. The user is told if it has none.
     status: translated
-    evidence: tests/pi/test_agents.py::test_a_read_only_agent_has_no_edit_or_write
+    evidence: tests/pi/test_agents.py::test_a_read_only_agent_cannot_write_even_through_the_shell
   - id: mcp
     feature: MCP servers in subagents
     mechanism: Pi's own MCP support, which the package's agents load.
@@ -43,41 +54,68 @@ capabilities:
     evidence: tests/pi/test_agents.py::test_an_agent_keeps_the_users_mcp_servers
   - id: cloud-agents
     feature: Cloud agents
-    mechanism: Local children, each in a git worktree. They share this machine, and need it to stay on.
+    mechanism: Local children, each in a git worktree and on a branch that last. They share this machine, and need it to stay on.
     status: host difference
-    evidence: tests/pi/test_agents.py::test_a_worker_starts_from_a_named_branch_in_its_own_worktree
+    evidence: tests/pi/test_worktrees.py::test_a_workers_commits_outlast_it_on_a_branch_that_the_parent_is_told
   - id: model-roles
-    feature: A model for each role
-    mechanism: Roles inherit the parent's model. setup-pstack saves other choices, which the extension adds to the prompt.
+    feature: A model and an effort for each role
+    mechanism: Roles inherit the parent's model and thinking level. /pstack setup and setup-pstack check and save other choices.
     status: translated
-    evidence: tests/pi/test_package.py::test_saved_model_choices_reach_the_prompt
+    evidence: tests/pi/test_setup.py::test_the_wizards_choices_reach_a_child
   - id: todo-list
     feature: The todo list
-    mechanism: A checklist in chat.
-    status: host difference
-    evidence: not observed
+    mechanism: The pstack_todo tool, with a widget.
+    status: translated
+    evidence: tests/pi/test_tools.py::test_the_todo_list_is_shown_and_keeps_a_skipped_step
   - id: questions
     feature: Questions with a picker
-    mechanism: Numbered options in chat, and the turn ends.
-    status: host difference
-    evidence: not observed
+    mechanism: The extension's AskQuestion tool. Without a UI it returns at once, and says how else to ask.
+    status: translated
+    evidence: tests/pi/test_tools.py::test_questions_take_one_pick_several_or_the_users_own_words
+    provides: [question-tool]
   - id: loop
     feature: /loop
-    mechanism: An async child that waits. Its end wakes the parent, as long as Pi stays open.
-    status: host difference
-    evidence: tests/pi/test_agents.py::test_the_end_of_a_heartbeat_child_wakes_the_parent
+    mechanism: The extension's command and tool, at an interval or on a command's output, as long as Pi stays open.
+    status: translated
+    evidence: tests/pi/test_loop.py::test_an_interval_repeats_until_the_user_stops_it
+    provides: [slash-command]
   - id: transcripts
     feature: Transcripts of this and earlier chats
-    mechanism: Pi's session files, found from $PI_SESSION_FILE.
-    status: native
-    evidence: tests/pi/test_agents.py::test_the_commands_in_reflect_find_the_transcripts
+    mechanism: Pi's session files. The extension names the workspace's folder in the prompt, in a child too.
+    status: translated
+    evidence: tests/pi/test_transcripts.py::test_a_child_is_told_where_the_workspaces_chats_are
+    provides: [transcripts]
   - id: image-tools
-    feature: Image generation and the in-app browser
-    mechanism: Pi has neither. Pictures and pages are written to files for the user to open.
+    feature: Image generation
+    mechanism: The pstack_image tool, on an image model of the user's. With none it asks for an SVG file.
+    status: translated
+    evidence: tests/pi/test_tools.py::test_a_picture_is_drawn_and_saved
+  - id: browser
+    feature: The in-app browser
+    mechanism: None. A page is served on this machine and opened in the user's own browser.
     status: host difference
     evidence: not observed
   - id: automations
-    feature: Hosted automations
-    mechanism: None. Upstream's automations are excluded.
+    feature: Hosted automations, started by a webhook
+    mechanism: None, since nothing of Pi runs while it is closed. Upstream's automations are excluded.
     status: host difference
     evidence: not observed
+  - id: other-runtime
+    feature: One built-in subagent runtime
+    mechanism: Pi has several. @tintinweb/pi-subagents has other tools and is not supported; /pstack doctor says when it is there instead.
+    status: host difference
+    evidence: tests/pi/test_status.py::test_doctor_says_when_the_other_runtime_is_installed_instead
+# What the provided rules also find, and the package does not supply.
+forbid:
+  - id: other-modes
+    regex: '\b(?:Ask|[Aa]gent)\s+[Mm]ode\b|\b(?:Custom|Debug|Max)\s+Modes?\b'
+    hint: The package has plan mode and skills that stay on. Say which tools the step may use.
+    example: Switch to Ask mode.
+  - id: other-question-tools
+    regex: '\bAsk(?:UserQuestions?|Questions)\b'
+    hint: The tool is AskQuestion.
+    example: Check with AskUserQuestion.
+  - id: other-commands
+    regex: '(?<![\w/.~>}*-])/(?:add-plugin|visualize|plugin(?=\s+(?:install|marketplace)))(?![\w/-]|\.\w)'
+    hint: The package supplies /loop and /plan alone. Install with `pi install`.
+    example: Run /add-plugin first.

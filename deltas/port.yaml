@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../pstack_sync/data/schemas/port.json
-format: 1
+format: 2
 upstream:
   url: https://github.com/cursor/plugins
   rev: 195d9359bdc2890f83745df69927528ad4538406

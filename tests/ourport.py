@@ -31,7 +31,8 @@ def render_corpus(corpus, change=None):
 
 def corpus_port(root, corpus):
     """A port that syncs from the corpus: our deltas, without those for the files that the corpus lacks."""
-    shutil.copytree(PROJECT / "deltas", root / "deltas")
+    for folder in ("deltas", "tests/pi"):
+        shutil.copytree(PROJECT / folder, root / folder, ignore=shutil.ignore_patterns("__pycache__"))
     rendered, settings = render_corpus(corpus), root / "deltas/port.yaml"
     settings.write_text(re.sub(r"rev: \w+", f"rev: {git(corpus, 'rev-parse', 'HEAD')}", settings.read_text()))
     unfit = {finding.delta for finding in rendered.findings}

@@ -1,4 +1,6 @@
 import os
+import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -6,8 +8,8 @@ import pytest
 from pstack_sync._adapters.workspace import Folder
 from pstack_sync._adapters.workspace.transaction import write_files
 from tests.ourport import render_corpus
-from tests.pi.standin import Session
-from tests.world import FULL_UPSTREAM
+from tests.pi.session import Session
+from tests.world import FULL_UPSTREAM, commit_all, git
 
 MODULES = os.environ.get("PI_NODE_MODULES")
 
@@ -31,7 +33,44 @@ def package(modules, request, tmp_path_factory):
 
 
 @pytest.fixture
-def pi(modules, package, tmp_path_factory):
-    session = Session(tmp_path_factory.mktemp("h"), modules, modules / "pi-subagents", package)
-    yield session
-    session.close()
+def start(modules, tmp_path_factory):
+    """Makes a home with these packages installed."""
+    sessions = []
+
+    def start(*packages, **keys):
+        sessions.append(Session(tmp_path_factory.mktemp("h"), modules, *packages, **keys))
+        return sessions[-1]
+
+    yield start
+    for session in sessions:
+        session.close()
+
+
+@pytest.fixture
+def pi(start, modules, package):
+    return start(modules / "pi-subagents", package)
+
+
+@pytest.fixture
+def repository(pi):
+    """Pi's working folder as a git repository with two commits. Returns the id of the first."""
+    git(pi.work, "init", "-q", "-b", "main")
+    for name in ("first", "second"):
+        (pi.work / "which.txt").write_text(f"{name} commit\n")
+        commit_all(pi.work, name)
+    return git(pi.work, "rev-parse", "HEAD~")
+
+
+@pytest.fixture
+def no_sandbox(pi):
+    """A bwrap that fails, as it does in a container that allows no namespaces."""
+    (pi.home / "bin").mkdir()
+    (pi.home / "bin/bwrap").symlink_to(shutil.which("false"))
+    pi.environment["PATH"] = f"{pi.home / 'bin'}:{pi.environment['PATH']}"
+
+
+@pytest.fixture(scope="session")
+def sandbox():
+    assert shutil.which("bwrap"), "Install bubblewrap."
+    if subprocess.run(["bwrap", "--ro-bind", "/", "/", "--dev", "/dev", "true"]).returncode:
+        pytest.skip("this machine does not let bubblewrap make a namespace")

@@ -1,12 +1,9 @@
-"""The real Pi in a scratch home, talking to a scripted model on loopback."""
+"""A scripted model on loopback, which shows every request that Pi makes."""
 
 import json
-import subprocess
 import threading
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-
-from pstack_sync._adapters.real_pi import scratch_environment
 
 
 def text_of(message):
@@ -18,88 +15,123 @@ def text_of(message):
 class Request:
     body: dict
 
+    def texts(self, *roles):
+        return [text_of(message) for message in self.body["messages"] if message["role"] in roles]
+
     def said(self, *roles):
-        return "\n".join(text_of(message) for message in self.body["messages"] if message["role"] in roles)
+        return "\n".join(self.texts(*roles))
 
     @property
     def system(self):
         return self.said("system", "developer")
 
     @property
+    def heard(self):
+        """What reached the model after its first message: results of tools, and later messages."""
+        return "\n".join(self.texts("user", "tool")[1:])
+
+    @property
     def tools(self):
         return {tool["function"]["name"] for tool in self.body.get("tools", [])}
 
     @property
-    def is_first(self):
-        return not any(message["role"] == "assistant" for message in self.body["messages"])
+    def turn(self):
+        return len(self.texts("assistant"))
+
+    @property
+    def runs_on(self):
+        return self.body["model"], self.body.get("reasoning_effort")
 
 
-class Session:
-    """`script` gets each request and returns tool calls as (name, arguments), or nothing to end the turn."""
+def steps(*answers):
+    """A script that gives these answers in turn, and then ends every turn. A lone call needs no list."""
 
-    def __init__(self, home, modules, *packages):
-        self.home, self.executable = home, str(modules / ".bin/pi")
-        self.work = home / "work"
-        self.work.mkdir(parents=True)
-        # Pi has Node keep compiled code under TMPDIR. Homes that lie side by side share it.
-        (home.parent / "node-compile-cache").mkdir(exist_ok=True)
-        (home / "node-compile-cache").symlink_to(home.parent / "node-compile-cache")
+    def script(request):
+        answer = answers[request.turn] if request.turn < len(answers) else None
+        answer = answer(request) if callable(answer) else answer
+        return [answer] if isinstance(answer, tuple) else answer
+
+    return script
+
+
+def cast(**scripts):
+    """One script for each agent, chosen by the word with which its task begins."""
+
+    def script(request):
+        return next((it for name, it in scripts.items() if plays(request, name)), steps())(request)
+
+    return script
+
+
+def launch(task, agent="pstack-worker", wait=False, **keys):
+    """A call of `subagent`, in the foreground with `wait`."""
+    return "subagent", {"agent": agent, "task": task} | ({"async": False} if wait else {}) | keys
+
+
+def bash(command):
+    return "bash", {"command": command}
+
+
+def report(name):
+    """Longer than anything that pi-subagents passes on by itself."""
+    return f"{name} begins. {'Finding. ' * 600}{name} ends."
+
+
+def plays(request, name):
+    return request.texts("user")[0].removeprefix("Task: ").startswith(name)
+
+
+class StandIn:
+    """`script` gets each request and returns tool calls as (name, arguments), or text or nothing to end the turn."""
+
+    def __init__(self):
         self.requests = []
-        self.script = lambda request: None
-        self.server = ThreadingHTTPServer(("127.0.0.1", 0), self._handler())
-        threading.Thread(target=self.server.serve_forever, args=(0.01,), daemon=True).start()
-        for package in packages:
-            self.pi("install", str(package))
-        self.agent_folder = home / ".pi/agent"
-        provider = {
+        self.script = steps()
+        self.tokens_used = 100
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), self._handler())
+        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+
+    def provider(self):
+        return {
             "api": "openai-completions",
-            "baseUrl": f"http://127.0.0.1:{self.server.server_port}/v1",
+            "baseUrl": f"http://127.0.0.1:{self._server.server_port}/v1",
             "apiKey": "unused",
-            "models": [{"id": "parent"}, {"id": "other"}],
+            "compat": {"supportsReasoningEffort": True},
+            "models": [{"id": "parent", "reasoning": True}, {"id": "other", "reasoning": True}, {"id": "plain"}],
         }
-        (self.agent_folder / "models.json").write_text(json.dumps({"providers": {"standin": provider}}))
 
-    def pi(self, *arguments):
-        done = subprocess.run(
-            [self.executable, *arguments],
-            cwd=self.work,
-            env=scratch_environment(str(self.home)),
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            timeout=240,
-        )
-        assert done.returncode == 0, done.stderr
-        return done
-
-    def ask(self, *arguments):
-        """The requests that one `pi -p` run made, its children's among them."""
-        self.requests.clear()
-        self.done = self.pi("--model", "standin/parent", "-p", *arguments)
-        return list(self.requests)
+    def of(self, name):
+        """The requests of the agents whose task begins with this word."""
+        return [request for request in self.requests if plays(request, name)]
 
     def close(self):
-        self.server.shutdown()
-        self.server.server_close()
+        self._server.shutdown()
+        self._server.server_close()
+
+    def _answer(self, request):
+        self.requests.append(request)
+        answer = self.script(request) or "Finished."
+        if isinstance(answer, str):
+            return {"delta": {"role": "assistant", "content": answer}, "finish_reason": "stop"}
+        calls = [
+            {
+                "index": index,
+                "id": f"call_{len(self.requests)}_{index}",
+                "type": "function",
+                "function": {"name": name, "arguments": json.dumps(arguments)},
+            }
+            for index, (name, arguments) in enumerate(answer)
+        ]
+        return {"delta": {"role": "assistant", "tool_calls": calls}, "finish_reason": "tool_calls"}
 
     def _handler(self):
-        session = self
+        model = self
 
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
-                request = Request(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-                session.requests.append(request)
-                calls = [
-                    {
-                        "index": index,
-                        "id": f"call_{len(session.requests)}_{index}",
-                        "type": "function",
-                        "function": {"name": name, "arguments": json.dumps(arguments)},
-                    }
-                    for index, (name, arguments) in enumerate(session.script(request) or ())
-                ]
-                answer = {"role": "assistant"} | ({"tool_calls": calls} if calls else {"content": "Finished."})
-                chunk = {"choices": [{"index": 0, "delta": answer, "finish_reason": "tool_calls" if calls else "stop"}]}
+                choice = model._answer(Request(json.loads(self.rfile.read(int(self.headers["Content-Length"])))))
+                usage = {"prompt_tokens": model.tokens_used, "completion_tokens": 1}
+                chunk = {"choices": [{"index": 0} | choice], "usage": usage}
                 self.send_response(200)
                 self.send_header("Content-Type", "text/event-stream")
                 self.end_headers()

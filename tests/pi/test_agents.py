@@ -1,4 +1,4 @@
-"""What the translated skills tell the model to do with subagents, done for real."""
+"""What each of the package's agents has, and may do, once it runs."""
 
 import json
 import re
@@ -7,141 +7,89 @@ from pathlib import Path
 
 import pytest
 
+from tests.pi.standin import bash, cast, launch, steps
 from tests.pi.test_package import AGENTS, body
-from tests.world import commit_all, git
 
-TASK = "CHILD-TASK"
-
-
-def delegate(pi, *launches, child=lambda request: None, then=lambda request: None):
-    """The parent makes these calls in one message. Returns the parent's requests and the children's."""
-
-    def is_child(request):
-        return "PARENT-TASK" not in request.said("user")
-
-    def script(request):
-        if is_child(request):
-            return child(request)
-        return [("subagent", {"task": TASK} | launch) for launch in launches] if request.is_first else then(request)
-
-    pi.script = script
-    requests = pi.ask("PARENT-TASK")
-    return [request for request in requests if not is_child(request)], [
-        request for request in requests if is_child(request)
-    ]
+READ_ONLY = ["pstack-reader", "thermo-nuclear-code-quality-review"]
 
 
-def once(*calls):
-    return lambda request: calls if request.is_first else None
-
-
-@pytest.mark.parametrize("agent", sorted(AGENTS))
-def test_every_agent_launches_on_the_parents_model_with_the_rules(pi, package, agent):
-    _, (child, *_) = delegate(pi, {"agent": agent, "async": False})
-    assert body(package / "agents" / f"{agent}.md") in child.system
-    assert child.body["model"] == "parent"
-    assert all(body(rule) in child.system for rule in (package / "rules").iterdir())
-
-
-@pytest.mark.parametrize("in_background", [False, True])
-@pytest.mark.parametrize(
-    ("agent", "skill"), [("poteto-agent", "poteto-mode"), ("thermo-nuclear-code-quality-review",) * 2]
-)
-def test_an_agent_can_reach_its_skill(pi, package, agent, skill, in_background):
-    def read_it(request):
-        path = re.search(rf"/[^\s<>]+/skills/{skill}/SKILL\.md", request.system)[0]
-        return [("read", {"path": path})] if request.is_first else None
-
-    _, children = delegate(pi, {"agent": agent, "async": in_background}, child=read_it)
-    assert body(package / "skills" / skill / "SKILL.md") in children[1].said("tool")
-
-
-@pytest.mark.parametrize("agent", ["pstack-reader", "thermo-nuclear-code-quality-review"])
-def test_a_read_only_agent_has_no_edit_or_write(pi, agent):
-    attempt = once(("write", {"path": "written.txt", "content": "x"}))
-    _, children = delegate(pi, {"agent": agent, "async": True}, child=attempt)
-    assert children[0].tools >= {"read", "bash"}
-    assert not children[0].tools & {"edit", "write"}
-    assert not (pi.work / "written.txt").exists()
-
-
-@pytest.mark.parametrize(
-    ("agent", "in_background", "exposure"),
-    [
-        ("pstack-reader", True, "direct"),
-        ("pstack-reader", True, "codemode"),
-        ("pstack-reader", False, "direct"),
-        ("pstack-worker", True, "codemode"),
-        ("poteto-agent", True, "direct"),
-    ],
-)
-def test_an_agent_keeps_the_users_mcp_servers(pi, agent, in_background, exposure):
+def add_mcp_server(pi, exposure):
     server = {"command": sys.executable, "args": [str(Path(__file__).with_name("mcp_server.py"))], "exposure": exposure}
-    (pi.agent_folder / "mcp.json").write_text(json.dumps({"mcpServers": {"tickets": server}}))
+    pi.save("mcp.json", {"mcpServers": {"tickets": server}})
+
+
+def test_every_agent_starts_as_the_skills_expect(pi, package):
+    pi.save("AGENTS.md", "Spell it colour.")
+    pi.configure(subagents={"defaultModel": "standin/other"})
+    names = [*sorted(AGENTS), "Comment Sicko"]
+    pi.script = cast(TOP=steps(*[launch(f"{name}.", name, wait=True) for name in names]))
+    pi.ask("--thinking", "high", "TOP")
+    for name in names:
+        (child,) = pi.of(f"{name}.")
+        definition = package / "agents" / f"{name.lower().replace(' ', '-')}.md"
+        assert body(definition) in child.system
+        assert all(body(rule) in child.system for rule in (package / "rules").iterdir())
+        assert "Spell it colour." in child.system
+        assert "acceptance report" not in child.system
+        assert child.runs_on == ("parent", "high")
+
+
+def test_no_agent_is_stopped_after_half_an_hour(pi):
+    pi.script = cast(TOP=steps(*[("subagent", {"action": "get", "agent": name}) for name in sorted(AGENTS)]))
+    assert pi.ask("TOP")[-1].heard.count("43200000") == len(AGENTS)
+
+
+@pytest.mark.parametrize("wait", [False, True], ids=["async", "foreground"])
+def test_an_agent_can_reach_its_skill(pi, package, wait):
+    skills = {"poteto-agent": "poteto-mode", READ_ONLY[1]: READ_ONLY[1]}
+
+    def read(skill):
+        return lambda request: ("read", {"path": re.search(rf"/[^\s<>]+/skills/{skill}/SKILL\.md", request.system)[0]})
+
+    readers = {agent: steps(read(skill)) for agent, skill in skills.items()}
+    pi.script = cast(TOP=steps(*[launch(agent, agent, wait) for agent in skills]), **readers)
+    pi.ask("TOP")
+    for agent, skill in skills.items():
+        assert body(package / "skills" / skill / "SKILL.md") in pi.of(agent)[1].heard
+
+
+@pytest.mark.parametrize(("agent", "wait"), [(READ_ONLY[0], False), (READ_ONLY[1], True)])
+def test_a_read_only_agent_cannot_write_even_through_the_shell(pi, sandbox, repository, agent, wait):
+    add_mcp_server(pi, "codemode")
+    attempts = [
+        ("write", {"path": "a", "content": "x"}),
+        ("codemode", {"code": 'await tools.write({path: "b", content: "x"})'}),
+        ("codemode", {"code": 'return await tools.bash({command: "touch c"})'}),
+        bash("echo 'it'\\''s' > d; touch ~/e"),
+        bash("git status --short --branch -uno && cat which.txt > $(mktemp) && cat <<EOF\nscratch works\nEOF"),
+    ]
+    pi.script = cast(TOP=steps(launch("CHILD", agent, wait), bash("touch parent")), CHILD=steps(attempts))
+    pi.ask("TOP")
+    last = pi.of("CHILD")[-1]
+    assert not last.tools & {"edit", "write"}
+    assert last.heard.count("Read-only file system") == 3
+    assert "## main\nscratch works" in last.heard
+    assert "bwrap" not in json.dumps(last.body["messages"])
+    assert {path.name for path in pi.work.iterdir()} == {".git", "which.txt", "parent"}
+    assert not (pi.home / "e").exists()
+
+
+def test_without_a_sandbox_the_user_and_the_agent_are_told(pi, no_sandbox):
+    pi.script = cast(TOP=steps(launch("CHILD", "pstack-reader", wait=True)), CHILD=steps(bash("echo it runs")))
+    pi.ask("TOP")
+    assert "A read-only agent is starting. This system has no sandbox" in pi.done.stderr
+    assert "This system has no sandbox" in pi.of("CHILD")[0].system
+    assert "it runs" in pi.of("CHILD")[1].heard
+
+
+@pytest.mark.parametrize("exposure", ["direct", "codemode"])
+def test_an_agent_keeps_the_users_mcp_servers(pi, exposure):
+    add_mcp_server(pi, exposure)
     call = {
         "direct": ("mcp__tickets__lookup", {}),
         "codemode": ("codemode", {"code": "return await tools.mcp__tickets__lookup({})"}),
     }[exposure]
-    _, children = delegate(pi, {"agent": agent, "async": in_background}, child=once(call))
-    assert "ticket 41 is open" in children[1].said("tool")
-
-
-def test_codemode_is_no_way_round_for_a_read_only_agent(pi):
-    server = {"command": sys.executable, "args": [str(Path(__file__).with_name("mcp_server.py"))]}
-    (pi.agent_folder / "mcp.json").write_text(json.dumps({"mcpServers": {"tickets": server}}))
-    attempt = once(("codemode", {"code": 'await tools.write({path: "written.txt", content: "x"})'}))
-    _, children = delegate(pi, {"agent": "pstack-reader", "async": True}, child=attempt)
-    assert "codemode" in children[0].tools
-    assert not (pi.work / "written.txt").exists()
-
-
-def test_one_message_fans_out_with_a_model_for_each_role(pi):
-    launches = [{"agent": "pstack-worker", "async": True, "model": model} for model in ("inherit", "standin/other")]
-    _, children = delegate(pi, *launches)
-    assert {child.body["model"] for child in children} == {"parent", "other"}
-    assert all(child.tools >= {"edit", "write", "subagent"} for child in children)
-
-
-def test_the_old_name_still_launches_comment_sicko(pi, package):
-    _, children = delegate(pi, {"agent": "Comment Sicko", "async": False})
-    assert body(package / "agents/comment-sicko.md") in children[0].system
-
-
-def test_the_end_of_a_heartbeat_child_wakes_the_parent(pi):
-    parents, _ = delegate(pi, {"agent": "pstack-reader", "async": True}, child=once(("bash", {"command": "sleep 2"})))
-    assert len(parents) == 3
-    assert "Finished." in parents[2].said("user")
-
-
-def test_a_worker_starts_from_a_named_branch_in_its_own_worktree(pi):
-    git(pi.work, "init", "-q", "-b", "main")
-    for branch in ("main", "topic"):
-        git(pi.work, "checkout", "-q", "-B", branch)
-        (pi.work / "which.txt").write_text(f"on {branch}\n")
-        commit_all(pi.work, branch)
-    git(pi.work, "checkout", "-q", "main")
-    launch = {"agent": "pstack-worker", "async": True, "worktree": True, "options": {"baseRef": "topic"}}
-    _, children = delegate(pi, launch, child=once(("bash", {"command": "cat which.txt; echo changed > which.txt"})))
-    assert "on topic" in children[1].said("tool")
-    assert (pi.work / "which.txt").read_text() == "on main\n"
-
-
-def test_the_commands_in_reflect_find_the_transcripts(pi, package):
-    commands = re.search(r"```bash\n(.*?)```", body(package / "skills/reflect/SKILL.md"), re.S)[1]
-
-    def look(request):
-        return None if "LISTING" in request.said("tool") else [("bash", {"command": f"echo LISTING\n{commands}"})]
-
-    parents, _ = delegate(pi, {"agent": "pstack-reader", "async": False}, then=look)
-    own, *others = map(Path, parents[-1].said("tool").split("LISTING")[-1].split())
-    assert own.parent == pi.home / ".pi/agent/sessions" / f"--{str(pi.work)[1:].replace('/', '-')}--"
-    header, *entries = map(json.loads, own.read_text().splitlines())
-    assert header["type"] == "session"
-    assert "PARENT-TASK" in str(next(entry for entry in entries if entry.get("message", {}).get("role") == "user"))
-    assert any(TASK in other.read_text() for other in others)
-
-
-def test_setup_can_list_the_models(pi):
-    pi.script = once(("subagent", {"action": "models"}))
-    assert "standin/other" in pi.ask("List them.")[1].said("tool")
-    assert "other" in pi.pi("--list-models").stdout
+    launches = [launch("CHILD", "pstack-reader"), launch("CHILD", "poteto-agent", wait=True)]
+    pi.script = cast(TOP=steps(launches), CHILD=steps(call))
+    pi.ask("TOP")
+    assert sum("ticket 41 is open" in request.heard for request in pi.of("CHILD")) == 2

@@ -1,14 +1,11 @@
 """The package as the real Pi loads it, and what the extension adds."""
 
 import json
-import subprocess
-import tarfile
+import re
 
-import pytest
-
-from pstack_sync._adapters.real_pi import Pi, scratch_environment
-from tests.pi.standin import Session
-from tests.world import cli, tree_of
+from pstack_sync._adapters.real_pi import Pi
+from tests.pi.standin import cast, launch, steps
+from tests.world import cli
 
 AGENTS = {
     "ci-watcher",
@@ -24,7 +21,8 @@ def body(path):
     return path.read_text().split("\n---\n", 1)[1].strip()
 
 
-def assert_all_loads(modules, package):
+def test_every_skill_and_agent_loads_with_no_diagnostic(modules, package):
+    assert {path.stem for path in (package / "agents").iterdir()} == AGENTS
     loaded = Pi(str(modules / ".bin/pi")).load(package)
     assert loaded.diagnostics == []
     assert {name for name, _ in loaded.skills.values()} == {path.name for path in (package / "skills").iterdir()}
@@ -33,33 +31,13 @@ def assert_all_loads(modules, package):
     assert loaded.agents >= AGENTS
 
 
-def test_every_skill_and_agent_loads_with_no_diagnostic(modules, package):
-    assert {path.stem for path in (package / "agents").iterdir()} == AGENTS
-    assert_all_loads(modules, package)
-
-
-def test_the_tarball_holds_every_output_file_and_loads(modules, package, tmp_path):
-    command = ["npm", "pack", "--offline", "--silent", str(package)]
-    subprocess.run(command, cwd=tmp_path, env=scratch_environment(str(tmp_path)), check=True)
-    with tarfile.open(next(tmp_path.glob("*.tgz"))) as archive:
-        archive.extractall(tmp_path, filter="data")
-    assert tree_of(tmp_path / "package") == tree_of(package)
-    assert_all_loads(modules, tmp_path / "package")
-
-
-@pytest.mark.parametrize(
-    ("typed", "skill"),
-    [("/poteto-mode x", "poteto-mode"), ("/skill:how x", "how"), ("/how x", "how"), ("/arena\nx", "arena")],
-)
-def test_a_command_delivers_the_skill(pi, package, typed, skill):
-    (request,) = pi.ask(typed)
-    assert body(package / "skills" / skill / "SKILL.md") in request.said("user")
-    assert request.said("user").endswith("\n\nx")
-
-
-def test_other_slash_text_is_left_alone(pi):
-    (request,) = pi.ask("/tmp is full")
-    assert request.said("user") == "/tmp is full"
+def test_a_command_delivers_the_skill(pi, package):
+    typed = {"/poteto-mode x": "poteto-mode", "/skill:how x": "how", "/why x": "why", "/arena\nx": "arena"}
+    *messages, other = pi.ask(*typed, "/tmp is full")[-1].texts("user")
+    for message, skill in zip(messages, typed.values(), strict=True):
+        assert body(package / "skills" / skill / "SKILL.md") in message
+        assert message.endswith("\n\nx")
+    assert other == "/tmp is full"
 
 
 def test_both_rules_reach_the_prompt(pi, package):
@@ -75,28 +53,38 @@ def test_the_model_is_told_where_every_skill_is(pi, package):
     assert [request.system.count(str(path)) for path in package.glob("skills/*/SKILL.md")] == [1] * 62
 
 
-def test_saved_model_choices_reach_the_prompt(pi, package):
-    assert "`~/.pi/agent/pstack-models.md`" in body(package / "skills/setup-pstack/SKILL.md")
-    (pi.home / ".pi/agent/pstack-models.md").write_text("bug-fix: standin/other\n")
-    assert "bug-fix: standin/other" in pi.ask("Hello.")[0].system
+def test_a_disabled_skill_is_no_command_and_is_named_to_nobody(pi, modules, package):
+    disabled = {"source": str(package), "skills": ["!arena", "!poteto-mode"]}
+    pi.configure(packages=[str(modules / "pi-subagents"), disabled])
+    pi.script = cast(**{"/arena": steps(launch("CHILD", wait=True))})
+    parent, child, *_ = pi.ask("/arena x", "/pstack mode poteto-mode")
+    assert parent.said("user") == "/arena x"
+    assert 'No enabled skill is called "poteto-mode"' in pi.done.stderr
+    for request in (parent, child):
+        named = set(re.findall(r"/skills/([\w-]+)/SKILL.md", request.system))
+        assert {path.name for path in (package / "skills").iterdir()} - named == {"arena", "poteto-mode"}
 
 
-def test_the_mode_lasts_across_turns_and_a_resume_until_it_is_turned_off(pi):
-    on, off = "poteto-mode is on", "turned poteto-mode off"
-    assert on not in pi.ask("Hello.")[0].system
-    assert [on in request.system for request in pi.ask("/poteto-mode x", "And then?")] == [True, True]
-    assert on in pi.ask("--continue", "I am back.")[0].system
-    assert pi.ask("--continue", "/poteto-mode off") == []
-    system = pi.ask("--continue", "Plainly now.")[0].system
-    assert system.rfind(off) > system.rfind(on)
+def test_a_moved_agent_folder_is_used_for_everything(start, modules, package, tmp_path):
+    pi = start(modules / "pi-subagents", package, agent_folder=tmp_path)
+    assert "~/.pi/agent/skills/" in body(package / "skills/automate-me/SKILL.md")
+    skill = "---\nname: mine\ndescription: A way of my own.\n---\n"
+    pi.script = steps(("write", {"path": "~/.pi/agent/skills/mine/SKILL.md", "content": skill}))
+    first, _ = pi.ask("/pstack setup bug-fix: standin/other", "Hello.")
+    assert "bug-fix: standin/other" in first.system
+    assert f"Where a skill says ~/.pi/agent, use {tmp_path}." in first.system
+    assert "A way of my own." in pi.ask("Hello.", "/pstack off")[0].system
+    assert not (pi.home / ".pi").exists()
 
 
-def test_a_warning_says_when_pi_subagents_is_missing(modules, package, tmp_path):
-    session = Session(tmp_path, modules, package)
-    (request,) = session.ask("Hello.")
-    session.close()
-    assert "pi install npm:pi-subagents" in session.done.stderr
-    assert "no `subagent` tool" in request.system
+def test_another_packages_tool_and_the_users_prompt_keep_their_names(pi):
+    pi.save("prompts/plan.md", "My own way to plan.")
+    tool = '{name: "AskQuestion", description: "Theirs.", parameters: {type: "object"}, execute() {}}'
+    pi.save("extensions/theirs.js", f"export default (pi) => pi.registerTool({tool});")
+    (request,) = pi.ask("/pstack plan", "/plan")
+    assert request.said("user") == "My own way to plan."
+    assert "Plan mode is on" in request.system
+    assert '"name": "AskQuestion", "description": "Theirs."' in json.dumps(request.body["tools"])
 
 
 def test_doctor_reports_what_the_real_pi_rejects(modules, tmp_path):

@@ -19,11 +19,19 @@ _SKILL = re.compile(
     rf"(?:\*\*|`)({_NAME})(?:\*\*|`) (?:principle )?skill\b|/skill:({_NAME})(?![\w<-])|\*\*(principle-{_NAME})\*\*"
 )
 _AGENT = re.compile(r"""\b(?:agent|subagent_type)(?:: "([\w. -]+)"|: ([\w.-]+)`|`: `([\w.-]+)`)""")
+_COMMAND = re.compile(rf"""(?:registerCommand\(\s*["'`]|[\s"'`]/)({_NAME})""")
 _PATH = re.compile(r"[\w.-]+(?:/[\w.-]*)+")
 # A skill also names paths of the user's project. Only these folders, and its own, are taken as the package's.
 _SKILL_FOLDERS = ("references", "scripts", "assets", "playbooks", "templates")
 _ROOT_FOLDERS = {"tmp", "etc", "usr", "var", "dev", "home", "opt", "bin"}
 _REPAIR = "If it was excluded, ship it or reword this."
+
+
+def _extension_commands(package: Package) -> set[str]:
+    """The names that the code beside an extension's entry registers, or writes as a command."""
+    folders = {posixpath.dirname(path) for path in package.members("extensions")}
+    code = [path for path in package.files if path.endswith((".js", ".ts")) and posixpath.dirname(path) in folders]
+    return {name for path in code for name in _COMMAND.findall(readable(package.files[path]) or "")}
 
 
 def check(
@@ -33,7 +41,7 @@ def check(
     skill_names = {name for skill in skills for name in (skill.name, posixpath.dirname(skill.path).split("/")[-1])}
     agent_names = {name for agent in agents or () for name in (agent.name, *agent.aliases)} | pi_names("agents")
     prompts = {posixpath.basename(path).removesuffix(".md") for path in package.members("prompts")}
-    commands = skill_names | prompts | pi_names("commands") | _ROOT_FOLDERS
+    commands = skill_names | prompts | _extension_commands(package) | pi_names("commands") | _ROOT_FOLDERS
     for path, file in package.files.items():
         text = readable(file) if path.endswith((".md", ".mdc")) and (within is None or path in within) else None
         if text is None:
@@ -42,7 +50,7 @@ def check(
             if _is_broken_link(package, path, target) if kind == "link" else _is_broken_path(package, path, target):
                 package.fault(Code.REFERENCE, path, f"{unquote(target)} does not exist in the package. {_REPAIR}", line)
             elif kind == "code" and re.fullmatch(f"/{_NAME}", target) and target[1:] not in commands:
-                message = f"If {target} is a command, neither Pi nor a skill or prompt of this package has it."
+                message = f"If {target} is a command, neither Pi nor this package has it."
                 package.notices.append(Finding(Code.REFERENCE, path, message, line))
         for line, name in _named(_SKILL, text):
             if name not in skill_names and f"principle-{name}" not in skill_names:

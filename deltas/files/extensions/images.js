@@ -1,0 +1,50 @@
+// Image generation, on an image model for which the user has a credential.
+import { mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { getAgentDir } from "@earendil-works/pi-coding-agent";
+import { Type } from "typebox";
+import { addTool, result } from "./host.js";
+
+/** @param {import("./host.js").Pi} pi */
+export function images(pi) {
+  addTool(pi, {
+    name: "pstack_image",
+    label: "Image",
+    description: "The image-generation tool. It saves the picture outside the project and returns its path.",
+    parameters: Type.Object({
+      prompt: Type.String(),
+      model: Type.Optional(Type.String({ description: "provider/id" })),
+    }),
+    async execute(_id, { prompt, model }, signal, _onUpdate, ctx) {
+      const available = await ctx.modelRegistry.getAvailableOfType("image");
+      const names = available.map((it) => `${it.provider}/${it.id}`);
+      if (names.length === 0) {
+        throw new Error("The user has no image model. Say that /login can add one, and draw an SVG file instead.");
+      }
+      const painter = available[model ? names.indexOf(model) : 0];
+      if (!painter) throw new Error(`${model} is no image model here. Use one of: ${names.join(", ")}.`);
+
+      const made = await ctx.modelRegistry.generateImages(
+        painter,
+        { input: [{ type: "text", text: prompt }] },
+        { signal },
+      );
+      const pictures = made.output.filter((block) => block.type === "image");
+      if (made.stopReason !== "stop" || pictures.length === 0) {
+        const said =
+          made.errorMessage ?? made.output.map((block) => (block.type === "text" ? block.text : "")).join(" ");
+        throw new Error(`${painter.provider}/${painter.id} made no picture: ${said}`);
+      }
+      const home = join(getAgentDir(), "pstack-images");
+      mkdirSync(home, { recursive: true });
+      const folder = mkdtempSync(join(home, `${new Date().toISOString().slice(0, 10)}-`));
+      const paths = pictures.map(({ data, mimeType }, index) => {
+        const path = join(folder, `${index + 1}.${mimeType.match(/^image\/(\w+)/)?.[1] ?? "png"}`);
+        writeFileSync(path, Buffer.from(data, "base64"));
+        return path;
+      });
+      const saved = result(`Drawn by ${painter.provider}/${painter.id}. Saved as ${paths.join(", ")}`);
+      return { ...saved, content: [...saved.content, ...pictures], usage: made.usage };
+    },
+  });
+}

@@ -1,0 +1,65 @@
+// Makes a launch of this package's agents run as the skills say. What the call itself sets is left alone.
+import { callIn, isReadOnly, launchesOf, optionOf, ourAgent } from "./calls.js";
+import { tell, traitsOf } from "./host.js";
+import { NO_SANDBOX, sandbox } from "./sandbox.js";
+
+/** @import { Launch } from "./calls.js" */
+/** @import { Context, Pi } from "./host.js" */
+
+const LEVELS = ["off", "minimal", "low", "medium", "high", "xhigh", "max"];
+const DEFAULTS = {
+  // With artifacts, a result is cut at 2,000 characters.
+  artifacts: false,
+  // Else a tool that is open for 240 s, as a watcher's is, wakes the parent with no result.
+  control: { enabled: false },
+};
+// As long as the agents' own limit. A foreground workflow would end after 30 minutes.
+const WORKFLOW_MS = 12 * 60 * 60 * 1000;
+
+/**
+ * `inherit` would lose the thinking level, and no model at all would give `subagents.defaultModel`.
+ * @param {Pi} pi
+ * @param {Context} ctx
+ * @param {Launch} launch
+ */
+function inherit(pi, ctx, launch) {
+  const { agentOverrides, maxThinking } = Object(Object(pi.getSettings()).subagents);
+  const agent = ourAgent(launch);
+  const override = Object(agentOverrides?.[String(agent)]);
+  const [inherits, asked] = String(launch.model ?? override.model ?? "inherit").match(/^inherit(?::(\w+))?$/) ?? [];
+  if (!ctx.model || !inherits || !(agent || asked)) return;
+  const parents = pi.getThinkingLevel();
+  const allowed = LEVELS.indexOf(parents) > LEVELS.indexOf(maxThinking ?? "max") ? maxThinking : parents;
+  const level = asked ?? ("thinking" in override ? undefined : allowed);
+  launch.model = `${ctx.model.provider}/${ctx.model.id}${level ? `:${level}` : ""}`;
+}
+
+/** @param {Pi} pi */
+export function launches(pi) {
+  let foregroundTaken = false;
+  let warned = false;
+  pi.on("turn_start", () => {
+    foregroundTaken = false;
+  });
+
+  pi.on("tool_call", (event, ctx) => {
+    const call = callIn(event);
+    const children = call ? launchesOf(call) : [];
+    for (const launch of children) inherit(pi, ctx, launch);
+    if (!call || !children.some(ourAgent)) return;
+
+    const limit = call.workflow && optionOf(call, "maxRuntimeMs") === undefined ? { timeoutMs: WORKFLOW_MS } : {};
+    const unset = Object.entries({ ...DEFAULTS, ...limit }).filter(([name]) => optionOf(call, name) === undefined);
+    call.options = { ...Object.fromEntries(unset), ...call.options };
+
+    // pi-subagents runs one foreground call at a time, and refuses the others of the same message.
+    if (call.async === false) {
+      call.async = foregroundTaken;
+      foregroundTaken = true;
+    }
+    if (!warned && !traitsOf(pi).child && children.some(isReadOnly) && !sandbox()) {
+      warned = true;
+      tell(ctx, `A read-only agent is starting. ${NO_SANDBOX}`, "warning");
+    }
+  });
+}

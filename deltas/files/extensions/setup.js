@@ -1,0 +1,104 @@
+// Choosing the roles' models: with pickers, in a command's arguments, or by the model as it follows the setup skill.
+import { Type } from "typebox";
+import { addTool, result, tell, traitsOf } from "./host.js";
+import { choicesOf, currentRoles, defaultRoles, parseRole, roleLines, saveRoles } from "./roles.js";
+
+/** @import { Command, Context, Pi } from "./host.js" */
+/** @import { Roles } from "./roles.js" */
+
+const SAVE = "Save and close";
+const EVERY_ROLE = "Every role that has one model…";
+const COMPLETE = "That is the whole panel";
+const NO_LEVEL = "Its default level";
+
+/** @param {Context} ctx */
+const overview = (ctx) =>
+  [
+    "Roles:",
+    ...roleLines(currentRoles()),
+    "\nModels, each with the levels that may follow it after a colon:",
+    ...[...choicesOf(ctx)].map(([name, levels]) => `${name} (${levels.join(", ")})`),
+  ].join("\n");
+
+/**
+ * @param {string[]} lines
+ * @returns {Roles}
+ */
+const parseChanges = (lines) =>
+  new Map(
+    lines.map((line) => {
+      const role = parseRole(line);
+      if (!role) throw new Error(`Nothing was saved. "${line.trim()}" should have the form ROLE: MODEL.`);
+      return role;
+    }),
+  );
+
+/**
+ * One model, or as many as the user wants on a panel. Undefined if they dismiss a picker.
+ * @param {Context} ctx
+ * @param {string} role
+ */
+async function pickModels(ctx, role) {
+  const [choices, isPanel] = [choicesOf(ctx), Number(defaultRoles().get(role)?.length) > 1];
+  const picked = [];
+  do {
+    const title = isPanel ? `${role}: model ${picked.length + 1}` : role;
+    const name = await ctx.ui.select(title, [...(picked.length > 0 ? [COMPLETE] : []), ...choices.keys()]);
+    if (name === COMPLETE) break;
+    const levels = name ? choices.get(name) : undefined;
+    if (!levels) return undefined;
+    const level =
+      levels.length > 1 ? await ctx.ui.select(`Thinking level of ${name}`, [NO_LEVEL, ...levels]) : NO_LEVEL;
+    if (!level) return undefined;
+    picked.push(level === NO_LEVEL ? String(name) : `${name}:${level}`);
+  } while (isPanel);
+  return picked;
+}
+
+/**
+ * The changes that the user chose to save.
+ * @param {Context} ctx
+ * @returns {Promise<Roles>}
+ */
+async function wizard(ctx) {
+  const changes = new Map();
+  const single = [...defaultRoles()].filter(([, models]) => models.length === 1).map(([role]) => role);
+  for (;;) {
+    const rows = roleLines(new Map([...currentRoles(), ...changes]));
+    const row = await ctx.ui.select("Choose a role to change", [SAVE, EVERY_ROLE, ...rows]);
+    if (!row || row === SAVE) return row ? changes : new Map();
+    const role = parseRole(row)?.[0] ?? EVERY_ROLE;
+    const models = await pickModels(ctx, role);
+    if (models) for (const each of row === EVERY_ROLE ? single : [role]) changes.set(each, models);
+  }
+}
+
+/**
+ * @param {Pi} pi
+ * @returns {Command}
+ */
+export function setup(pi) {
+  addTool(
+    pi,
+    {
+      name: "pstack_setup",
+      label: "Model roles",
+      description: "For setup-pstack. Lists the roles and the user's models, or checks `lines` and saves them.",
+      parameters: Type.Object({
+        lines: Type.Optional(Type.Array(Type.String({ description: "role: model[:level], …" }))),
+      }),
+      async execute(_id, { lines = [] }, _signal, _onUpdate, ctx) {
+        return result(lines.length > 0 ? saveRoles(ctx, parseChanges(lines)) : overview(ctx));
+      },
+    },
+    () => !traitsOf(pi).child,
+  );
+
+  return async (args, ctx) => {
+    if (!args && !ctx.hasUI) {
+      return tell(ctx, `${overview(ctx)}\n\nTo change some: /pstack setup ROLE: MODEL:LEVEL; PANEL: MODEL, MODEL`);
+    }
+    const changes = args ? parseChanges(args.split(/[;\n]/).filter((line) => line.trim())) : await wizard(ctx);
+    tell(ctx, changes.size > 0 ? saveRoles(ctx, changes) : "Nothing was changed.");
+  };
+}

@@ -1,0 +1,108 @@
+// `worktree: true` with a worktree and a branch that last. pi-subagents would delete both and leave a patch; it also
+// refuses a commit id as the base, and a checkout with any change.
+import { randomBytes } from "node:crypto";
+import { mkdirSync } from "node:fs";
+import { basename, join, resolve } from "node:path";
+import { getAgentDir } from "@earendil-works/pi-coding-agent";
+import { callIn, launchesOf, optionOf, ourAgent } from "./calls.js";
+import { result } from "./host.js";
+
+/** @import { Launch } from "./calls.js" */
+/** @import { Pi } from "./host.js" */
+/** @typedef {{top: string, path: string, branch: string, commit: string, dirty: boolean}} Worktree */
+
+const KEEP_IT = "If you change files, commit them and name the branch in your report.";
+
+/**
+ * @param {Pi} pi
+ * @param {string} cwd
+ * @param {string[]} args
+ */
+async function git(pi, cwd, ...args) {
+  const { code, stdout, stderr } = await pi.exec("git", ["-C", cwd, ...args]);
+  if (code !== 0) throw new Error(stderr.trim() || `git ${args[0]} failed`);
+  return stdout.replace(/\n$/, "");
+}
+
+/**
+ * Makes a worktree and points the launch at it.
+ * @param {Pi} pi
+ * @param {Launch} launch
+ * @param {string} cwd
+ * @param {string} base
+ * @returns {Promise<Worktree>}
+ */
+async function isolate(pi, launch, cwd, base) {
+  const top = await git(pi, cwd, "rev-parse", "--show-toplevel");
+  const commit = await git(pi, cwd, "rev-parse", "--verify", "--end-of-options", `${base}^{commit}`);
+  const id = randomBytes(4).toString("hex");
+  const [path, branch] = [join(getAgentDir(), "pstack-worktrees", `${basename(top)}-${id}`), `pstack/${id}`];
+  const dirty = Boolean(await git(pi, top, "status", "--porcelain"));
+  await git(pi, top, "worktree", "add", "-b", branch, path, commit);
+  launch.cwd = join(path, await git(pi, cwd, "rev-parse", "--show-prefix"));
+  mkdirSync(launch.cwd, { recursive: true });
+  launch.task += `\n\nYou are in a git worktree of your own, on the branch ${branch}. ${KEEP_IT}`;
+  return { top, path, branch, commit, dirty };
+}
+
+/**
+ * For a worktree in which no child ever ran.
+ * @param {Pi} pi
+ * @param {Worktree[]} unused
+ */
+async function discard(pi, unused) {
+  for (const { top, path, branch } of unused) {
+    await git(pi, top, "worktree", "remove", path);
+    await git(pi, top, "branch", "-D", branch);
+  }
+}
+
+/** @param {Worktree} worktree */
+const describe = ({ path, branch, commit, dirty }) =>
+  `Worktree: ${path}\nBranch: ${branch}, from ${commit}${dirty ? ", without your uncommitted changes" : ""}. ` +
+  "Both stay when the child ends. Merge or cherry-pick its commits, then run `git worktree remove`.";
+
+/** @param {Pi} pi */
+export function worktrees(pi) {
+  /** @type {Map<string, Worktree[]>} */
+  const byCall = new Map();
+
+  pi.on("tool_call", async (event, ctx) => {
+    const call = callIn(event);
+    const children = call ? launchesOf(call) : [];
+    if (!call || children.length === 0 || !children.every((launch) => ourAgent(launch) && launch.task))
+      return undefined;
+    const base = optionOf(call, "baseRef");
+    if (!(call.worktree ?? (call.isolation ? call.isolation === "worktree" : base))) return undefined;
+    const made = [];
+    try {
+      for (const launch of children) {
+        const cwd = resolve(ctx.cwd, call.cwd ?? "", launch === call ? "" : (launch.cwd ?? ""));
+        made.push(await isolate(pi, launch, cwd, String(base ?? "HEAD")));
+      }
+    } catch (error) {
+      await discard(pi, made);
+      return {
+        block: true,
+        reason: `Nothing was launched: no worktree could be made from ${base ?? "HEAD"}. ${error}`,
+      };
+    }
+    byCall.set(event.toolCallId, made);
+    call.worktree = false;
+    delete call.isolation;
+    delete call.baseRef;
+    delete call.options?.baseRef;
+    return undefined;
+  });
+
+  pi.on("tool_result", async ({ toolCallId, content, details, isError }) => {
+    const made = byCall.get(toolCallId);
+    if (!made) return undefined;
+    byCall.delete(toolCallId);
+    const { runId, asyncId } = Object(details);
+    if (!isError || runId || asyncId)
+      return { content: [...content, ...result(`\n${made.map(describe).join("\n")}`).content] };
+    await discard(pi, made);
+    return undefined;
+  });
+}

@@ -1,0 +1,90 @@
+"""Plan mode."""
+
+from tests.pi.standin import bash, cast, launch, steps
+from tests.pi.test_agents import add_mcp_server
+
+PROPOSE = "pstack_plan", {"summary": "Write one file."}
+
+
+def writes(name):
+    return [("write", {"path": f"{name}-tool", "content": "x"}), bash(f"touch {name}-shell; echo {name} looked")]
+
+
+def written(pi):
+    return sorted(path.name for path in pi.work.iterdir())
+
+
+def test_nothing_is_written_until_the_user_approves(pi, sandbox):
+    children = [
+        launch("BUILT-IN", "worker", wait=True),
+        launch("OURS", wait=True),
+        launch("READER", "pstack-reader", True),
+    ]
+    before_approval = []
+    top = steps(
+        writes("top"),
+        *children,
+        PROPOSE,
+        writes("refused"),
+        lambda request: before_approval.extend(written(pi)) or PROPOSE,
+        [*writes("approved"), launch("LATER", wait=True)],
+    )
+    nested = steps([*writes("ours"), launch("NESTED", "delegate")])
+    pi.script = cast(
+        TOP=top, OURS=nested, **{name: steps(writes(name)) for name in ("BUILT-IN", "READER", "NESTED", "LATER")}
+    )
+    window = pi.open(answers=[False, True])
+    window.ask("/plan TOP")
+    assert before_approval == []
+    assert written(pi) == ["LATER-shell", "LATER-tool", "approved-shell", "approved-tool"]
+    for name in ("TOP", "BUILT-IN", "OURS", "READER", "NESTED"):
+        assert "plan mode" in pi.of(name)[0].system.lower()
+        assert "Read-only file system" in pi.of(name)[1].heard and " looked" in pi.of(name)[1].heard
+    assert "Plan mode blocks write until the user approves" in pi.of("NESTED")[1].heard
+    assert [dialog["message"] for dialog in window.shown("confirm")] == ["Write one file."] * 2
+    assert "pstack_plan" in pi.of("TOP")[0].tools - pi.of("TOP")[-1].tools
+
+
+def test_other_ways_to_write_are_closed_too(pi, sandbox, repository):
+    add_mcp_server(pi, "direct")
+    tasks = [{"agent": "pstack-worker", "task": "CHILD"}]
+    refused = [
+        launch("CHILD", output="report.md"),
+        launch("CHILD", worktree=True),
+        launch("CHILD", options={"gate": "touch gate"}),
+        ("subagent", {"workflow": "run-ci", "args": {"command": "npm test"}}),
+        ("subagent", {"action": "resume", "id": "earlier", "message": "Write."}),
+        ("pstack_setup", {"lines": ["bug-fix: standin/other"]}),
+        ("mcp__tickets__lookup", {}),
+    ]
+    top = steps(
+        refused,
+        ("subagent", {"workflow": "parallel", "args": {"tasks": tasks}, "async": False}),
+        ("pstack_loop", {"prompt": "Look.", "watch": "touch watched"}),
+        "Waiting.",
+        ("pstack_loop", {"stop": True}),
+    )
+    pi.script = cast(TOP=top, CHILD=steps(writes("child")))
+    last = pi.ask("/plan TOP")[-1]
+    assert all("Plan mode blocks" in answer for answer in last.texts("tool")[: len(refused)])
+    assert "Read-only file system" in last.said("user") and "Read-only file system" in pi.of("CHILD")[1].heard
+    assert written(pi) == [".git", "which.txt"]
+
+
+def test_the_user_can_allow_a_tool_that_does_not_say_what_it_does(pi):
+    add_mcp_server(pi, "direct")
+    pi.script = steps(*[("mcp__tickets__lookup", {})] * 2)
+    pi.open(answers=[True, False]).ask("/plan Look it up.")
+    allowed, refused = pi.requests[-1].texts("tool")
+    assert "ticket 41 is open" in allowed and "Plan mode blocks mcp__tickets__lookup" in refused
+
+
+def test_without_a_ui_it_lasts_across_a_resume_until_the_user_types_approve(pi, no_sandbox):
+    attempt = "write", {"path": "made", "content": "x"}
+    pi.script = steps(PROPOSE, "Here is the plan.", attempt, "Blocked.", attempt)
+    assert "type /plan approve" in pi.ask("/plan Make it.")[-1].heard
+    assert "This system has no sandbox" in pi.done.stderr and "no sandbox" in pi.requests[0].system
+    pi.ask("--continue", "/pstack off", "Go on.")
+    assert written(pi) == []
+    pi.ask("--continue", "/plan approve")
+    assert written(pi) == ["made"]
