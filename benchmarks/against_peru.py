@@ -19,7 +19,7 @@ def run(scratch: Path) -> list[bool]:
     peru.mkdir()
     if FULL_UPSTREAM:
         upstream = Path(FULL_UPSTREAM).resolve()
-        for folder in ("deltas", "baselines"):
+        for folder in ("deltas", "baselines", "tests/pi"):
             shutil.copytree(PROJECT / folder, port / folder)
     else:
         upstream = scratch / "corpus"

@@ -74,6 +74,15 @@ def test_each_fault_is_named(package, path, content, code, words):
     assert words in finding["message"]
 
 
+def test_a_command_that_an_extension_supplies_is_known(package):
+    package.write("package.json", json.dumps(MANIFEST | {"pi": {"skills": ["skills"], "extensions": ["code/main.js"]}}))
+    package.write("code/main.js", 'export default (pi) => pi.registerCommand("pour", {});')
+    package.write("code/stir.js", 'const USAGE = "Use /stir SPOON."; // See code/spill.js.')
+    package.write(TEA, headed(body="Run `/pour`, `/stir` and `/spill`."))
+    notices = cli("doctor", package.root, "--format", "json").json["notices"]
+    assert [it["message"] for it in notices] == ["If /spill is a command, neither Pi nor this package has it."]
+
+
 def test_untouched_upstream_fails_by_name(corpus):
     ran = cli("doctor", corpus)
     assert git(corpus, "status", "--short") == ""

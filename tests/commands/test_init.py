@@ -60,7 +60,7 @@ def test_github_adds_this_repositorys_workflows_to_an_existing_port(synced):
     assert len(written) == 3
     for path in written:
         ours = (PROJECT / path).read_text().replace("PACKAGE || '.'", "PACKAGE")
-        assert (synced.root / path).read_text() == ours
+        assert (synced.root / path).read_text() == ours.partition("  # This repository's own addition")[0]
     synced.write(written[0], "Mine.\n")
     assert "exists already" in synced.refuses(2, "init", "--github").err
     assert synced.out(BREW).exists()

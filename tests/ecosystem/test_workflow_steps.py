@@ -2,25 +2,28 @@
 
 import os
 import re
+import shutil
 import subprocess
+import tarfile
 
 import pytest
 import yaml
 
-from tests.world import BREW, SAMPLE, commit_all, delta, git
+from tests.world import BREW, PROJECT, SAMPLE, commit_all, delta, git
 
 pytestmark = pytest.mark.skipif("ECOSYSTEM" not in os.environ, reason="needs jq, and runs under `nox -s ecosystem`")
 
 GH = """#!/bin/sh
 echo "$1 $2 $3" >> "$RUNNER_TEMP/gh"
 if [ "$2" = list ]; then echo "$OPEN_ISSUE"; fi
+if [ "$2" = view ]; then [ -n "$RELEASED" ]; fi
 """
 
 
 class Job:
     """One run of a workflow. Actions and the step that installs the tool are left out."""
 
-    def __init__(self, folder, port, workflow, **environment):
+    def __init__(self, folder, port, workflow, index=0, **environment):
         self.temp = folder
         git(folder, "clone", "-q", port.root, "checkout")
         (folder / "bin").mkdir()
@@ -35,8 +38,8 @@ class Job:
         }
         self.base = git(port.root, "rev-parse", "base")
         self.failed = []
-        (job,) = yaml.safe_load((port.root / f".github/workflows/{workflow}.yml").read_text())["jobs"].values()
-        for step in job["steps"]:
+        jobs = yaml.safe_load((port.root / f".github/workflows/{workflow}.yml").read_text())["jobs"]
+        for step in list(jobs.values())[index]["steps"]:
             if "run" in step and "pip install" not in step["run"] and self.is_due(step.get("if")):
                 self.run(step)
 
@@ -44,7 +47,7 @@ class Job:
         return (self.temp / name).read_text().splitlines() if (self.temp / name).exists() else []
 
     def value(self, expression):
-        context = {"github.token": "none", "github.event.pull_request.base.sha": self.base}
+        context = {"github.token": "none", "github.ref_name": "v1", "github.event.pull_request.base.sha": self.base}
         outputs = dict(f"steps.update.outputs.{line}".split("=") for line in self.lines("output"))
         return (context | outputs).get(expression, "")
 
@@ -123,3 +126,24 @@ def test_open_questions_go_to_one_issue(run, port, upstream, open_issue, call):
     assert (job.failed, job.lines("gh")) == ([], ["issue list --app", call])
     assert any("a-replace" in line for line in job.lines("body.md"))
     assert git(port.root, "branch", "--format=%(refname:short)") == "main"
+
+
+def test_each_release_adds_to_the_branch_and_attaches_the_same_files(run, port):
+    def publish(version, **environment):
+        port.write("deltas/files/package.json", f'{{"version": "{version}"}}')
+        port.sync()
+        commit_all(port.root)
+        job = run("port-release", index=1, **environment)
+        assert job.failed == []
+        with tarfile.open(job.temp / "pi-pstack.tgz") as archive:
+            packed = [it.name.removeprefix("package/") for it in archive if it.isfile()]
+        assert packed == git(port.root, "ls-tree", "-r", "--name-only", "pi-package").splitlines()
+        assert version in git(port.root, "show", "pi-package:package.json")
+        return job.lines("gh")[1:]
+
+    shutil.copytree(PROJECT / ".github", port.root / ".github", dirs_exist_ok=True)
+    port.configure(output="vendor/pi-pstack")
+    port.declare(delta("add", path="package.json", **{"from": "files/package.json"}), name="20-manifest")
+    assert publish("1.0") == ["release view v1", "release create v1", "release upload v1"]
+    assert publish("1.1", RELEASED="yes") == ["release view v1", "release upload v1"]
+    assert git(port.root, "rev-list", "--count", "pi-package") == "2"

@@ -34,7 +34,7 @@ class Package:
 
     def members(self, kind: str) -> list[str]:
         left_out = self.excluded.get(kind, Globs())
-        inside = [path for top in self.declared[kind] for path in self.files if paths.within(path, top)]
+        inside = [path for top in self.declared.get(kind, ()) for path in self.files if paths.within(path, top)]
         return [path for path in dict.fromkeys(inside) if not any(map(left_out.matches, (path, *paths.parents(path))))]
 
     def fault(self, code: Code, path: str, message: str, line: int | None = None) -> None:
