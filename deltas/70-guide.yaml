@@ -6,14 +6,14 @@ deltas:
     from: In a Cursor chat
     to: is installed.
     with: |-
-      In a terminal, install pi-subagents and then the folder that holds this package:
+      In a terminal, install pi-subagents and then this package:
 
       ```bash
       pi install npm:pi-subagents
-      pi install /path/to/pi-pstack
+      pi install git:github.com/OWNER/REPOSITORY@pi-package
       ```
 
-      `pi list` shows both. The [package's README](../../README.md) has the details.
+      `pi list` shows both. The [package's README](../../README.md) has the other ways to install it.
     reason: Pi installs packages from the command line, and the skills need pi-subagents.
   - id: guide-package
     kind: replace

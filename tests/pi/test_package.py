@@ -48,9 +48,10 @@ def test_both_rules_reach_the_prompt(pi, package):
     assert "pi install" not in pi.done.stderr
 
 
-def test_the_model_is_told_where_every_skill_is(pi, package):
-    (request,) = pi.ask("Hello.")
-    assert [request.system.count(str(path)) for path in package.glob("skills/*/SKILL.md")] == [1] * 62
+def test_the_model_is_told_where_every_skill_is_even_behind_a_link(start, package, tmp_path):
+    (tmp_path / "link").symlink_to(package)
+    (request,) = start(tmp_path / "link").ask("Hello.")
+    assert [request.system.count(str(path)) for path in tmp_path.glob("link/skills/*/SKILL.md")] == [1] * 62
 
 
 def test_a_disabled_skill_is_no_command_and_is_named_to_nobody(pi, modules, package):

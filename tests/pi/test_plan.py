@@ -88,3 +88,27 @@ def test_without_a_ui_it_lasts_across_a_resume_until_the_user_types_approve(pi, 
     assert written(pi) == []
     pi.ask("--continue", "/plan approve")
     assert written(pi) == ["made"]
+
+
+def test_it_holds_after_a_resume_for_children_too(pi, sandbox):
+    pi.script = cast(TOP=steps("Planning.", launch("CHILD", "worker", wait=True)), CHILD=steps(writes("child")))
+    pi.ask("/plan TOP")
+    pi.ask("--continue", "Look closer.")
+    assert "child looked" in pi.of("CHILD")[1].heard
+    assert written(pi) == []
+
+
+def test_where_children_cannot_be_guarded_only_read_only_ones_start(pi, modules):
+    api = (modules / "pi-subagents/bundle/required-child-extensions.js").as_uri()
+    theirs = (
+        "{sessionId: ctx.sessionManager.getSessionId(), extensions: [{id: 'theirs', path: `${process.env.HOME}/x.js`}]}"
+    )
+    (pi.home / "x.js").write_text("export default () => {};")
+    pi.save(
+        "extensions/policy.js",
+        f'import {{registerRequiredChildExtensions as require_}} from "{api}";\n'
+        f'export default (pi) => pi.on("session_start", (_, ctx) => {{ require_({theirs}); }});',
+    )
+    pi.script = cast(TOP=steps(launch("WRITER", wait=True), launch("READER", "pstack-reader", wait=True)))
+    assert "Plan mode cannot guard this child" in pi.ask("/plan TOP")[-1].heard
+    assert (len(pi.of("WRITER")), len(pi.of("READER"))) == (0, 1)

@@ -32,9 +32,14 @@ def test_the_wizards_choices_reach_a_child(pi):
     assert (pi.agent_folder / "settings.json").read_text() == settings
 
 
-def test_a_wizard_that_is_dismissed_saves_nothing(pi):
-    window = pi.open(answers=["bug-fix", "standin/plain", None])
+def test_many_models_can_be_searched_and_a_dismissed_wizard_saves_nothing(pi):
+    many = pi.provider() | {"models": [{"id": f"size-{number}:free"} for number in range(20)]}
+    pi.save("models.json", {"providers": {"standin": pi.provider(), "many": many}})
+    window = pi.open(answers=["bug-fix", "Search", "SIZE-17", "size-17", None])
     window.type("/pstack setup")
+    *_, found, roles = [dialog["options"] for dialog in window.shown("select")]
+    assert found == ["Search…", "many/size-17:free"]
+    assert "bug-fix: many/size-17:free" in roles
     assert window.notices == "Nothing was changed."
     assert not (pi.agent_folder / FILE).exists()
 

@@ -23,8 +23,9 @@ export function commands(pi, table) {
   const names = Object.keys(table);
   pi.registerCommand("pstack", {
     description: names.join(", "),
+    // While a completion is on show, Enter takes it and does not send the command.
     getArgumentCompletions: (typed) =>
-      names.filter((name) => name.startsWith(typed)).map((value) => ({ value, label: value })),
+      names.filter((name) => name.startsWith(typed) && name !== typed).map((value) => ({ value, label: value })),
     handler: reporting(async (args, ctx) => {
       const [, name, rest] = (args || "status").match(/^(\S+)\s*(.*)$/s) ?? [];
       if (!names.includes(name)) throw new Error(`/pstack has no "${name}". Use one of: ${names.join(", ")}.`);

@@ -54,17 +54,18 @@ function instructions(pi) {
 export function delegation(pi) {
   /** @type {typeof LIMITS} */
   let raised = [];
+  const lower = () => {
+    for (const { variable } of raised.splice(0)) delete process.env[variable];
+  };
   // A variable beats the user's config.json, so it is set only if they have chosen neither. Children inherit it.
   pi.on("agent_start", () => {
-    if (raised.length > 0 || traitsOf(pi).child) return;
+    lower();
+    const { child, off } = traitsOf(pi);
+    if (child || off) return;
     const config = textOf(join(getAgentDir(), "extensions", "subagent", "config.json"));
     raised = LIMITS.filter(({ variable, setting }) => !process.env[variable] && !config.includes(`"${setting}"`));
     for (const { variable, value } of raised) process.env[variable] = value;
   });
-  const lower = () => {
-    for (const { variable } of raised.splice(0)) delete process.env[variable];
-  };
-  pi.on("agent_settled", lower);
   pi.on("session_shutdown", lower);
 
   pi.on("session_start", async ({ reason }, ctx) => {

@@ -1,5 +1,5 @@
 // What every capability needs of Pi.
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { dirname, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 
@@ -8,11 +8,11 @@ import { fileURLToPath } from "node:url";
 /** @typedef {(args: string, ctx: Context) => Promise<void>} Command */
 /** @typedef {{child?: boolean, readOnly?: boolean, off?: boolean}} Traits */
 
-export const ROOT = dirname(dirname(fileURLToPath(import.meta.url)));
+export const ROOT = realpathSync(dirname(dirname(fileURLToPath(import.meta.url))));
 const TRAITS = "pstack:traits";
 
 /** @param {string} path */
-export const isOurs = (path) => path.startsWith(ROOT + sep);
+export const isOurs = (path) => existsSync(path) && realpathSync(path).startsWith(ROOT + sep);
 
 /**
  * The text of a file, or none if it is missing.

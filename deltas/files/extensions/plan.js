@@ -44,22 +44,29 @@ export function plan(pi) {
   let on = false;
   /** @type {{dispose(): void} | undefined} */
   let children;
+  /** @type {unknown} */
+  let failure;
   const release = () => {
     children?.dispose();
     children = undefined;
   };
   /** @param {Context} ctx */
-  const restore = (ctx) => {
+  const restore = async (ctx) => {
     // A child that forks its parent's session inherits the entry, and is guarded from outside.
     on = isPlanning(ctx) && !traitsOf(pi).child;
-    if (!on) release();
     offerTools(pi, [TOOL], on);
     ctx.ui.setStatus(ENTRY, on ? "plan mode" : undefined);
+    if (!on) return release();
+    try {
+      children ??= await guardChildren(pi, ctx);
+    } catch (error) {
+      failure = error;
+    }
   };
-  /** @type {(ctx: Context, on: boolean) => void} */
+  /** @type {(ctx: Context, on: boolean) => Promise<void>} */
   const turn = (ctx, on) => {
     pi.appendEntry(ENTRY, { on });
-    restore(ctx);
+    return restore(ctx);
   };
 
   addTool(pi, {
@@ -72,7 +79,7 @@ export function plan(pi) {
       if (!(await ctx.ui.confirm("Approve this plan?", summary, { signal }))) {
         return result("The plan is not approved. End your turn: the user can ask for changes, or type /plan approve.");
       }
-      turn(ctx, false);
+      await turn(ctx, false);
       return result(APPROVED);
     },
   });
@@ -87,25 +94,19 @@ export function plan(pi) {
 
   pi.on("tool_call", async (event, ctx) => {
     if (!on) return undefined;
-    const refusal = await guard(pi, event, ctx);
-    const launches = launchesOf(callIn(event) ?? {});
-    if (refusal || launches.length === 0) return refusal;
-    try {
-      children ??= await guardChildren(pi, ctx);
-    } catch (error) {
-      const reason = `Plan mode cannot guard this child (${error}). Use pstack-reader.`;
-      if (!launches.every(isReadOnly)) return { block: true, reason };
+    if (!children && !launchesOf(callIn(event) ?? {}).every(isReadOnly)) {
+      return { block: true, reason: `Plan mode cannot guard this child (${failure}). Use pstack-reader.` };
     }
-    return undefined;
+    return guard(pi, event, ctx);
   });
 
   return async (args, ctx) => {
     if (args === "off" || args === "approve") {
       if (!on) return tell(ctx, "Plan mode is not on.");
-      turn(ctx, false);
+      await turn(ctx, false);
       return args === "off" ? tell(ctx, "Plan mode is off.") : submit(pi, ctx, APPROVED);
     }
-    turn(ctx, true);
+    await turn(ctx, true);
     tell(ctx, "Plan mode is on until you approve a plan, or type /plan off.");
     if (!sandbox()) tell(ctx, NO_SANDBOX, "warning");
     if (launchedRuns(ctx).some(isRunning)) tell(ctx, "Subagents that are already running can still write.", "warning");

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 /** @import { Context, Pi } from "./host.js" */
 
 export const POLL_MS = 200;
+const START_MS = 15_000;
 
 /**
  * Sends text as if the user had typed it. `pi -p` exits when a command returns, so there it waits for the run.
@@ -12,12 +13,16 @@ export const POLL_MS = 200;
  * @param {string} text
  */
 export async function submit(pi, ctx, text) {
-  const settled = new Promise((resolve) => {
-    if (ctx.hasUI) resolve(undefined);
-    else pi.on("agent_settled", resolve);
-  });
   pi.sendUserMessage(text, { deliverAs: "followUp", expandPromptTemplates: true });
-  await settled;
+  if (ctx.hasUI) return;
+  let settled = false;
+  const stopListening = pi.on("agent_settled", () => {
+    settled = true;
+  });
+  // No run follows if the text is a command, or if Pi has no model.
+  const deadline = Date.now() + START_MS;
+  while (!settled && (Date.now() < deadline || !ctx.isIdle())) await sleep(POLL_MS);
+  stopListening();
 }
 
 /**

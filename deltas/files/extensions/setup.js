@@ -9,6 +9,8 @@ import { choicesOf, currentRoles, defaultRoles, parseRole, roleLines, saveRoles 
 const SAVE = "Save and close";
 const EVERY_ROLE = "Every role that has one model…";
 const COMPLETE = "That is the whole panel";
+const SEARCH = "Search…";
+const ROWS_SHOWN = 10;
 const NO_LEVEL = "Its default level";
 
 /** @param {Context} ctx */
@@ -34,6 +36,22 @@ const parseChanges = (lines) =>
   );
 
 /**
+ * Pi's picker has no search, and one provider can have hundreds of models.
+ * @param {Context} ctx
+ * @param {string} title
+ * @param {string[]} rows
+ */
+async function pickFrom(ctx, title, rows) {
+  let typed = "";
+  for (;;) {
+    const found = rows.filter((row) => row.toLowerCase().includes(typed.trim().toLowerCase()));
+    const row = await ctx.ui.select(title, rows.length > ROWS_SHOWN ? [SEARCH, ...found] : found);
+    if (row !== SEARCH) return row;
+    typed = (await ctx.ui.input("Part of the model's name")) ?? "";
+  }
+}
+
+/**
  * One model, or as many as the user wants on a panel. Undefined if they dismiss a picker.
  * @param {Context} ctx
  * @param {string} role
@@ -43,7 +61,7 @@ async function pickModels(ctx, role) {
   const picked = [];
   do {
     const title = isPanel ? `${role}: model ${picked.length + 1}` : role;
-    const name = await ctx.ui.select(title, [...(picked.length > 0 ? [COMPLETE] : []), ...choices.keys()]);
+    const name = await pickFrom(ctx, title, [...(picked.length > 0 ? [COMPLETE] : []), ...choices.keys()]);
     if (name === COMPLETE) break;
     const levels = name ? choices.get(name) : undefined;
     if (!levels) return undefined;

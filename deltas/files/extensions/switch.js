@@ -8,7 +8,7 @@ import { declare, isOurs, offerTools, tell } from "./host.js";
 
 const offFile = () => join(getAgentDir(), "pstack-off");
 // These keep state in step, and add nothing to a request.
-const ALWAYS = ["session_start", "session_tree", "session_shutdown", "agent_settled"];
+const ALWAYS = ["session_start", "session_tree", "session_shutdown", "agent_start", "agent_settled"];
 
 /**
  * @param {Pi} pi
