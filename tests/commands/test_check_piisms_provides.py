@@ -61,3 +61,22 @@ def test_the_report_names_the_rule_and_the_guards_try_its_evidence(asking):
     assert asking.ok("parity-report").json["capabilities"][0]["provides"] == ["question-tool"]
     assert "A tool. Provides question-tool." in asking.text("parity-report").out
     asking.ok("verify-guards", "--only", "evidence gone: ask")
+
+
+def test_with_no_host_the_port_still_syncs_and_what_it_provides_is_stale(asking):
+    provide(asking, "question-tool")
+    asking.configure(host="none")
+    asking.sync()
+    assert [it["code"] for it in asking.run("check-piisms").json["findings"]] == ["stale-allow"]
+
+
+def test_an_update_that_drops_the_last_use_says_so(port):
+    port.advance({f"kit/{RINSE}": "Check with AskQuestion.\n"})
+    provide(port, "question-tool")
+    port.sync()
+    port.upstream.commit({f"kit/{RINSE}": "Just do it.\n"})
+    (found,) = port.run("update", "--merge").json["findings"]
+    assert "provides question-tool, which no text uses" in found["message"]
+    provide(port)
+    port.ok("update", "--continue")
+    port.ok("check-piisms")

@@ -15,6 +15,7 @@ def row(evidence="not observed", *provides):
 def missing(capability):
     port = Memory({"a.md": "Text.\n"})
     port["t.py"] = "class Asks:\n    def test_one(): ...\n    def re-test_two-fold(): ...\n"
+    port["../t.py"] = port["t.py"]
     return list(missing_evidence([capability], port.reader))
 
 

@@ -23,6 +23,8 @@ def test_most_steps_need_no_person(full_port, tmp_path, monkeypatch, side):
     port.settings["output"] = full_port.settings["output"]
     settings = port.root / "deltas/port.yaml"
     settings.write_text(settings.read_text().replace("host: pi", "host: none"))
+    # Its forbid rules stand in for rules of the host, and git checks no text.
+    (port.root / "deltas/90-capabilities.yaml").unlink()
     port.sync()
     pin = our_spec().pin.rev
     revs = git(FULL_UPSTREAM, "rev-list", "--first-parent", pin, "--", "pstack", "cursor-team-kit").split()

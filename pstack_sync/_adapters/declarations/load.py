@@ -82,9 +82,11 @@ def _check_provides(spec: Spec, capability: Capability) -> None:
         raise ConfigError(f"{where} has provides, which came with format 2. Write `format: 2` in {paths.PORT_FILE}.")
     if capability.evidence == NOT_OBSERVED:
         raise ConfigError(f"{where} turns a rule off with no evidence. Name a test, or delete provides.")
-    if unknown := [rule for rule in capability.provides if rule not in known]:
-        advice = f"Use one of: {', '.join(known)}." if known else "It has no rules, so delete provides."
-        raise ConfigError(f"{where} provides {', '.join(unknown)}, which is no rule of host {spec.host}. {advice}")
+    # A host with no rules has no list to check against. There check-piisms calls each id stale.
+    if known and (unknown := ", ".join(rule for rule in capability.provides if rule not in known)):
+        raise ConfigError(
+            f"{where} provides {unknown}, which is no rule of host {spec.host}. Use one of: {', '.join(known)}."
+        )
 
 
 def _duplicates(topics: Iterable[Topic]) -> Iterator[Mistake]:

@@ -110,3 +110,6 @@ def _outside_conflicts(piisms: Sequence[Finding], done: Carried, others: Sequenc
         inside = any(finding.line in lines for lines, _ in done.conflicts.get(finding.path or "", ()))
         if finding.code is Code.PIISM and not inside and finding.path not in unresolved:
             yield finding
+        # The merge retires an allowance. A rule in `provides` belongs to the ledger, which is the maintainer's.
+        elif finding.code is Code.STALE_ALLOW and finding.rule:
+            yield finding
