@@ -99,10 +99,11 @@ def test_stopping_a_child_ends_its_loop(pi, wait):
 def test_an_interrupt_stops_it_and_a_wrong_command_starts_none(pi):
     pi.script = steps(bash("touch started; sleep 600"))
     window = pi.open()
-    for typed in ("/loop 5x Look.", "/loop 5m", "/loop", "/loop 1s Look."):
+    for typed in ("/loop 5x Look.", "/loop 5m", "/loop", "/loop every 1 second Look."):
         window.type(typed)
     wait_for((pi.work / "started").exists)
     window.send("abort")
     wait_for(lambda: "The loop is stopped" in window.notices)
     assert all(said in window.notices for said in ("5x is no interval", "A loop needs a prompt", "No loop is running"))
+    assert pi.requests[0].said("user") == "Look."
     assert_no_more_rounds(pi)

@@ -10,7 +10,8 @@ import { describe, Schedule } from "./schedule.js";
 const ENTRY = "pstack-loop";
 const USAGE = "Use /loop [5m] [on `COMMAND`] PROMPT, or /loop stop.";
 const REMINDER = "Call pstack_loop to change the timing, or to stop when done or stuck.";
-const ARGUMENTS = /^(?:(?:every\s+)?(\d+(?:\.\d+)?[a-z]+)(?:\s+|$))?(?:on\s+`([^`]+)`\s*)?(.*)$/s;
+const INTERVAL = /[\d.]+(?:[a-z]+| (?:sec|second|min|minute|hour|day)s?)/.source;
+const ARGUMENTS = new RegExp(`^(?:(?:every\\s+)?(${INTERVAL})(?:\\s+|$))?(?:on\\s+\`([^\`]+)\`\\s*)?(.*)$`, "s");
 
 /**
  * A fork inherits its parent's entries, and must not run the same loop beside it.

@@ -8,8 +8,8 @@ const UNITS = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 
 /** @param {string} interval */
 function milliseconds(interval) {
-  const [, count, unit] = interval.match(/^(\d+(?:\.\d+)?) ?([smhd])$/) ?? [];
-  const length = Number(count) * UNITS[unit];
+  const [, count, unit = ""] = interval.match(/^([\d.]+) ?([smhd]|(?:sec|second|min|minute|hour|day)s?)$/) ?? [];
+  const length = Number(count) * UNITS[unit[0]];
   if (!(length >= UNITS.s))
     throw new Error(`${interval} is no interval. Write a second or more, as 30s, 5m, 2h or 1d.`);
   return length;

@@ -108,8 +108,7 @@ def _outside_conflicts(piisms: Sequence[Finding], done: Carried, others: Sequenc
     unresolved = {finding.path for finding in others if finding.code is Code.CONFLICT}
     for finding in piisms:
         inside = any(finding.line in lines for lines, _ in done.conflicts.get(finding.path or "", ()))
-        if finding.code is Code.PIISM and not inside and finding.path not in unresolved:
-            yield finding
         # The merge retires an allowance. A rule in `provides` belongs to the ledger, which is the maintainer's.
-        elif finding.code is Code.STALE_ALLOW and finding.rule:
+        unused = finding.code is Code.STALE_ALLOW and finding.rule
+        if unused or (finding.code is Code.PIISM and not inside and finding.path not in unresolved):
             yield finding
