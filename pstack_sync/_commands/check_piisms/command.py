@@ -12,7 +12,7 @@ from pstack_sync._adapters.workspace import Folder, find_root, open_port
 from pstack_sync._commands.check_piisms.coverage import Clutter, installed_notice, scan_all, shipped_paths
 from pstack_sync._core import piisms
 from pstack_sync._core.capabilities import missing_evidence, stale_provisions
-from pstack_sync._core.piisms import Allowance, Rule, Scan
+from pstack_sync._core.piisms import Allowance, HostRule, Rule, Scan
 from pstack_sync._core.spec import Spec
 from pstack_sync._values import paths
 from pstack_sync._values.errors import ConfigError
@@ -58,8 +58,9 @@ def allowances_for(spec: Spec, path: str) -> tuple[Allowance, ...]:
     return tuple(allowance for allowance in spec.allow if allowance.files.matches(path))
 
 
-def _rules_in(file: File, rules: Sequence[Rule]) -> set[str]:
-    return {hit.rule.id for hit in piisms.hits(piisms.readable(file) or "", rules)}
+def _uses(file: File, rule: HostRule) -> bool:
+    might = any(needle.strip().encode() in file.data for needle in rule.needs)
+    return might and bool(piisms.hits(piisms.readable(file) or "", [rule]))
 
 
 def check_port(reader: Reader, memo: Memo) -> Checked:
@@ -74,8 +75,7 @@ def check_port(reader: Reader, memo: Memo) -> Checked:
     in_use: set[str] = set()
 
     def scan(path: str, file: File) -> Scan | None:
-        if provided:
-            in_use.update(memo.of(("uses", file.fingerprint, rules_key), lambda: _rules_in(file, provided)))
+        in_use.update([rule.id for rule in provided if rule.id not in in_use and _uses(file, rule)])
         allowed = allowances_for(spec, path)
         key = ("scan", path, file.fingerprint, rules_key, allowed)
         return memo.of(key, lambda: scan_file(path, file, rules, allowed))
