@@ -2,9 +2,11 @@
 
 import shutil
 import subprocess
+import tarfile
 
 import pytest
 
+from pstack_sync._adapters.real_pi import scratch_environment
 from tests.pi.standin import cast, launch, steps
 from tests.world import PROJECT, commit_all, git, tree_of
 
@@ -46,3 +48,11 @@ def test_it_installs_whole_and_works(start, modules, package, release, form):
     assert str(installed / "skills/how/SKILL.md") in first.said("user")
     assert "pstack_todo" in pi.of("CHILD")[0].tools
     assert "It is installed." in last.heard
+
+
+def test_npm_would_publish_every_output_file(package, tmp_path):
+    command = ["npm", "pack", "--offline", "--silent", str(package)]
+    subprocess.run(command, cwd=tmp_path, env=scratch_environment(str(tmp_path)), check=True)
+    with tarfile.open(next(tmp_path.glob("*.tgz"))) as archive:
+        archive.extractall(tmp_path, filter="data")
+    assert tree_of(tmp_path / "package") == tree_of(package)

@@ -1,5 +1,6 @@
 """Plan mode."""
 
+from tests.pi.session import wait_for
 from tests.pi.standin import bash, cast, launch, steps
 from tests.pi.test_agents import add_mcp_server
 
@@ -88,6 +89,16 @@ def test_without_a_ui_it_lasts_across_a_resume_until_the_user_types_approve(pi, 
     assert written(pi) == []
     pi.ask("--continue", "/plan approve")
     assert written(pi) == ["made"]
+
+
+def test_the_user_is_told_of_a_child_that_is_already_running(pi):
+    pi.script = cast(TOP=steps(launch("EARLIER")), EARLIER=steps(bash("until [ -e go ]; do sleep 0.1; done")))
+    window = pi.open()
+    window.ask("TOP")
+    window.type("/plan")
+    (pi.work / "go").touch()
+    wait_for(lambda: window.runs() == 2)
+    assert "Subagents that are already running can still write." in window.notices
 
 
 def test_it_holds_after_a_resume_for_children_too(pi, sandbox):
