@@ -53,6 +53,9 @@ class Spec:
     capabilities: tuple[Capability, ...] = ()
     format: int = 1
 
+    def providers(self) -> list[Capability]:
+        return [capability for capability in self.capabilities if capability.provides]
+
     def provided(self) -> frozenset[str]:
         return frozenset(rule for capability in self.capabilities for rule in capability.provides)
 

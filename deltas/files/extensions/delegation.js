@@ -2,7 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { getAgentDir } from "@earendil-works/pi-coding-agent";
-import { addSection, tell, textOf, traitsOf } from "./host.js";
+import { addSection, tell, textOf, toolNamed, traitsOf } from "./host.js";
 
 /** @import { Pi } from "./host.js" */
 
@@ -14,16 +14,13 @@ const LIMITS = [
   { variable: "PI_SUBAGENT_MAX_SPAWNS_PER_RUN", setting: "maxSubagentSpawnsPerRun", value: "1024" },
 ];
 
-/** @param {Pi} pi */
-const hasTool = (pi) => pi.getAllTools().some((tool) => tool.name === "subagent");
-
 /**
  * `--tools` hides the tool of a package that is installed, so it is asked too.
  * @param {Pi} pi
  * @returns {Promise<boolean>}
  */
 export async function hasSubagents(pi) {
-  if (hasTool(pi)) return true;
+  if (toolNamed(pi, "subagent")) return true;
   const requestId = randomUUID();
   return new Promise((resolve) => {
     pi.events.on(`subagents:rpc:v1:reply:${requestId}`, () => resolve(true));
@@ -34,7 +31,7 @@ export async function hasSubagents(pi) {
 
 /** @param {Pi} pi */
 function instructions(pi) {
-  if (!hasTool(pi)) {
+  if (!toolNamed(pi, "subagent")) {
     return (
       "This session has no `subagent` tool. Where a skill delegates, do that work yourself, one part at a time, and " +
       "say that it was not independent."

@@ -1,8 +1,7 @@
 // /pstack doctor: what the skills need and this machine lacks.
 import { join } from "node:path";
-import { createLocalBashOperations } from "@earendil-works/pi-coding-agent";
 import { hasSubagents, MISSING } from "./delegation.js";
-import { textOf } from "./host.js";
+import { shellOf, textOf } from "./host.js";
 import { currentRoles, mistakesIn } from "./roles.js";
 import { NO_SANDBOX, sandbox } from "./sandbox.js";
 
@@ -30,17 +29,6 @@ async function runtimeProblems(pi) {
 }
 
 /**
- * It asks the shell that the model gets, whose PATH has the programs that Pi downloads.
- * @param {Pi} pi
- * @param {Context} ctx
- * @param {string} program
- */
-async function isInstalled(pi, ctx, program) {
-  const shell = createLocalBashOperations({ shellPath: pi.getSettings().shellPath });
-  return (await shell.exec(`command -v ${program}`, ctx.cwd, { onData() {} })).exitCode === 0;
-}
-
-/**
  * @param {Pi} pi
  * @param {Context} ctx
  */
@@ -54,7 +42,8 @@ export async function doctor(pi, ctx) {
     "image model": painters.length > 0 ? [] : ["You have none, so pictures will be SVG files. /login can add one."],
   };
   for (const [program, use] of Object.entries(PROGRAMS)) {
-    problems[program] = (await isInstalled(pi, ctx, program)) ? [] : [`Install it for ${use}.`];
+    const { exitCode } = await shellOf(pi).exec(`command -v ${program}`, ctx.cwd, { onData() {} });
+    problems[program] = exitCode === 0 ? [] : [`Install it for ${use}.`];
   }
   return Object.entries(problems)
     .map(([name, found]) => [`${found.length > 0 ? "missing" : "ok     "} ${name}`, ...found].join("\n          "))

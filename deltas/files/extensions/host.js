@@ -2,6 +2,7 @@
 import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { dirname, sep } from "node:path";
 import { fileURLToPath } from "node:url";
+import { createLocalBashOperations } from "@earendil-works/pi-coding-agent";
 
 /** @typedef {import("@earendil-works/pi-coding-agent").ExtensionAPI} Pi */
 /** @typedef {import("@earendil-works/pi-coding-agent").ExtensionContext} Context */
@@ -24,6 +25,25 @@ export const textOf = (path) => (existsSync(path) ? new TextDecoder().decode(rea
 export const result = (text) => ({ content: [{ type: /** @type {const} */ ("text"), text }], details: undefined });
 
 /**
+ * A tool's result with a note after it.
+ * @param {import("@earendil-works/pi-coding-agent").ToolResultEvent} event
+ * @param {string} note
+ */
+export const withNote = (event, note) => ({ content: [...event.content, ...result(`\n${note}`).content] });
+
+/** @param {{provider: string, id: string}} model */
+export const nameOf = (model) => `${model.provider}/${model.id}`;
+
+/** @type {(pi: Pi, name: string) => import("@earendil-works/pi-coding-agent").ToolInfo | undefined} */
+export const toolNamed = (pi, name) => pi.getAllTools().find((tool) => tool.name === name);
+
+/**
+ * The shell that the model gets, whose PATH has the programs that Pi downloads.
+ * @param {Pi} pi
+ */
+export const shellOf = (pi) => createLocalBashOperations({ shellPath: pi.getSettings().shellPath });
+
+/**
  * @param {Context} ctx
  * @param {string} message
  * @param {"info" | "warning" | "error"} [level]
@@ -42,6 +62,16 @@ export function tell(ctx, message, level = "info") {
 export function lastSaved(branch, kind) {
   const entry = branch.findLast((it) => it.type === "custom" && it.customType === kind);
   return entry?.type === "custom" ? entry.data : undefined;
+}
+
+/**
+ * Runs `restore` whenever the session gets another branch of entries.
+ * @param {Pi} pi
+ * @param {(ctx: Context) => void | Promise<void>} restore
+ */
+export function onBranch(pi, restore) {
+  pi.on("session_start", (_event, ctx) => restore(ctx));
+  pi.on("session_tree", (_event, ctx) => restore(ctx));
 }
 
 /**
@@ -67,11 +97,11 @@ export function traitsOf(pi) {
 /**
  * @param {Pi} pi
  * @param {string} tag
- * @param {(ctx: Context, skills: import("@earendil-works/pi-coding-agent").Skill[]) => string | Promise<string>} text
+ * @param {(ctx: Context, skills: import("@earendil-works/pi-coding-agent").Skill[]) => string} text
  */
 export function addSection(pi, tag, text) {
-  pi.on("before_agent_start", async ({ systemPromptOptions: options }, ctx) => {
-    const section = await text(ctx, options.skills);
+  pi.on("before_agent_start", ({ systemPromptOptions: options }, ctx) => {
+    const section = text(ctx, options.skills);
     if (section) options.sections[tag] = section;
   });
 }
@@ -85,7 +115,7 @@ export function addSection(pi, tag, text) {
  */
 export function addTool(pi, tool, wanted = () => true) {
   pi.on("session_start", () => {
-    if (wanted() && !pi.getAllTools().some(({ name }) => name === tool.name)) pi.registerTool(tool);
+    if (wanted() && !toolNamed(pi, tool.name)) pi.registerTool(tool);
   });
 }
 

@@ -3,7 +3,7 @@ import { mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { getAgentDir } from "@earendil-works/pi-coding-agent";
 import { Type } from "typebox";
-import { addTool, result } from "./host.js";
+import { addTool, nameOf, result } from "./host.js";
 
 /** @param {import("./host.js").Pi} pi */
 export function images(pi) {
@@ -17,7 +17,7 @@ export function images(pi) {
     }),
     async execute(_id, { prompt, model }, signal, _onUpdate, ctx) {
       const available = await ctx.modelRegistry.getAvailableOfType("image");
-      const names = available.map((it) => `${it.provider}/${it.id}`);
+      const names = available.map(nameOf);
       if (names.length === 0) {
         throw new Error("The user has no image model. Say that /login can add one, and draw an SVG file instead.");
       }
@@ -33,7 +33,7 @@ export function images(pi) {
       if (made.stopReason !== "stop" || pictures.length === 0) {
         const said =
           made.errorMessage ?? made.output.map((block) => (block.type === "text" ? block.text : "")).join(" ");
-        throw new Error(`${painter.provider}/${painter.id} made no picture: ${said}`);
+        throw new Error(`${nameOf(painter)} made no picture: ${said}`);
       }
       const home = join(getAgentDir(), "pstack-images");
       mkdirSync(home, { recursive: true });
@@ -43,7 +43,7 @@ export function images(pi) {
         writeFileSync(path, Buffer.from(data, "base64"));
         return path;
       });
-      const saved = result(`Drawn by ${painter.provider}/${painter.id}. Saved as ${paths.join(", ")}`);
+      const saved = result(`Drawn by ${nameOf(painter)}. Saved as ${paths.join(", ")}`);
       return { ...saved, content: [...saved.content, ...pictures], usage: made.usage };
     },
   });

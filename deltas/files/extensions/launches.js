@@ -1,6 +1,6 @@
 // Makes a launch of this package's agents run as the skills say. What the call itself sets is left alone.
 import { callIn, isReadOnly, launchesOf, optionOf, ourAgent } from "./calls.js";
-import { tell, traitsOf } from "./host.js";
+import { nameOf, tell, traitsOf } from "./host.js";
 import { NO_SANDBOX, sandbox } from "./sandbox.js";
 
 /** @import { Launch } from "./calls.js" */
@@ -31,7 +31,7 @@ function inherit(pi, ctx, launch) {
   const parents = pi.getThinkingLevel();
   const allowed = LEVELS.indexOf(parents) > LEVELS.indexOf(maxThinking ?? "max") ? maxThinking : parents;
   const level = asked ?? ("thinking" in override ? undefined : allowed);
-  launch.model = `${ctx.model.provider}/${ctx.model.id}${level ? `:${level}` : ""}`;
+  launch.model = level ? `${nameOf(ctx.model)}:${level}` : nameOf(ctx.model);
 }
 
 /** @param {Pi} pi */
@@ -43,10 +43,10 @@ export function launches(pi) {
   });
 
   pi.on("tool_call", (event, ctx) => {
-    const call = callIn(event);
-    const children = call ? launchesOf(call) : [];
+    const call = callIn(event) ?? {};
+    const children = launchesOf(call);
     for (const launch of children) inherit(pi, ctx, launch);
-    if (!call || !children.some(ourAgent)) return;
+    if (!children.some(ourAgent)) return;
 
     const limit = call.workflow && optionOf(call, "maxRuntimeMs") === undefined ? { timeoutMs: WORKFLOW_MS } : {};
     const unset = Object.entries({ ...DEFAULTS, ...limit }).filter(([name]) => optionOf(call, name) === undefined);

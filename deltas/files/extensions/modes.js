@@ -1,6 +1,6 @@
 // A skill that stays on: by itself if its header says `mode: true`, and any other after `/pstack mode NAME`.
 import { parseFrontmatter } from "@earendil-works/pi-coding-agent";
-import { addSection, lastSaved, tell, textOf } from "./host.js";
+import { addSection, lastSaved, onBranch, tell, textOf } from "./host.js";
 import { invokedSkill, skillFile } from "./skills.js";
 
 /** @import { Command, Context, Pi } from "./host.js" */
@@ -11,10 +11,19 @@ const ENTRY = "pstack-mode";
  * @param {Context} ctx
  * @returns {{on: boolean, name: string} | undefined}
  */
-export function modeOf(ctx) {
+function lastMode(ctx) {
   const saved = lastSaved(ctx.sessionManager.getBranch(), ENTRY);
   // An entry without a name is for poteto-mode.
   return saved && { name: "poteto-mode", ...saved };
+}
+
+/**
+ * The name of the mode that is on.
+ * @param {Context} ctx
+ */
+export function modeOf(ctx) {
+  const mode = lastMode(ctx);
+  return mode?.on ? mode.name : undefined;
 }
 
 /**
@@ -38,14 +47,13 @@ export function modes(pi) {
     show(ctx);
   };
   /** @param {Context} ctx */
-  const show = (ctx) => ctx.ui.setStatus(ENTRY, modeOf(ctx)?.on ? modeOf(ctx)?.name : undefined);
-  pi.on("session_start", (_event, ctx) => show(ctx));
-  pi.on("session_tree", (_event, ctx) => show(ctx));
+  const show = (ctx) => ctx.ui.setStatus(ENTRY, modeOf(ctx));
+  onBranch(pi, show);
 
   pi.on("input", ({ text }, ctx) => {
     const skill = invokedSkill(pi, text);
     if (!skill) return { action: "continue" };
-    const isOn = modeOf(ctx)?.on && modeOf(ctx)?.name === skill.name;
+    const isOn = modeOf(ctx) === skill.name;
     if (!isOn && String(headerOf(skill.file).mode) !== "true") return { action: "continue" };
     if (skill.rest.trim().toLowerCase() !== "off") {
       turn(ctx, skill.name, true);
@@ -57,7 +65,7 @@ export function modes(pi) {
   });
 
   addSection(pi, "pstack_mode", (ctx) => {
-    const mode = modeOf(ctx);
+    const mode = lastMode(ctx);
     const file = mode && skillFile(pi, mode.name);
     if (!mode || !file) return "";
     if (!mode.on) return `The user turned ${mode.name} off. Stop applying it.`;
@@ -69,7 +77,7 @@ export function modes(pi) {
   return async (name, ctx) => {
     if (name === "off") {
       const mode = modeOf(ctx);
-      if (mode?.on) turn(ctx, mode.name, false);
+      if (mode) turn(ctx, mode, false);
       tell(ctx, "No mode is on.");
     } else if (skillFile(pi, name)) {
       turn(ctx, name, true);

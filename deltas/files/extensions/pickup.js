@@ -3,7 +3,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { join, sep } from "node:path";
 import { callIn, optionOf } from "./calls.js";
 import { transcriptsFolder } from "./folders.js";
-import { result } from "./host.js";
+import { withNote } from "./host.js";
 
 /** @param {import("./host.js").Pi} pi */
 export function pickup(pi) {
@@ -18,7 +18,7 @@ export function pickup(pi) {
       .filter((path) => !own.startsWith(join(folder, path.split(sep)[0])))
       .map((path) => join(folder, path));
     if (found.length === 0) return undefined;
-    const note = `\nOnly the session that launched this run can resume it. Read its transcript: ${found.join(", ")}`;
-    return { content: [...event.content, ...result(note).content] };
+    const advice = `Read its transcript: ${found.join(", ")}`;
+    return withNote(event, `Only the session that launched this run can resume it. ${advice}`);
   });
 }

@@ -1,6 +1,6 @@
 // What may run in plan mode. It is also the entry that every child of a planning session must load.
 import { callIn, launchesOf, optionOf } from "./calls.js";
-import { addSection, declare } from "./host.js";
+import { addSection, declare, toolNamed } from "./host.js";
 import { confine, shellNotice } from "./sandbox.js";
 
 /** @import { ToolCallEvent } from "@earendil-works/pi-coding-agent" */
@@ -39,7 +39,7 @@ async function refusedPart(pi, event, ctx) {
   if (call) return writingPart(call);
   if (WRITING_TOOLS.includes(name)) return name;
   if (HARMLESS_TOOLS.includes(name)) return undefined;
-  if (pi.getAllTools().find((tool) => tool.name === name)?.annotations?.readOnlyHint) return undefined;
+  if (toolNamed(pi, name)?.annotations?.readOnlyHint) return undefined;
   const question = `Plan mode cannot tell whether ${name} changes anything. Allow this call?`;
   return (await ctx.ui.confirm(question, JSON.stringify(input), { signal: ctx.signal })) ? undefined : name;
 }

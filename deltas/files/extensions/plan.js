@@ -4,7 +4,19 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { Type } from "typebox";
 import { callIn, isReadOnly, launchesOf } from "./calls.js";
-import { addSection, addTool, declare, lastSaved, offerTools, ROOT, result, tell, traitsOf } from "./host.js";
+import {
+  addSection,
+  addTool,
+  declare,
+  lastSaved,
+  offerTools,
+  onBranch,
+  ROOT,
+  result,
+  tell,
+  toolNamed,
+  traitsOf,
+} from "./host.js";
 import { guard } from "./plan-guard.js";
 import { isRunning, launchedRuns } from "./reports.js";
 import { submit } from "./runs.js";
@@ -27,7 +39,7 @@ export const isPlanning = (ctx) => lastSaved(ctx.sessionManager.getBranch(), ENT
  * @returns {Promise<{dispose(): void}>}
  */
 async function guardChildren(pi, ctx) {
-  const from = String(pi.getAllTools().find((tool) => tool.name === "subagent")?.sourceInfo.path);
+  const from = String(toolNamed(pi, "subagent")?.sourceInfo.path);
   const module = createRequire(from).resolve("pi-subagents/required-child-extensions");
   return (await import(pathToFileURL(module).href)).registerRequiredChildExtensions({
     sessionId: ctx.sessionManager.getSessionId(),
@@ -84,8 +96,7 @@ export function plan(pi) {
     },
   });
   declare(pi, () => ({ readOnly: on }));
-  pi.on("session_start", (_event, ctx) => restore(ctx));
-  pi.on("session_tree", (_event, ctx) => restore(ctx));
+  onBranch(pi, restore);
   pi.on("session_shutdown", release);
 
   addSection(pi, "pstack_plan", () =>

@@ -27,7 +27,7 @@ import { worktrees } from "./worktrees.js";
 
 /** @param {import("./host.js").Pi} pi */
 export default function pstack(pi) {
-  const power = powerSwitch(pi, () => Boolean(traitsOf(pi).child));
+  const power = powerSwitch(pi);
   // Handlers run in this order. Plan mode refuses a call before a worktree is made for it, and outlasts /pstack off.
   const planCommand = plan(pi);
   const modeCommand = modes(power.whileOn);

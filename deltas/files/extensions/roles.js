@@ -3,7 +3,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { getSupportedThinkingLevels } from "@earendil-works/pi-ai";
 import { getAgentDir } from "@earendil-works/pi-coding-agent";
-import { addSection, ROOT, textOf } from "./host.js";
+import { addSection, nameOf, ROOT, textOf } from "./host.js";
 
 /** @import { Context, Pi } from "./host.js" */
 /** @typedef {Map<string, string[]>} Roles Each role's models. A panel has one child for each. */
@@ -50,8 +50,8 @@ export const roleLines = (roles) => [...roles].map(([role, models]) => `${role}:
  * @returns {Map<string, string[]>}
  */
 export function choicesOf(ctx) {
-  const named = ctx.modelRegistry.getAvailable().map((model) => ({ name: `${model.provider}/${model.id}`, model }));
-  const choices = new Map(named.map(({ name, model }) => [name, getSupportedThinkingLevels(model)]));
+  const models = ctx.modelRegistry.getAvailable();
+  const choices = new Map(models.map((model) => [nameOf(model), getSupportedThinkingLevels(model)]));
   return new Map([["inherit", [...new Set([...choices.values()].flat())]], ...choices]);
 }
 

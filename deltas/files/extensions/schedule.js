@@ -23,8 +23,8 @@ export function describe({ prompt, every, watch }) {
 
 export class Schedule {
   #lastRound = Date.now();
+  /** Rounds in a row in which the model has called no tool, this one included. */
   #idleRounds = 0;
-  #worked = true;
   /** @type {number | undefined} */
   #idleSince;
 
@@ -41,7 +41,7 @@ export class Schedule {
 
   /** Notes that the model called a tool in this round. */
   noteWork() {
-    this.#worked = true;
+    this.#idleRounds = 0;
   }
 
   /** To be asked while the model is idle. */
@@ -50,13 +50,12 @@ export class Schedule {
     this.watcher?.arm();
     if (this.watcher?.hasNews) return true;
     if (this.interval) return Date.now() >= this.#lastRound + this.interval;
-    return !this.watcher && Date.now() >= this.#idleSince + backOff(this.#worked ? 0 : this.#idleRounds + 1);
+    return !this.watcher && Date.now() >= this.#idleSince + backOff(this.#idleRounds);
   }
 
   /** Begins a round, and returns what the watcher has seen since the last one. */
   begin() {
-    this.#idleRounds = this.#worked ? 0 : this.#idleRounds + 1;
-    this.#worked = false;
+    this.#idleRounds += 1;
     this.#idleSince = undefined;
     this.#lastRound = Date.now();
     return this.watcher?.take() ?? "";

@@ -21,7 +21,7 @@ export function status(pi, ctx) {
   const others = chosen.length > 0 ? `, but for these in ${modelsFile()}` : ". /pstack setup chooses others.";
   return [
     `pi-pstack ${version} is ${traitsOf(pi).off ? "off" : "on"}: ${pin}`,
-    `Mode: ${mode?.on ? mode.name : "none"}`,
+    `Mode: ${mode ?? "none"}`,
     `Plan mode: ${isPlanning(ctx) ? "on" : "off"}`,
     `Loop: ${loop ? describe(loop) : "none"}`,
     `Todos: ${todos.filter(isOpen).length} open of ${todos.length}`,

@@ -2,7 +2,7 @@
 import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { getAgentDir } from "@earendil-works/pi-coding-agent";
-import { declare, isOurs, offerTools, tell } from "./host.js";
+import { declare, isOurs, offerTools, tell, traitsOf } from "./host.js";
 
 /** @import { Context, Pi } from "./host.js" */
 
@@ -10,11 +10,8 @@ const offFile = () => join(getAgentDir(), "pstack-off");
 // These keep state in step, and add nothing to a request.
 const ALWAYS = ["session_start", "session_tree", "session_shutdown", "agent_start", "agent_settled"];
 
-/**
- * @param {Pi} pi
- * @param {() => boolean} isChild A child of this package's agents was asked for by name, so it is always on.
- */
-export function powerSwitch(pi, isChild) {
+/** @param {Pi} pi */
+export function powerSwitch(pi) {
   let off = false;
   /** @type {string[]} */
   let withheld = [];
@@ -26,7 +23,8 @@ export function powerSwitch(pi, isChild) {
   };
   declare(pi, () => ({ off }));
   pi.on("session_start", () => {
-    off = existsSync(offFile()) && !isChild();
+    // A child was asked for by name, so it is always on.
+    off = existsSync(offFile()) && !traitsOf(pi).child;
   });
   pi.on("before_agent_start", ({ systemPromptOptions: options }) => {
     if (off) options.skills = options.skills.filter((skill) => !isOurs(skill.filePath));

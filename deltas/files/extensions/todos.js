@@ -1,6 +1,6 @@
 // The todo list.
 import { Type } from "typebox";
-import { addTool, lastSaved, result } from "./host.js";
+import { addTool, lastSaved, onBranch, result } from "./host.js";
 
 /** @import { Context, Pi } from "./host.js" */
 /** @typedef {{text: string, status: keyof typeof MARKS, reason?: string}} Todo */
@@ -60,8 +60,7 @@ export function todos(pi) {
       return result(list.map(line).join("\n") || "The list is empty.");
     },
   });
-  pi.on("session_start", (_event, ctx) => show(ctx));
-  pi.on("session_tree", (_event, ctx) => show(ctx));
+  onBranch(pi, show);
 
   // The summary gains the list as it then stood, so later requests keep the same prefix for the provider's cache.
   pi.on("context", ({ messages }, ctx) => {

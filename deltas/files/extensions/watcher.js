@@ -1,6 +1,6 @@
 // The command that a loop waits on. Each line that it prints is an event, and so is its end.
-import { createLocalBashOperations, truncateTail } from "@earendil-works/pi-coding-agent";
-import { traitsOf } from "./host.js";
+import { truncateTail } from "@earendil-works/pi-coding-agent";
+import { shellOf, traitsOf } from "./host.js";
 import { confined } from "./sandbox.js";
 
 const SECOND = 1000;
@@ -69,7 +69,7 @@ export class Watcher {
       this.#note(lines.filter((line) => this.match.test(line)));
     };
     const command = traitsOf(this.pi).readOnly ? confined(this.command) : this.command;
-    const ending = await createLocalBashOperations({ shellPath: this.pi.getSettings().shellPath })
+    const ending = await shellOf(this.pi)
       .exec(command, this.cwd, { onData, signal: this.#stopper.signal })
       .then(({ exitCode }) => `It exited with status ${exitCode}.`, String);
     // The last line says why it ended, whether or not it matches.

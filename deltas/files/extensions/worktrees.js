@@ -5,7 +5,7 @@ import { mkdirSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { getAgentDir } from "@earendil-works/pi-coding-agent";
 import { callIn, launchesOf, optionOf, ourAgent } from "./calls.js";
-import { result } from "./host.js";
+import { withNote } from "./host.js";
 
 /** @import { Launch } from "./calls.js" */
 /** @import { Pi } from "./host.js" */
@@ -68,10 +68,9 @@ export function worktrees(pi) {
   const byCall = new Map();
 
   pi.on("tool_call", async (event, ctx) => {
-    const call = callIn(event);
-    const children = call ? launchesOf(call) : [];
-    if (!call || children.length === 0 || !children.every((launch) => ourAgent(launch) && launch.task))
-      return undefined;
+    const call = callIn(event) ?? {};
+    const children = launchesOf(call);
+    if (children.length === 0 || !children.every((launch) => ourAgent(launch) && launch.task)) return undefined;
     const base = optionOf(call, "baseRef");
     if (!(call.worktree ?? (call.isolation ? call.isolation === "worktree" : base))) return undefined;
     const made = [];
@@ -95,13 +94,12 @@ export function worktrees(pi) {
     return undefined;
   });
 
-  pi.on("tool_result", async ({ toolCallId, content, details, isError }) => {
-    const made = byCall.get(toolCallId);
+  pi.on("tool_result", async (event) => {
+    const made = byCall.get(event.toolCallId);
     if (!made) return undefined;
-    byCall.delete(toolCallId);
-    const { runId, asyncId } = Object(details);
-    if (!isError || runId || asyncId)
-      return { content: [...content, ...result(`\n${made.map(describe).join("\n")}`).content] };
+    byCall.delete(event.toolCallId);
+    const { runId, asyncId } = Object(event.details);
+    if (!event.isError || runId || asyncId) return withNote(event, made.map(describe).join("\n"));
     await discard(pi, made);
     return undefined;
   });

@@ -69,7 +69,7 @@ def _assemble(digest: str, spec: Spec, files: Tree, memo: Memo) -> Spec:
     for add in spec.adds():
         with mistakes.at(add.place):
             refuse_reserved(paths.join(spec.output, add.path), add.place)
-    for capability in [capability for capability in spec.capabilities if capability.provides]:
+    for capability in spec.providers():
         with mistakes.at(capability.place):
             _check_provides(spec, capability)
     mistakes.refuse()

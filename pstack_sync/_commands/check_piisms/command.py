@@ -86,12 +86,11 @@ def check_port(reader: Reader, memo: Memo) -> Checked:
         raise ConfigError("The output holds no text to check. Run sync-upstream first.")
     used = {allowance for found in scans for allowance in found.used}
     stale = [piisms.stale_allowance(allowance) for allowance in spec.allow if allowance not in used]
-    providers = [capability for capability in spec.capabilities if capability.provides]
     findings = (
         *[finding for found in scans for finding in found.findings],
         *stale,
-        *stale_provisions(providers, in_use),
-        *missing_evidence(providers, reader),
+        *stale_provisions(spec.providers(), in_use),
+        *missing_evidence(spec.providers(), reader),
     )
     no_rules = Finding(Code.UNCHECKED, None, "No rule applies: the host is none, and the port forbids nothing.")
     return Checked(

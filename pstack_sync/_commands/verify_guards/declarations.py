@@ -1,6 +1,6 @@
 """Mutants of the files that the maintainer writes."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import yaml
@@ -10,6 +10,8 @@ from pstack_sync._adapters.declarations.document import pairs, read_nodes
 from pstack_sync._adapters.declarations.rewrite import with_rev
 from pstack_sync._commands.verify_guards.mutant import CHECK, NONSENSE, Expected, Mutant, Original, longer
 from pstack_sync._core.deltas import Delta
+from pstack_sync._core.piisms import Allowance
+from pstack_sync._core.spec import Capability
 from pstack_sync._text import yaml_nodes
 from pstack_sync._text.yaml_values import to_yaml
 from pstack_sync._values import paths
@@ -18,9 +20,14 @@ from pstack_sync._values.files import File
 from pstack_sync._values.findings import Code, Place
 from pstack_sync._values.globs import escape
 
+_Entry = Delta | Allowance | Capability
 _PLANTED = f"deltas/~{NONSENSE}.yaml"  # read after every file with an ASCII name
 _SOURCE = f"deltas/files/{NONSENSE}"
 _LOCK_OUTDATED = Expected(Code.OUTDATED, paths.LOCK)
+
+
+def _index_in_file(entries: Sequence[_Entry], entry: _Entry) -> int:
+    return [other for other in entries if other.place.file == entry.place.file].index(entry)
 
 
 def _edited(port: Original, path: str, section: str, index: int, keys: Mapping[str, object] | None) -> dict[str, File]:
@@ -43,7 +50,7 @@ def delta_mutants(port: Original) -> Iterator[Mutant]:
 
 
 def _of_delta(port: Original, delta: Delta) -> Iterator[Mutant]:
-    index = [other for other in port.spec.deltas if other.place.file == delta.place.file].index(delta)
+    index = _index_in_file(port.spec.deltas, delta)
 
     def mutant(kind: str, keys: Mapping[str, object] | None, expected: Expected) -> Mutant:
         return Mutant(
@@ -80,7 +87,7 @@ def port_file_mutants(port: Original) -> Iterator[Mutant]:
 def allowance_mutants(port: Original) -> Iterator[Mutant]:
     for allowance in port.spec.allow:
         path = allowance.place.file
-        index = [other for other in port.spec.allow if other.place.file == path].index(allowance)
+        index = _index_in_file(port.spec.allow, allowance)
         changes = _edited(port, path, "allow", index, {"text": NONSENSE})
         root = read_nodes(path, changes[path])
         assert isinstance(root, yaml.MappingNode)
@@ -91,9 +98,9 @@ def allowance_mutants(port: Original) -> Iterator[Mutant]:
 
 
 def provides_mutants(port: Original) -> Iterator[Mutant]:
-    for capability in [capability for capability in port.spec.capabilities if capability.provides]:
+    for capability in port.spec.providers():
         path = capability.place.file
-        index = [other for other in port.spec.capabilities if other.place.file == path].index(capability)
+        index = _index_in_file(port.spec.capabilities, capability)
         changes = _edited(port, path, "capabilities", index, {"evidence": f"{capability.evidence}::{NONSENSE}"})
         yield Mutant("evidence gone", capability.id, changes, [Expected(Code.MISSING_EVIDENCE)], CHECK)
 

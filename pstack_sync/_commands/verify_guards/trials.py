@@ -103,7 +103,7 @@ def _read_clean(folder: Folder, memo: Memo) -> tuple[Original, Snapshot]:
     assert rendered and snapshot
     stored = [*folder.walk(paths.DELTAS, paths.is_clutter), paths.PROOF, paths.LOCK, paths.ACCEPTED]
     stored += [paths.join(spec.output, path) for path in present(spec, folder).union(rendered.files)]
-    stored += [evidence_file(capability) for capability in spec.capabilities if capability.provides]
+    stored += [evidence_file(capability) for capability in spec.providers()]
     tree: dict[str, File] = {path: file for path in stored if (file := folder.read(path))}
     tree |= {f"{paths.SNAPSHOT}/{path}": file for path, file in snapshot.files.items()}
     return Original(tree, spec, rendered), snapshot
