@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from pstack_sync._core.render import Shipped
-from pstack_sync._text.diff import PHRASE, word_edits
+from pstack_sync._text.diff import is_near, word_edits
 from pstack_sync._text.edits import Edit, splice
 
 
@@ -42,13 +42,20 @@ def changes(steps: Iterable[tuple[str, str, Sequence[Edit]]]) -> list[Change]:
     return found
 
 
+def reach(item: Shipped) -> list[Change]:
+    """All the text that deltas wrote, with the words of upstream's that they only repeat."""
+    found: list[Change] = []
+    for delta, _, edits in history(item):
+        found = list(_composed(found, edits, delta))
+    return found
+
+
 def phrases(item: Shipped) -> list[Change]:
     """A file's changes as people read them: a rewritten sentence that happens to keep "the" is still one."""
     text = item.file.text() or ""
     found: list[Change] = []
     for change in changes(history(item)):
-        gap = text[found[-1].end : change.start] if found and found[-1].deltas == change.deltas else "\n"
-        if len(gap) <= PHRASE and "\n" not in gap:
+        if found and found[-1].deltas == change.deltas and is_near(text, found[-1].end, change.start):
             found[-1] = found[-1]._replace(old_end=change.old_end, end=change.end)
         else:
             found.append(change)

@@ -19,6 +19,8 @@ class Section:
     head: Sequence[str] = ()
     rows: Sequence[str] = ()
     folded: bool = False
+    share: int = 1
+    """How many times the room of another section it keeps, when the page is too long."""
     shown: int = field(init=False)
 
     def __post_init__(self) -> None:
@@ -39,6 +41,10 @@ def cell(value: object) -> str:
     return markdown(text if len(text) <= _CELL else f"{text[:_CELL]}… (cut short)")
 
 
+def block(text: str, language: str) -> str:
+    return fenced(text if len(text) <= _BLOCK else f"{text[:_BLOCK]}\n… (cut short)", language)
+
+
 def table(
     title: str, columns: Sequence[str], rows: Iterable[Sequence[object]], lead: str = "", folded: bool = False
 ) -> Section:
@@ -54,7 +60,7 @@ def finding_list(title: str, findings: Sequence[Finding], quote: bool = True) ->
         ]
         for text, language in ((finding.detail, "text"), (finding.fix, "yaml")):
             if text and quote:
-                parts.append(fenced(text if len(text) <= _BLOCK else f"{text[:_BLOCK]}\n… (cut short)", language))
+                parts.append(block(text, language))
         return "\n\n".join(parts) + "\n"
 
     return Section(title, rows=[entry(finding) for finding in findings])
@@ -68,7 +74,10 @@ def page(sections: Sequence[Section]) -> str:
     def size(text: str) -> int:
         return len(text.encode())  # never less than the characters, however GitHub counts them
 
+    def weight(section: Section) -> float:
+        return size(section.text()) * (4 if section.folded else 1) / section.share
+
     while size(text := "\n\n".join(section.text() for section in sections) + "\n") > LIMIT:
-        longest = max((it for it in sections if it.shown), key=lambda it: size(it.text()) * (4 if it.folded else 1))
+        longest = max((it for it in sections if it.shown), key=weight)
         longest.shown = longest.shown * 9 // 10
     return text

@@ -104,6 +104,11 @@ def with_view(raw: str, text: str) -> str:
     return splice(raw, to_raw(raw, word_edits(view(raw), text))) if raw != view(raw) else text
 
 
+def is_near(text: str, end: int, start: int) -> bool:
+    """Whether what ends at one place and what starts at a later one belong to one phrase."""
+    return start - end <= PHRASE and "\n" not in text[end:start]
+
+
 def joined(text: str, edits: Sequence[Edit], gap: int) -> list[Edit]:
     """Edits with at most `gap` characters of one line between them, as one."""
     groups: list[list[Edit]] = []

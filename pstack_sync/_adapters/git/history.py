@@ -6,16 +6,17 @@ They go to its `Git` and not to its commit and diff objects, which raise on name
 import os
 import shutil
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from pstack_sync._adapters.git import process
-from pstack_sync._adapters.git.objects import commit_id
+from pstack_sync._adapters.git.objects import commit_id, read_objects
 from pstack_sync._adapters.git.process import GitError
+from pstack_sync._values import limits
 from pstack_sync._values.errors import ConfigError, PortError
-from pstack_sync._values.files import Mode
+from pstack_sync._values.files import File, Mode
 
 _ENVIRONMENT_LOCK = threading.Lock()
 
@@ -105,13 +106,28 @@ def blob_ids(repository: Path, rev: str) -> dict[str, str]:
     return {os.fsdecode(path): head[-40:].decode() for head, _, path in rows if b" blob " in head}
 
 
-def file_at(root: Path, ref: str, path: str) -> bytes | None:
-    """A file of the port, in a commit of the repository that holds it. None if the commit lacks the file."""
+def commit_of(root: Path, ref: str) -> str:
+    """The id of a commit of the repository that holds the port."""
     try:
         commit = _ask(root, "rev_parse", "--verify", "--end-of-options", f"{ref}^{{commit}}", bare=False)
     except GitError:
         raise ConfigError(f"{ref} is not a commit of this port's repository. Fetch it, or name another.") from None
-    try:
-        return _ask(root, "cat_file", "blob", f"{commit.decode().strip()}:./{path}", bare=False)
-    except GitError:
-        return None
+    return commit.decode().strip()
+
+
+def files_at(root: Path, commit: str, wanted: Callable[[str], bool]) -> dict[str, File]:
+    """Files of the port in that commit, by their path from its root. One over the size limit is left out."""
+    listed = {}
+    for row in _ask(root, "ls_tree", "-r", "-l", "-z", commit, bare=False).split(b"\0")[:-1]:
+        head, _, name = row.partition(b"\t")
+        mode, _, blob, size = head.decode().split()
+        if size.isdigit() and int(size) <= limits.FILE_BYTES and wanted(path := os.fsdecode(name)):
+            listed[path] = (blob, Mode(mode))
+    blobs = read_objects(root, {blob for blob, _ in listed.values()}, bare=False) if listed else {}
+    return {path: File(blobs[blob], mode) for path, (blob, mode) in listed.items()}
+
+
+def file_at(root: Path, ref: str, path: str) -> bytes | None:
+    """None if the commit lacks the file."""
+    file = files_at(root, commit_of(root, ref), path.__eq__).get(path)
+    return file.data if file else None

@@ -25,9 +25,10 @@ def commit_id(repository: Path, name: str, quick: bool = False) -> str | None:
         return None
 
 
-def read_objects(repository: Path, names: Iterable[str]) -> dict[str, bytes]:
+def read_objects(repository: Path, names: Iterable[str], bare: bool = True) -> dict[str, bytes]:
     """By id, through one process."""
-    stream = io.BytesIO(run(repository, HERE, "cat-file", "--batch", stdin="\n".join([*names, ""]).encode()))
+    where = [HERE] if bare else []
+    stream = io.BytesIO(run(repository, *where, "cat-file", "--batch", stdin="\n".join([*names, ""]).encode()))
     found = {}
     while header := stream.readline().split():
         if len(header) != 3:
