@@ -19,6 +19,7 @@ nox.options.error_on_missing_interpreters = True
 NODE_VERSIONS = ">=22.19,<23"
 PI_PACKAGES = ["@earendil-works/pi-coding-agent@1.10.0", "pi-subagents@0.88.1"]
 EXTENSION_CHECKERS = ["@biomejs/biome@2.6.12", "typescript@7.1.2"]
+SELENIUM = "selenium>=4.51"
 CORPUS = Path("../shared/corpus/cursor-plugins-text.bundle").resolve()
 LEAST_KILLED = 0.95
 MUTATION_RESULT = Path("tests/mutation.json")
@@ -88,7 +89,7 @@ def upstream(session: nox.Session) -> None:
 
 @nox.session(venv_backend="micromamba|virtualenv")
 def pi(session: nox.Session) -> None:
-    """The extension's lint and types, and the package in the real Pi. Needs bubblewrap.
+    """Lint and types of the extension and the report's script, and the package in the real Pi. Needs bubblewrap.
 
     The package is the full port with PSTACK_SYNC_UPSTREAM, else what the corpus gives.
     """
@@ -111,8 +112,8 @@ def pi(session: nox.Session) -> None:
 
 @nox.session
 def browser(session: nox.Session) -> None:
-    """The HTML report in headless Chromium, from the PATH or from CHROMIUM."""
-    session.install("-e", ".[test]", "playwright")
+    """The HTML report in headless Chromium and Firefox. Needs both, with chromedriver and geckodriver."""
+    session.install("-e", ".[test]", SELENIUM)
     pytest(session, "tests/browser")
 
 
@@ -180,5 +181,5 @@ def mutation(session: nox.Session) -> None:
 @nox.session(venv_backend="virtualenv", reuse_venv=False)
 def bench(session: nox.Session) -> None:
     """The speed targets. Both programs are installed as a user would have them, with their bytecode."""
-    session.install(".", "peru==1.3.5")
+    session.install(".", "peru==1.3.5", SELENIUM)
     session.run("python", "-m", "benchmarks", *session.posargs)

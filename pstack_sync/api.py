@@ -81,12 +81,13 @@ class Port:
         output: Text | None = None,
         against: str | None = None,
         summary: bool = False,
+        upstream: Text | None = None,
     ) -> public.ReportResult:
         """Make the reviewer's page, and write it to `output` if that is given."""
         from pstack_sync._commands.parity_report.command import parity_report
 
         with running(self.path):
-            return parity_report(self.path, format, Path(output) if output else None, against, summary)
+            return parity_report(self.path, format, as_text(output), against, summary, as_text(upstream))
 
     def explain(self, place: Text) -> public.ExplainResult:
         """Say where `PATH` or `PATH:LINE` came from, and why."""

@@ -11,7 +11,7 @@ import pytest
 
 from pstack_sync._moved import MOVED
 from tests.signatures import shape
-from tests.world import BREW, PROJECT
+from tests.world import BREW, PROJECT, delta
 
 RELEASED = json.loads((PROJECT / "tests/fixtures/names-a1b921b.json").read_text())
 
@@ -65,6 +65,22 @@ def test_the_releases_way_to_print_a_result_still_prints_it(synced, capsys):
         with pytest.raises(import_module("typer").Exit):
             finish(session, result)
         assert capsys.readouterr().out == synced.text("sync-upstream", "--format", session.format).out
+
+
+def test_the_releases_parts_of_the_report_still_work(port):
+    from pstack_sync.cli.pages.parity_html import pieces
+    from pstack_sync.report import build_report
+    from pstack_sync.report.fidelity import edits
+    from pstack_sync.workspace import open_port
+
+    port.declare(delta("replace", "**", find="3", with_="4"))
+    port.sync()
+    item = build_report(open_port(port.root)).rendered.files[BREW]
+    assert [(it.old, it.text) for it in pieces(item) if it.deltas] == [("3", "4")]
+    assert "".join(it.text for it in pieces(item)) == port.out(BREW).read_text()
+    assert [(name, words.removed, flag.what) for name, words, flag in edits(item)] == [
+        ("a-replace", 1, "changes a number")
+    ]
 
 
 def test_a_patch_through_a_former_path_takes_effect_and_is_undone(synced):

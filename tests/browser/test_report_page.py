@@ -1,117 +1,225 @@
-"""The HTML report in a real headless Chromium."""
-
-import os
-import shutil
+"""The HTML report of small ports, in which every change is known."""
 
 import pytest
 
-from tests.world import BREW, HOSTILE, RINSE, SCRIPT, delta, hostile_port
+from tests.world import BREW, HOSTILE, RINSE, SAMPLE, SCRIPT, commit_all, delta, git, hostile_port
 
-
-@pytest.fixture(scope="session")
-def browser():
-    api = pytest.importorskip("playwright.sync_api", reason="needs Playwright, which `nox -s browser` installs")
-    found = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
-    assert found, "install Chromium, or set CHROMIUM to its executable"
-    with api.sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=found)
-
-
-@pytest.fixture
-def show(browser, tmp_path):
-    page, trouble = browser.new_page(), []
-    target = tmp_path / "report.html"
-    page.on("request", lambda request: request.url.startswith(target.as_uri()) or trouble.append(request.url))
-    page.on("console", lambda message: trouble.append(message.text))
-    page.on("pageerror", lambda error: trouble.append(error))
-
-    def open_report(port, fragment=""):
-        port.text("parity-report", "--output", target)
-        page.goto(target.as_uri() + fragment)
-        return page
-
-    yield open_report
-    page.close()
-    assert trouble == []
+WATER = delta("replace", "**/*.md", "water", find="water", with_="rain", reason="The tap is dry.")
+MILK = delta("replace", f"kit/{BREW}", "milk", find="Add milk last", with_="Add no lemon last")
+POUR = delta("replace", f"kit/{BREW}", "pour", find="Pour", with_="Share")
 
 
 @pytest.fixture
 def translated(port):
     port.advance({f"kit/{RINSE}": "Before it. " * 200 + "Rinse with hot water. " + "After it. " * 200})
-    port.declare(
-        delta("replace", "**/*.md", "water", find="water", with_="rain"),
-        delta("replace", f"kit/{BREW}", "milk", find="Add milk last", with_="Add lemon last"),
-    )
+    port.declare(WATER, MILK, POUR)
     port.sync()
     return port
 
 
-def visible_files(page):
-    return page.locator(".file:visible > summary code").all_inner_texts()
+def files(page):
+    return page.texts(".file > summary code")
 
 
-def test_the_filters_narrow_by_class_delta_and_text(show, translated):
+def changes(page, within="#files"):
+    return page.texts(f"{within} .change:not(.other) :is(del, ins)")
+
+
+def test_the_filters_narrow_by_class_and_by_flag(show, translated):
     page = show(translated)
-    page.select_option("#by-class", "identical")
-    assert visible_files(page) == [SCRIPT]
-    page.click("text=Clear")
-    page.select_option("#by-delta", label="milk")
-    assert (visible_files(page), page.locator(".delta:visible").count()) == ([BREW], 1)
-    page.click("text=Clear")
-    page.fill("#by-text", "HOT")
-    assert (visible_files(page), page.inner_text("#shown")) == ([RINSE], "1 of 3 files")
+    page.choose("#by-class", "identical")
+    assert (files(page), page.text("#shown"), page.visible(".delta")) == ([SCRIPT], "1 of 3 files", [])
+    page.click("#clear")
+    assert len(files(page)) == 3
+    page.choose("#by-tag", "flagged")
+    assert changes(page) == ["milk", "no lemon"]
 
 
-def test_each_change_is_a_word_that_links_to_its_delta(show, translated):
+def test_choosing_a_delta_shows_its_changes_alone(show, translated):
     page = show(translated, f"#file-{BREW}")
-    changes = page.locator(".file[open] .change")
-    words = [[part.strip() for part in change.locator("del, ins, a").all_inner_texts()] for change in changes.all()]
-    assert words == [["water", "rain", "water"], ["milk", "lemon", "milk"]]
-    page.select_option("#by-delta", label="milk")
-    changes.first.locator("a").click()
-    page.locator("#delta-water[open] li").first.wait_for()
+    assert changes(page) == ["water", "rain", "Pour", "Share", "milk", "no lemon"]
+    page.click('.change a[href="#delta-milk"]')
+    assert (files(page), page.texts(".delta > summary code")) == ([BREW], ["milk"])
+    # The other change of that line reads as what ships.
+    assert page.texts("#files del") == ["milk"]
+    assert "Share it. Add milk" in page.text("#files .hunk")
+    page.choose("#by-delta", "water")
+    assert (files(page), changes(page)) == ([BREW, RINSE], ["water", "rain"] * 2)
 
 
-def test_a_long_line_is_wrapped_and_folded(show, translated):
-    page = show(translated, f"#file-{RINSE}")
-    page.set_viewport_size({"width": 700, "height": 700})
-    diff = page.locator(".file[open] .diff")
-    assert len(diff.inner_text()) < 300
-    diff.locator(".fold summary").first.click()
-    assert len(diff.inner_text()) > 2000
-    assert page.evaluate("document.documentElement.scrollWidth") <= 700
-
-
-def test_it_works_by_keyboard_alone(show, translated):
+@pytest.mark.parametrize(
+    ("typed", "found", "deltas"),
+    [
+        ("RINSE/skill", ["water", "rain"], ["water"]),
+        ("pour", ["Pour", "Share"], ["pour"]),
+        ("tap is", ["water", "rain"] * 2, ["water"]),
+        ("lemon", ["milk", "no lemon"], ["milk"]),
+        ("hot  rain. after", ["water", "rain"], ["water"]),
+        ("Steep", [], []),
+    ],
+)
+def test_search_covers_paths_ids_reasons_and_changed_words(show, translated, typed, found, deltas):
     page = show(translated)
-    page.keyboard.press("/")
-    page.keyboard.type("lemon")
-    for key in ("Tab", "Tab", "Tab", "Enter"):
-        page.keyboard.press(key)
-    assert page.locator(".file[open] > summary code").all_inner_texts() == [BREW]
+    page.press("/", typed)
+    assert (changes(page), page.texts(".delta > summary code")) == (found, deltas)
+    assert (page.text("#shown") == "Nothing matches") == (not found)
+
+
+def test_reload_back_and_a_shared_link_keep_the_filters(show, translated):
+    page = show(translated)
+    page.choose("#by-class", "translated")
+    page.click("#by-text")
+    page.press("no lemon")
+    link = page.fragment
+    assert link == "#?q=no+lemon&class=translated"
+    page.driver.refresh()
+    assert (changes(page), page.value("filters.q.value")) == (["milk", "no lemon"], "no lemon")
+    page.back()
+    assert (files(page), page.value("filters.q.value")) == ([BREW, RINSE], "")
+    page.back()
+    assert len(files(page)) == 3
+    assert changes(show(translated, link)) == ["milk", "no lemon"]
+
+
+@pytest.mark.parametrize("width", [390, 1200])
+def test_a_flag_leads_to_its_change_with_the_cause_marked_and_back_returns(show, translated, width):
+    page = show(translated, width=width, height=600)
+    page.click(".flag a")
+    link = page.fragment
+    for _ in range(2):
+        assert page.texts(".current :is(mark, .tag)") == ["no", "milk", "adds a negation"]
+        assert page.is_in_sight(".current")
+        page.driver.refresh()
+    page.back()
+    assert page.is_in_sight(".flag")
+    assert show(translated, f"{link}?delta=water", width=width).is_in_sight(link)
+
+
+def test_a_link_to_what_this_report_lacks_says_so(show, translated):
+    assert "not in this report" in show(translated, "#change-000").text("#shown")
+    assert show(translated, "#?delta=gone%").text("#shown") == "Nothing matches"
+
+
+def test_a_long_line_is_folded(show, translated):
+    page = show(translated, f"#file-{RINSE}")
+    assert len(page.text(".file[open] .diff")) < 300
+    page.click(".fold summary")
+    assert len(page.text(".file[open] .diff")) > 2000
+
+
+def test_the_keys_step_through_the_changes_that_the_filters_leave(show, translated):
+    page = show(translated)
+    page.press("/", "tap is", "ENTER")
+    first = page.fragment
+    page.press("j")
+    assert page.value("document.activeElement.closest('.file').id") == f"file-{RINSE}"
+    page.press("k")
+    assert (page.fragment, first.endswith("?q=tap+is")) == (first, True)
+    page.press("ESCAPE")
+    assert len(files(page)) == 3
 
 
 def test_it_follows_the_systems_theme_and_can_be_switched(show, translated):
-    page = show(translated)
-
-    def background():
-        return page.evaluate("getComputedStyle(document.body).backgroundColor")
-
-    page.emulate_media(color_scheme="dark")
-    assert background() == "rgb(20, 23, 28)"
+    page, background = show(translated), "getComputedStyle(document.body).backgroundColor"
+    assert page.value(background) == "rgb(20, 23, 28)"
     page.click("#theme")
-    assert background() == "rgb(255, 255, 255)"
+    assert page.value(background) == "rgb(255, 255, 255)"
 
 
 def test_the_picture_shows_each_classes_share(show, translated):
-    bars = show(translated).locator("#classes svg").first.locator("rect")
-    identical, changed = (bar.bounding_box()["width"] for bar in bars.all())
+    identical, changed = (bar.rect["width"] for bar in show(translated).visible("#classes rect")[:2])
     assert changed == pytest.approx(2 * identical, rel=0.01)
 
 
-def test_hostile_text_stays_text(show, port):
+def test_pi_only_files_can_be_read(show, port):
+    port.write("deltas/files/a.md", "Copied words.\n")
+    port.write("out/b.md", "Words kept by hand.\n")
+    port.declare(delta("add", path="a.md", from_="files/a.md"), delta("add", id="kept", path="b.md"))
+    port.sync()
+    page = show(port, "#?class=pi-only")
+    page.click("#expand")
+    assert changes(page) == ["Copied words.", "Words kept by hand."]
+
+
+def test_a_failing_port_shows_the_disk_beside_what_should_be(show, translated):
+    translated.edit(BREW, "3 minutes", "an hour")
+    page = show(translated)
+    assert page.texts(".disk .heads b") == ["Should be", "On disk"]
+    (wanted,), (found,) = page.visible(".disk del"), page.visible(".disk ins")
+    assert (wanted.text, found.text) == ("3 minutes", "an hour")
+    assert wanted.rect["x"] < 600 < found.rect["x"] and abs(wanted.rect["y"] - found.rect["y"]) < 2
+
+
+def test_cursor_only_text_makes_the_verdict_red(show, synced):
+    colour = "getComputedStyle(document.querySelector('.verdict')).backgroundColor"
+    assert show(synced).value(colour) == "rgb(23, 64, 42)"
+    synced.declare(forbid=[{"id": "no-milk", "regex": "milk"}])
+    page = show(synced)
+    assert (page.value(colour), page.text("#piisms code")) == ("rgb(82, 36, 39)", f"{BREW}:13:14")
+
+
+def test_a_pull_request_leads_with_its_change(show, translated):
+    git(translated.root, "init", "-q")
+    commit_all(translated.root)
+    translated.advance({f"kit/{BREW}": SAMPLE[f"kit/{BREW}"].replace("3", "5")})
+    translated.declare(WATER | {"reason": "The well is dry."}, MILK, forbid=[{"id": "no-mud", "regex": "mud"}])
+    translated.sync()
+    page = show(translated, "", "--against", "HEAD")
+    assert page.texts("h2")[0].startswith("Since HEAD")
+    assert page.texts("#since-files :is(del, ins, .change .tag)") == [
+        *["3", "5", "upstream", "changes a number"],
+        *["Share", "Pour", "delta", "pour"],
+    ]
+    assert page.texts("#since .entry > summary code") == ["no-mud", "water", "pour"]
+    assert changes(page, "#edit-delta-water") == ["tap", "well"]
+    page.choose("#by-tag", "upstream")
+    assert changes(page, "main") == ["3", "5"]
+    page.click("#clear")
+    page.click('#since-files a[href="#delta-pour"]')
+    assert (changes(page, "#since-files"), page.text(".entry .action")) == (["Share", "Pour"], "removed")
+
+
+def test_800_unreviewed_deltas_come_in_turn_by_key(show, port):
+    sizes = {f"d{n}": 1 + n * 337 % 800 for n in range(800)}
+    port.advance({f"kit/skills/{n}.md": "".join(f"Old d{20 * n + m}.\n" for m in range(20)) for n in range(40)})
+    port.declare(
+        *[
+            delta(
+                "replace",
+                f"kit/skills/{n // 20}.md",
+                name,
+                find=f"Old {name}.",
+                with_="new " * size,
+                reason="REVIEW: x",
+            )
+            for n, (name, size) in enumerate(sizes.items())
+        ]
+    )
+    port.sync()
+    page, lines = show(port), (port.root / "deltas/10-test.yaml").read_text().split("\n")
+    order = sorted(sizes, key=sizes.get, reverse=True)
+    for keys, place in (("n", 0), ("nnn", 3), ("p", 2)):
+        page.press(keys)
+        assert (page.text(".delta > summary code"), changes(page)[0]) == (order[place], f"Old {order[place]}.")
+        line = int(page.text(".place").removeprefix("deltas/10-test.yaml:"))
+        assert (lines[line - 3], lines[line - 1]) == (f"- id: {order[place]}", "  reason: 'REVIEW: x'")
+        assert page.is_in_sight(".delta:not([hidden]) .place")
+    page.choose("#by-delta", order[-2])
+    page.click('[data-key="n"]')
+    page.press("n")
+    assert page.text(".review").startswith("Unreviewed, 800 of 800")
+
+
+def test_hostile_text_stays_text_and_fits(show, port):
+    git(port.root, "init", "-q")
+    git(port.root, "commit", "-q", "--allow-empty", "-m", "No port yet")
     hostile_port(port)
-    page = show(port)
-    assert page.title().startswith("Parity report")
-    assert (page.locator("script").count(), page.locator("img").count()) == (1, 0)
-    assert HOSTILE.split("\n")[0] in page.text_content("#deltas")
+    port.declare(name="20-more", allow=[{"files": "x" * 300, "text": HOSTILE + "y" * 300, "reason": HOSTILE}])
+    page = show(port, "", "--against", "HEAD", width=390)
+    assert page.driver.title.startswith("Parity report")
+    assert page.value("[document.scripts.length, document.images.length]") == [1, 0]
+    page.choose("#by-delta", "<b>x</b>")
+    page.driver.refresh()
+    assert HOSTILE.split("\n")[0] in page.text(".delta .reason")
+    page.click("#clear")
+    assert page.overflowing() == []

@@ -32,6 +32,8 @@ def test_it_makes_no_markup_in_markdown(port):
             "summary",
             "pre",
             "code",
+            "del",
+            "ins",
         }
 
 

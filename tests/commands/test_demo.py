@@ -16,4 +16,5 @@ def test_through_the_api_it_leaves_the_same_files_and_prints_nothing(demo, tmp_p
     monkeypatch.setattr("pstack_sync._commands.verify_guards.command.real_command", in_this_process)
     assert pstack_sync.Port(tmp_path).demo("sample").ok
     assert capfd.readouterr() == ("", "")
-    assert tree_of(tmp_path / "sample", (".pstack-sync", "objects")) == tree_of(demo[0], (".pstack-sync", "objects"))
+    skipped = (".pstack-sync", "objects", ".git")
+    assert tree_of(tmp_path / "sample", skipped) == tree_of(demo[0], skipped)

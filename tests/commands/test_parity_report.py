@@ -41,6 +41,19 @@ def test_it_counts_classes_overrides_purposes_and_words(port):
         ("Wait 30s.", "3", "6", "changes a number"),
         ("Try three times.", "three", "two", "changes a number"),
         ("Use 2-4 workers.", "-4", "", "changes a number"),
+        ("Ask one reviewer.", "one", "two", "changes a number"),
+        ("Ask one reviewer.", "one reviewer", "several reviewers", "drops a number"),
+        ("Wait twelve hours.", "twelve", "forty", "changes a number"),
+        ("Read twenty-one lines.", "one", "five", "changes a number"),
+        ("Read a hundred lines.", "hundred", "thousand", "changes a number"),
+        ("Retry once.", "once", "twice", "changes a number"),
+        ("Take the first one.", "first", "eighth", "changes a number"),
+        ("Try 3 times.", "3", "four", "changes a number"),
+        ("Pass 2 of 3.", "2 of 3", "3 of 2", "changes a number"),
+        ("Keep the top-3.", "3", "5", "changes a number"),
+        ("Try 3 times.", "3", "three", None),
+        ("Prefer it.", "Prefer", "Where the pool offers one, prefer", None),
+        ("Run it.", "it", "it 2>&1 at 67797f1", None),
         ("Do not push it.", "not push", "never pull", None),
         ("Use model-4-8-max.", "model-4-8-max", "inherit", None),
     ],
@@ -50,6 +63,25 @@ def test_an_edit_of_a_negation_or_a_number_is_flagged(port, text, find, replacem
     port.declare(delta("replace", UP_RINSE, find=find, with_=replacement))
     port.sync()
     assert [it["what"] for it in port.ok("parity-report").json["flags"]] == ([flag] if flag else [])
+
+
+def test_an_override_is_flagged_change_by_change(port):
+    port.advance({UP_RINSE: "Do not rinse it.\n\nA line that stays.\n\nDry it.\n"})
+    port.write("deltas/files/r.md", "Do rinse it.\n\nA line that stays.\n\nNever dry it.\n")
+    port.declare(delta("override", UP_RINSE, from_="files/r.md"))
+    port.sync()
+    assert [it["what"] for it in port.ok("parity-report").json["flags"]] == ["drops a negation", "adds a negation"]
+
+
+def test_a_changes_link_outlives_an_edit_elsewhere_in_its_file(port):
+    def links(*more):
+        port.declare(delta("replace", UP_BREW, find="milk", with_="no milk"), *more)
+        port.sync()
+        return [it["change"] for it in port.ok("parity-report").json["flags"]]
+
+    (link,) = links()
+    assert links(delta("replace", UP_BREW, "early", find="Boil", with_="Do not\nboil"))[1] == link
+    assert f'id="{link}"' in port.text("parity-report", "--format", "html").out
 
 
 def test_the_ledger_has_three_sections_and_its_evidence_must_exist(synced):
@@ -83,7 +115,8 @@ def test_against_leads_with_what_changed_since_a_commit(port):
     port.advance({"elsewhere.txt": "x"})
     port.declare(delta("replace", UP_BREW, "edited", find="milk", with_="lemon"), delta("exclude", UP_RINSE, "__new"))
     port.sync()
-    assert port.ok("parity-report", "--against", "HEAD").json["against"] == {
+    found = port.ok("parity-report", "--against", "HEAD").json["against"]
+    assert {key: found[key] for key in ("ref", "pin", "classes", "rewritten", "deltas")} == {
         "ref": "HEAD",
         "pin": {"from": old, "to": port.upstream.head},
         "classes": [

@@ -12,6 +12,7 @@ from pstack_sync._values.files import File, Mode
 
 SKILL = "skills/release/SKILL.md"
 _OUTPUT = "vendor/port"
+_WHO = "Sample <sample@example.invalid>"
 _SAMPLE = DATA / "sample"
 
 
@@ -23,7 +24,7 @@ def build_upstream(repository: Path) -> None:
 
     stream, texts = "", dict[str, str]()
     for number, commit in enumerate(yaml.load((_SAMPLE / "upstream.yaml").read_bytes(), yaml.CSafeLoader), 1):
-        stream += f"commit refs/heads/main\nmark :{number}\ncommitter Sample <sample@example.invalid> {number} +0000\n"
+        stream += f"commit refs/heads/main\nmark :{number}\ncommitter {_WHO} {number} +0000\n"
         stream += data(commit["subject"])
         texts |= commit.get("write", {})
         for path, text in texts.items():
@@ -38,6 +39,16 @@ def build_upstream(repository: Path) -> None:
 
 def add_deltas(port: Path) -> None:
     write_files(Folder(port), {"deltas/20-pi.yaml": File((_SAMPLE / "deltas.yaml").read_bytes())})
+
+
+def commit(port: Path) -> None:
+    """The port gets a repository of its own. Written as an object, the commit needs no name, key or clock."""
+    run(port, "init", "--quiet", "--template=", "--initial-branch=main", ".")
+    run(port, "-c", "core.safecrlf=false", "add", "--all")
+    tree = run(port, "write-tree").decode().strip()
+    text = f"tree {tree}\nauthor {_WHO} 1 +0000\ncommitter {_WHO} 1 +0000\n\nPort the sample\n"
+    made = run(port, "hash-object", "-t", "commit", "-w", "--stdin", stdin=text.encode())
+    run(port, "update-ref", "HEAD", made.decode().strip())
 
 
 def edit(port: Path, old: str, new: str) -> None:

@@ -9,6 +9,7 @@ from pstack_sync._adapters.workspace import open_port
 from pstack_sync._commands.parity_report.build import build_report
 from pstack_sync._commands.parity_report.model import Report
 from pstack_sync._commands.parity_report.wording import headline
+from pstack_sync._commands.sync_upstream.source import source_from
 from pstack_sync._values import paths
 from pstack_sync._values.errors import ConfigError, refuse_unknown
 from pstack_sync._values.result import Result
@@ -21,6 +22,11 @@ class ReportResult(Result):
     format: str
     summary: bool
     _report: Report = field(repr=False)
+
+    @property
+    def verdict(self) -> str:
+        """`passed`, `failed`, or `blocked` while check-piisms does not pass."""
+        return self._report.verdict
 
     @property
     def headline(self) -> str:
@@ -52,14 +58,15 @@ def format_for(asked: str | None, output: Path | None) -> str:
 
 
 def parity_report(
-    start: Path, asked: str | None, output: Path | None, against: str | None, summary: bool
+    start: Path, asked: str | None, typed: str | None, against: str | None, summary: bool, upstream: str | None
 ) -> ReportResult:
+    output = Path(typed) if typed else None
     page_format = format_for(asked, output)
     refuse_unknown("--format", page_format, FORMATS)
     if summary and page_format != "md":
         raise ConfigError("--summary is a kind of Markdown. Leave it out, or pass --format md.")
     folder = open_port(start)
-    report = build_report(folder, against)
+    report = build_report(folder, against, source_from(start, upstream, lambda _: None))
     result = ReportResult(
         findings=tuple(report.findings),
         notices=tuple(report.notices),

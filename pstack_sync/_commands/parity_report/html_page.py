@@ -2,57 +2,24 @@
 
 import base64
 import hashlib
+import re
+from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
 from urllib.parse import quote
 
-from jinja2 import Environment, StrictUndefined
+from jinja2 import Environment, FunctionLoader, StrictUndefined
 from markupsafe import Markup
 
 from pstack_sync._adapters.scaffold import template
 from pstack_sync._commands.parity_report import wording
+from pstack_sync._commands.parity_report.hunks import hunks, shown
 from pstack_sync._commands.parity_report.model import CAVEAT, LOW_FIDELITY, Report
-from pstack_sync._core import provenance
-from pstack_sync._core.render import Shipped
-from pstack_sync._text.edits import view
+from pstack_sync._commands.parity_report.on_disk import name_on_disk
 from pstack_sync._text.safetext import printable
 from pstack_sync._values.findings import FileClass, plural
 
-_CONTEXT = 110
-
-
-class Piece(NamedTuple):
-    text: str
-    folded: str = ""
-    """The label of unchanged text that is hidden at first."""
-    old: str = ""
-    deltas: tuple[str, ...] = ()
-
-
-def _unchanged(text: str, after_change: bool, before_change: bool) -> Iterator[Piece]:
-    """Upstream's lines are whole paragraphs, so the context is some words and not some lines."""
-    text = view(text)
-    head = text[:_CONTEXT].partition("\n")[0] if after_change else ""
-    tail = text[-_CONTEXT:].rpartition("\n")[2] if before_change else ""
-    head = head.rpartition(" ")[0] if len(head) == _CONTEXT else head
-    tail = tail.partition(" ")[2] if len(tail) == _CONTEXT else tail
-    middle = text[len(head) : len(text) - len(tail)]
-    if len(middle) < _CONTEXT:
-        yield Piece(text)
-    else:
-        yield from (Piece(head), Piece(middle.strip("\n"), plural(len(middle.split()), "unchanged word")), Piece(tail))
-
-
-def pieces(item: Shipped) -> Iterator[Piece]:
-    old, new = item.original.text() if item.original else None, item.file.text()
-    if old is None or new is None or old == new:
-        return
-    at = 0
-    for index, change in enumerate(provenance.phrases(item)):
-        yield from _unchanged(new[at : change.start], index > 0, True)
-        yield Piece(new[change.start : change.end], "", old[change.old_start : change.old_end], change.deltas)
-        at = change.end
-    yield from _unchanged(new[at:], True, False)
+_MODULES = ("address.js", "filter.js", "page.js")
+"""Each before those that import it."""
 
 
 def _inert(value: object) -> object:
@@ -63,25 +30,44 @@ def _anchor(name: str, kind: str) -> str:
     return f"{kind}-{quote(name, errors='surrogateescape')}"
 
 
+def _assets() -> dict[str, str]:
+    """The modules become one, since a page that loads nothing can import nothing."""
+    script = "\n".join(re.sub(r"(?m)^import .*\n", "", template(f"report/{name}")) for name in _MODULES)
+    return {"style": template("report/page.css"), "script": script}
+
+
 def parity_html(report: Report) -> Iterator[str]:
     """In pieces, since the page holds the whole text of every translated file."""
     environment = Environment(
-        autoescape=True, undefined=StrictUndefined, finalize=_inert, trim_blocks=True, lstrip_blocks=True
+        loader=FunctionLoader(lambda name: template(f"report/{name}")),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=_inert,
+        trim_blocks=True,
+        lstrip_blocks=True,
     )
     environment.filters |= {"anchor": _anchor, "number": "{:,}".format, "plural": plural}
-    assets = {name: template(f"report/{name}") for name in ("page.css", "page.js")}
+    assets = _assets()
     hashes = {name: base64.b64encode(hashlib.sha256(text.encode()).digest()).decode() for name, text in assets.items()}
-    shipped = report.rendered.files if report.rendered else {}
-    return environment.from_string(template("report/page.html")).generate(
-        report=report,
-        wording=wording,
-        caveat=CAVEAT,
-        low=LOW_FIDELITY,
-        classes=list(FileClass),
-        shipped=shipped,
-        shown={row.entry.upstream or row.entry.path: row.entry.path for row in report.files},
-        reasons={row.delta.id: row.delta.reason for row in report.deltas},
-        pieces=pieces,
-        assets={name: Markup(text) for name, text in assets.items()},
-        hashes=hashes,
-    )
+    rows = {row.delta.id: row for row in report.deltas}
+    acts_on: dict[str, set[str]] = defaultdict(set)
+    for row in report.files:
+        for delta in row.entry.deltas:
+            acts_on[delta].add(row.entry.file_class)
+    environment.globals |= {
+        "report": report,
+        "comparison": report.since and report.since.comparison,
+        "wording": wording,
+        "caveat": CAVEAT,
+        "low": LOW_FIDELITY,
+        "classes": list(FileClass),
+        "class_of": {row.entry.path: row.entry.file_class for row in report.files},
+        "acts_on": acts_on,
+        "output_path": {row.entry.upstream or row.entry.path: row.entry.path for row in report.files},
+        "deltas": {name: rows[name] for name in report.unreviewed} | rows,
+        "name_on_disk": name_on_disk,
+        "hunks": hunks,
+        "shown": shown,
+    }
+    page = environment.get_template("page.html")
+    return page.generate(assets={name: Markup(text) for name, text in assets.items()}, hashes=hashes)

@@ -1,11 +1,22 @@
 """The parity report as Markdown."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
+from pstack_sync._commands.parity_report.figures import FileRow
+from pstack_sync._commands.parity_report.markdown_changes import LEADING, disk_section, since_sections
 from pstack_sync._commands.parity_report.model import CAVEAT, LOW_FIDELITY, Report
-from pstack_sync._commands.parity_report.wording import headline, mechanism, since_lines, sources, standing
+from pstack_sync._commands.parity_report.wording import (
+    UNKNOWN,
+    count,
+    group_figures,
+    headline,
+    mechanism,
+    sources,
+    standing,
+)
 from pstack_sync._text.comment import Section, cell, finding_list, page, table
-from pstack_sync._values.findings import FileClass
+from pstack_sync._values.findings import Code, FileClass
 
 
 def parity_markdown(report: Report, summary: bool = False) -> str:
@@ -16,26 +27,31 @@ def parity_markdown(report: Report, summary: bool = False) -> str:
 def _sections(report: Report, summary: bool) -> Iterator[Section]:
     yield Section("# Parity report", [f"**{cell(headline(report))}**"])
     if report.findings:
-        yield finding_list("## Findings", report.findings, quote=not summary)
-    if report.since:
-        yield Section(f"## Since {cell(report.since.ref)}", rows=[f"- {cell(it)}" for it in since_lines(report.since)])
+        # The section after this one has a hand edit in full.
+        brief = [replace(it, detail=None) if it.code is Code.EDITED else it for it in report.findings]
+        yield replace(finding_list("## Findings", brief, quote=not summary), share=LEADING)
+    if report.on_disk and not summary:
+        yield disk_section(report.on_disk)
+    if report.piism_findings and not summary:
+        listed = finding_list("## Findings of check-piisms", report.piism_findings)
+        yield replace(listed, folded=len(report.piism_findings) > 10, share=LEADING // 2)
+    if report.against is not None:
+        yield from since_sections(report, summary)
     yield Section("## In short", [*[f"- {cell(line)}" for line in standing(report)], "", CAVEAT])
     yield table("## Sources", ["What", "Version"], sources(report))
     yield table(
         "## Files by class",
         ["Files", *FileClass, "overrides", "words kept", "words added"],
-        [
-            (it.name, *it.counts.values(), it.overrides, it.words.percent if it.words.upstream else "", it.words.added)
-            for it in (report.total, *report.plugins, *report.parts)
-        ],
+        [(it.name, *group_figures(report, it)) for it in (report.total, *report.plugins, *report.parts)],
         "Overrides are among the translated files. Words are counted in the upstream text files that ship.",
     )
-    yield from _fidelity(report, summary)
+    if report.rendered:
+        yield from _fidelity(report, summary)
     for title, held in report.ledger.items():
         rows = [(it.feature, mechanism(it), it.status, it.evidence) for it in held]
         yield table(f"## {title}", ["Cursor feature", "On this host", "Status", "Evidence"], rows)
     rows = [
-        (row.delta.id, ", ".join(row.delta.files.patterns), str(row.total), row.delta.reason)
+        (row.delta.id, ", ".join(row.delta.files.patterns), count(report, row.total), row.delta.reason)
         for row in report.exclusions
     ]
     yield table("## Exclusions", ["Delta", "Files", "Count", "Reason"], rows)
@@ -72,11 +88,21 @@ def _fidelity(report: Report, summary: bool) -> Iterator[Section]:
 
 
 def _inventory(report: Report) -> Iterator[Section]:
+    if report.unreviewed:
+        yield table(
+            "## Unreviewed deltas, the largest effect first",
+            ["Delta", "Words removed and added", "Write its reason at"],
+            [
+                (name, UNKNOWN if it.effect is None else it.effect, it.reason_at)
+                for name, it in report.unreviewed.items()
+            ],
+            folded=True,
+        )
     yield table(
         "## Every delta",
         ["Delta", "Kind", "Purpose", "Hits", "Declared", "Reason"],
         [
-            (it.delta.id, it.delta.kind, it.delta.purpose, it.total, it.delta.place, it.delta.reason)
+            (it.delta.id, it.delta.kind, it.delta.purpose, count(report, it.total), it.delta.place, it.delta.reason)
             for it in report.deltas
         ],
         folded=True,
@@ -86,9 +112,10 @@ def _inventory(report: Report) -> Iterator[Section]:
     yield table(
         "## Every file",
         ["File", "Class", "Kept", "Deltas"],
-        [
-            (it.entry.path, it.entry.file_class, it.words.percent if it.words else "", ", ".join(it.entry.deltas))
-            for it in files
-        ],
+        [(it.entry.path, it.entry.file_class, _kept(it), ", ".join(it.entry.deltas)) for it in files],
         folded=True,
     )
+
+
+def _kept(row: FileRow) -> str:
+    return UNKNOWN if row.entry.file_class is FileClass.UNEXPLAINED else row.words.percent if row.words else ""

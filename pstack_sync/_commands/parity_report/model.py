@@ -2,16 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from pstack_sync._commands.parity_report.changes import Diff
+from pstack_sync._commands.parity_report.figures import DeltaRow, FileRow, Group
+from pstack_sync._commands.parity_report.unreviewed import Unreviewed
 from pstack_sync._core.capabilities import NOT_OBSERVED
-from pstack_sync._core.classify import Entry
-from pstack_sync._core.deltas import Delta
 from pstack_sync._core.deltas.delta import UNREVIEWED
 from pstack_sync._core.render import Rendered
 from pstack_sync._core.spec import Capability, Spec
 from pstack_sync._values.findings import Finding, envelope
 from pstack_sync._values.urls import redact
+
+if TYPE_CHECKING:
+    from pstack_sync._commands.parity_report.against.comparison import Comparison
 
 CAVEAT = (
     "Text parity is not behaviour parity. This report shows that every file is upstream's or differs as declared. "
@@ -21,77 +25,21 @@ LOW_FIDELITY = 0.8
 
 
 @dataclass(frozen=True)
-class Words:
-    upstream: int = 0
-    removed: int = 0
-    added: int = 0
-
-    def __add__(self, other: "Words") -> "Words":
-        return Words(self.upstream + other.upstream, self.removed + other.removed, self.added + other.added)
-
-    @property
-    def kept(self) -> float:
-        return 1 - self.removed / self.upstream if self.upstream else 1.0
-
-    @property
-    def percent(self) -> str:
-        """Rounded down, so that 100% means that nothing is lost."""
-        return f"{(self.upstream - self.removed) * 1000 // self.upstream / 10 if self.upstream else 100:g}%"
-
-    def as_json(self) -> dict[str, float]:
-        return vars(self) | {"kept": self.kept}
-
-
-@dataclass(frozen=True)
-class FileRow:
-    entry: Entry
-    words: Words | None
-    override: bool
-
-
-@dataclass(frozen=True)
-class DeltaRow:
-    delta: Delta
-    hits: Mapping[str, int]
-    words: Words
-
-    @property
-    def total(self) -> int:
-        return sum(self.hits.values())
-
-    def as_json(self) -> dict[str, object]:
-        keys = {key: getattr(self.delta, key) for key in ("id", "kind", "purpose", "reason")}
-        counted = {"hits": self.total, "words_removed": self.words.removed, "words_added": self.words.added}
-        return keys | {"declared": str(self.delta.place), "files": dict(self.hits)} | counted
-
-
-@dataclass(frozen=True)
-class Group:
-    """The files of one plugin or of one part, such as the skills."""
-
-    name: str
-    counts: Mapping[str, int]
-    overrides: int
-    words: Words
-
-    def as_json(self) -> dict[str, object]:
-        return {"name": self.name, "counts": self.counts, "overrides": self.overrides, "words": self.words.as_json()}
-
-
-@dataclass(frozen=True)
 class Flag:
-    """An edit that may have changed the meaning."""
+    """A change that may have changed the meaning."""
 
     path: str
     delta: str
     what: str
     old: str
     new: str
+    change: str = ""
+    """Its id."""
 
 
 @dataclass(frozen=True)
 class Since:
-    """What changed since another commit's lock."""
+    """What changed since another commit: by the two locks, and in full."""
 
     ref: str
     pin: tuple[str | None, str] | None
@@ -99,6 +47,7 @@ class Since:
     rewritten: Sequence[str]
     deltas: Mapping[str, Sequence[str]]
     """The ids that were added, changed and removed."""
+    comparison: "Comparison | None" = None
 
     def as_json(self) -> dict[str, object]:
         return {
@@ -107,7 +56,7 @@ class Since:
             "classes": [dict(zip(("path", "from", "to"), row, strict=True)) for row in self.classes],
             "rewritten": self.rewritten,
             "deltas": self.deltas,
-        }
+        } | (self.comparison.as_json() if self.comparison else {})
 
 
 @dataclass(frozen=True)
@@ -125,6 +74,19 @@ class Report:
     piisms: int | None
     since: Since | None
     rendered: Rendered | None = field(repr=False)
+    """None if the snapshot is not authentic. Every figure that comes of it is then unknown."""
+    translations: Mapping[str, Diff] = field(default_factory=dict, repr=False)
+    """Each translated or Pi-only file against upstream."""
+    on_disk: Mapping[str, Diff] = field(default_factory=dict, repr=False)
+    """Each file that fails, from what it should be to what it is."""
+    piism_findings: Sequence[Finding] = ()
+    unreviewed: Mapping[str, Unreviewed] = field(default_factory=dict)
+    against: str | None = None
+
+    @property
+    def verdict(self) -> str:
+        """`failed` goes with the findings and the exit status. `blocked` is for what only check-piisms finds."""
+        return "failed" if self.findings else "passed" if self.piisms == 0 else "blocked"
 
     @property
     def url(self) -> str:
@@ -160,7 +122,8 @@ class Report:
 
     def as_json(self) -> dict[str, Any]:
         spec = self.spec
-        return envelope(self.findings, self.notices) | {
+        document = envelope(self.findings, self.notices) | {
+            "verdict": self.verdict,
             "against": self.since.as_json() if self.since else None,
             "caveat": CAVEAT,
             "sources": {"url": self.url, "commit": spec.pin.rev, "versions": self.versions, "hosts": spec.tested_with},
@@ -168,6 +131,12 @@ class Report:
             "overrides": self.total.overrides,
             "delta_counts": self.delta_counts,
             "piisms": self.piisms,
+            "piism_findings": None if self.piisms is None else [it.as_json() for it in self.piism_findings],
+            "on_disk": [{"path": path} | diff.as_json() for path, diff in self.on_disk.items()],
+            "unreviewed": [
+                {"id": name, "effect": it.effect, "reason_at": str(it.reason_at)}
+                for name, it in self.unreviewed.items()
+            ],
             "fidelity": self.total.words.as_json(),
             "plugins": [group.as_json() for group in self.plugins],
             "parts": [group.as_json() for group in self.parts],
@@ -181,3 +150,13 @@ class Report:
                 for row in self.files
             ],
         }
+        return document if self.rendered else _without_figures(document)
+
+
+def _without_figures(document: dict[str, Any]) -> dict[str, Any]:
+    """The same shape, with null for what only a render can tell."""
+    for group in (*document["plugins"], *document["parts"]):
+        group |= {"overrides": None, "words": dict.fromkeys(group["words"])}
+    for row in document["deltas"]:
+        row |= dict.fromkeys(("hits", "words_removed", "words_added"))
+    return document | {"overrides": None, "fidelity": dict.fromkeys(document["fidelity"])}

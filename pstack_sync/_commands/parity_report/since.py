@@ -1,13 +1,26 @@
-"""What changed since the lock of another commit."""
+"""What changed since another commit: what the two locks say, and the comparison in full."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from deepdiff import DeepDiff
 
+from pstack_sync._adapters.git.history import commit_of, file_at
+from pstack_sync._adapters.workspace import Folder
+from pstack_sync._commands.parity_report.against.comparison import compare
+from pstack_sync._commands.parity_report.against.earlier import Earlier, Side
+from pstack_sync._commands.parity_report.against.files import ChangedFile
+from pstack_sync._commands.parity_report.changes import Diff
 from pstack_sync._commands.parity_report.model import Since
-from pstack_sync._core.lock import DamagedError, load_record
+from pstack_sync._commands.sync_upstream.source import Source
+from pstack_sync._core.lock import DamagedError, dump, load_record
+from pstack_sync._core.render import Shipped
+from pstack_sync._core.verdict import Verdict
 from pstack_sync._values import paths
 from pstack_sync._values.errors import ConfigError
+from pstack_sync._values.findings import FileClass
+from pstack_sync._values.memo import Memo
 
 
 def _facts(data: bytes | None, where: str) -> dict[str, Any]:
@@ -45,3 +58,31 @@ def since(ref: str, old_lock: bytes | None, new_lock: bytes) -> Since:
             "removed": [name for name in deltas if name not in new["deltas"]],
         },
     )
+
+
+def since_commit(
+    folder: Folder,
+    ref: str,
+    verdict: Verdict,
+    shipped: Mapping[str, Shipped],
+    translations: Mapping[str, Diff],
+    source: Source,
+    memo: Memo,
+) -> Since | None:
+    """None while the snapshot is not authentic."""
+    commit = commit_of(folder.root, ref)
+    spec, snapshot, rendered = verdict.spec, verdict.snapshot, verdict.rendered
+    if snapshot is None or rendered is None:
+        return None
+    locks = since(ref, file_at(folder.root, commit, paths.LOCK), dump(spec, snapshot, rendered))
+    today = Side(spec, snapshot, shipped, rendered.excluded)
+    return replace(locks, comparison=compare(Earlier(folder, commit, memo), today, source, translations, _files(locks)))
+
+
+def _files(locks: Since) -> list[ChangedFile]:
+    actions = dict.fromkeys(locks.rewritten, "changed")
+    for path, *classes in locks.classes:
+        was, now = (name not in (None, FileClass.EXCLUDED) for name in classes)
+        if was or now:
+            actions[path] = "changed" if was and now else "added" if now else "removed"
+    return [ChangedFile(path, action) for path, action in sorted(actions.items())]

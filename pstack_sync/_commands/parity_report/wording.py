@@ -1,28 +1,59 @@
 """The sentences that the report's formats share, as plain text."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
-from pstack_sync._commands.parity_report.model import Report, Since
+from pstack_sync._commands.parity_report.changes import Cause, Change, Diff
+from pstack_sync._commands.parity_report.figures import Group
+from pstack_sync._commands.parity_report.model import Report
 from pstack_sync._core.spec import Capability
 from pstack_sync._values.findings import plural
 
+if TYPE_CHECKING:
+    from pstack_sync._commands.parity_report.against.files import ChangedFile
+
+UNKNOWN = "unknown"
+_AGENTS = {
+    Cause.UPSTREAM: "upstream",
+    Cause.DELTA: "a delta",
+    Cause.MERGE: "a merge",
+    Cause.SETTINGS: "the settings",
+    Cause.HAND: "hand",
+}
+
 
 def headline(report: Report) -> str:
+    piisms = "could not run" if report.piisms is None else f"has {plural(report.piisms, 'finding')}"
+    accounted = f"file is accounted for at {report.spec.pin.rev[:7]}."
     if report.findings:
-        return f"Failed: {plural(len(report.findings), 'finding')}."
-    return f"Verified: every file is accounted for at {report.spec.pin.rev[:7]}."
+        return f"Failed: {plural(len(report.findings), 'finding')}." + f" check-piisms {piisms}." * bool(report.piisms)
+    return (
+        f"Verified: every {accounted}"
+        if report.verdict == "passed"
+        else f"Not ready: check-piisms {piisms}. Every {accounted}"
+    )
 
 
 def standing(report: Report) -> Iterator[str]:
     words, deltas = report.total.words, report.delta_counts
-    if report.rendered:
+    if not report.rendered:
+        yield "The snapshot is not authentic, so the words kept, the hits, the overrides and the flags are unknown."
+    elif words.upstream:
         yield f"{words.percent} of upstream's {words.upstream:,} shipped words are kept, and {words.added:,} added."
-    overrides = plural(report.total.overrides, "whole-file override")
-    yield f"{plural(len(report.deltas), 'delta')}: {deltas['host']:,} host, {deltas['policy']:,} policy; {overrides}."
+    if report.on_disk and report.rendered:
+        yield f"The figures are for what should be on disk. Files that differ from that: {len(report.on_disk):,}."
+    overrides = f"; {plural(report.total.overrides, 'whole-file override')}" if report.rendered else ""
+    yield f"{plural(len(report.deltas), 'delta')}: {deltas['host']:,} host, {deltas['policy']:,} policy{overrides}."
     if deltas["unreviewed"]:
         yield f"Reasons still marked for review: {deltas['unreviewed']:,}."
-    yield f"Edits that touch a negation or a number: {len(report.flags):,}."
-    if report.piisms is not None and (report.spec.host != "none" or report.spec.forbid):
+    if report.rendered:
+        yield f"Edits that touch a negation or a number: {len(report.flags):,}."
+    if report.piisms is None:
+        yield "check-piisms could not run, so its findings are unknown."
+    elif report.spec.host == "none" and not report.spec.forbid:
+        yield "Nothing looks for Cursor-only text: the host is none, and the port forbids nothing."
+    else:
         allowances = plural(len(report.spec.allow), "allowance")
         yield f"check-piisms has {plural(report.piisms, 'finding')}, with {allowances}."
     if report.spec.capabilities:
@@ -36,12 +67,68 @@ def sources(report: Report) -> list[tuple[str, str]]:
     return [("Upstream", report.url), ("Commit", report.spec.pin.rev), *report.versions.items(), *hosts]
 
 
-def since_lines(since: Since) -> list[str]:
-    lines = [f"The pin moved from {(since.pin[0] or 'nothing')[:7]} to {since.pin[1][:7]}."] if since.pin else []
-    lines += [f"Delta {action}: {name}" for action, names in since.deltas.items() for name in names]
-    lines += [f"{path}: was {old or 'absent'}, is {new or 'absent'}" for path, old, new in since.classes]
-    lines += [f"{path}: same class, other content" for path in since.rewritten]
-    return lines or ["Nothing in the lock has changed."]
+def group_figures(report: Report, group: Group) -> list[str]:
+    """The files of each class, the overrides, and the words kept and added. Empty where upstream has no words."""
+    if not report.rendered:
+        return [*[f"{it:,}" if it else UNKNOWN for it in group.counts.values()], *[UNKNOWN] * 3]
+    words = [group.words.percent, f"{group.words.added:,}"] if group.words.upstream else ["", ""]
+    return [*[f"{it:,}" for it in (*group.counts.values(), group.overrides)], *words]
+
+
+def count(report: Report, amount: int) -> str:
+    """For a figure that comes of the render."""
+    return f"{amount:,}" if report.rendered else UNKNOWN
+
+
+def since_summary(report: Report) -> list[str]:
+    since = report.since
+    if not since or not since.comparison:
+        return ["What changed is unknown until the snapshot is restored."]
+    found = since.comparison
+    changes = found.changes
+    tallies = {
+        "Shipped files": [it.action for it in found.files if it.action != "kept"],
+        "Changes in them": [f"by {_AGENTS[it.cause]}" for it in changes if it.cause],
+        "Deltas": [it.action for it in found.deltas or ()],
+        "Checks and settings": [it.action for it in found.checks or ()],
+    }
+    counts = {
+        "Changes that weaken the checks": sum(it.weakens for it in found.checks or ()),
+        "Changes that touch a negation or a number": sum(bool(it.risk) for it in changes),
+        "Files in which a delta keeps out new words of upstream's": sum(bool(it.withheld) for it in found.files),
+    }
+    old, new = since.pin or (None, None)
+    lines = [f"The pin moved from {old[:7]} to {new[:7]}." if old else "That commit has no lock."] if new else []
+    lines += [found.unknown] if found.unknown else []
+    for title, items in tallies.items():
+        if items:
+            lines.append(f"{title}: {', '.join(f'{n:,} {name}' for name, n in Counter(items).most_common())}.")
+    lines += [f"{title}: {amount:,}." for title, amount in counts.items() if amount]
+    lines = lines or ["Nothing in the lock has changed, and no hand-kept file, reason or check."]
+    return lines + ["That is what the declarations give. The files on disk differ from it."] * bool(report.on_disk)
+
+
+def fate(file: "ChangedFile") -> str:
+    if file.action == "kept":
+        return "ships as before, though upstream changed it"
+    action = f"moved from {file.moved_from}" if file.moved_from else file.action
+    return f"{action} by {_named(*file.why)}" if file.why else action
+
+
+def cause(change: Change) -> str:
+    return f"by {_named(change.cause, change.deltas)}" if change.cause else ""
+
+
+def _named(cause: Cause, deltas: Sequence[str]) -> str:
+    if not deltas or cause is Cause.HAND:
+        return _AGENTS[cause]
+    joint = {Cause.UPSTREAM: "upstream, through", Cause.MERGE: "a merge with"}.get(cause, "the delta")
+    return f"{joint} {', '.join(deltas)}"
+
+
+def state(diff: Diff) -> str:
+    """Of a file on disk."""
+    return "missing" if diff.after is None else "should not be there" if diff.before is None else "differs"
 
 
 def mechanism(capability: Capability) -> str:

@@ -1,55 +1,173 @@
-const byId = (id) => document.getElementById(id);
-const files = [...document.querySelectorAll(".file")];
-const deltas = [...document.querySelectorAll(".delta")];
-const deltasOf = (file) => file.dataset.deltas.split(" ");
+// Keeps the page, its controls and its URL in step, and moves through it by link and by key.
+import { EVERYTHING, FILTERS, hashOf, viewOf } from "./address.js";
+import { all, filter, open } from "./filter.js";
 
-function filter() {
-  const [fileClass, delta, text] = ["by-class", "by-delta", "by-text"].map((id) => byId(id).value);
-  const holdsText = (row) => !text || row.textContent.toLowerCase().includes(text.toLowerCase());
-  const ofClass = files.filter((file) => !fileClass || file.dataset.class === fileClass);
-  const chosen = new Set(ofClass.filter((file) => (!delta || deltasOf(file).includes(delta)) && holdsText(file)));
-  const acting = new Set(ofClass.flatMap(deltasOf));
-  for (const file of files) file.hidden = !chosen.has(file);
-  for (const row of deltas) {
-    row.hidden = Boolean((delta && row.id !== delta) || (fileClass && !acting.has(row.id)) || !holdsText(row));
-  }
-  byId("shown").value = `${chosen.size} of ${files.length} files`;
+/** @typedef {import("./address.js").View} Shown */
+
+/** @param {string} id */
+const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
+/** @param {string} name */
+const control = (name) => /** @type {HTMLInputElement} */ (document.querySelector(`#filters [name="${name}"]`));
+
+const bar = byId("filters");
+const options = /** @type {HTMLOptionElement[]} */ (all("#by-delta [data-row]"));
+const rowOfDelta = new Map(options.map((option) => [option.value, option.dataset.row ?? ""]));
+const deltaOfRow = new Map(options.map((option) => [option.dataset.row, option.value]));
+const unreviewed = all('.delta[data-tags~="unreviewed"]').map((row) => deltaOfRow.get(row.id) ?? "");
+
+let view = EVERYTHING;
+/** @type {string | undefined} */
+let applied;
+
+/**
+ * One file can have a row in several sections, whose ids differ only in their first word.
+ * @param {HTMLElement[]} rows
+ */
+const filesIn = (rows) =>
+  new Set(rows.filter((row) => row.matches(".file, .changed, .disk")).map((row) => row.id.replace(/^\w+/, ""))).size;
+
+/** @param {Shown} wanted */
+function applyFilters(wanted) {
+  const filters = hashOf({ ...wanted, target: "" });
+  if (filters === applied) return;
+  applied = filters;
+  for (const name of FILTERS) if (control(name).value !== wanted[name]) control(name).value = wanted[name];
+  // A link from another report may name a delta that this one lacks. Nothing is then shown, and the bar says so.
+  const row = wanted.delta && (rowOfDelta.get(wanted.delta) ?? "none");
+  const left = filter({ ...wanted, delta: row });
+  // The chosen delta and its reason come before its changes.
+  const [main, deltas] = [all("main")[0], byId("deltas")];
+  if (row && main.firstElementChild !== deltas) main.prepend(deltas);
+  if (!row && main.lastElementChild !== deltas) main.append(deltas);
+  if (row && byId(row)) open(byId(row));
+  byId("shown").textContent = left.length ? `${filesIn(left)} of ${filesIn(all(".row"))} files` : "Nothing matches";
+  byId("expand").textContent = "Open all";
+}
+
+/** @param {Element} element */
+const isFilteredOut = (element) => Boolean(element.closest("[hidden], .other"));
+
+/**
+ * Filters the page for a view, and returns the view as it could be shown: a link must work whatever the filters hide.
+ * @param {Shown} wanted
+ * @returns {Shown}
+ */
+function resolved(wanted) {
+  const delta = deltaOfRow.get(wanted.target);
+  if (delta !== undefined) return resolved({ ...EVERYTHING, delta });
+  applyFilters(wanted);
+  const target = wanted.target && byId(wanted.target);
+  return target && isFilteredOut(target) ? resolved({ ...EVERYTHING, target: wanted.target }) : wanted;
+}
+
+/** The bar wraps, so the room that a link's target must leave for it is measured. */
+const measureBar = () => document.documentElement.style.setProperty("--bar", `${bar.offsetHeight}px`);
+
+/** @param {boolean} focus */
+function reveal(focus) {
+  for (const element of all(".current")) element.classList.remove("current");
+  const target = view.target && byId(view.target);
+  if (view.target && !target) byId("shown").textContent = "The link's target is not in this report";
+  for (let at = target || null; at; at = at.parentElement) if (at instanceof HTMLDetailsElement) at.open = true;
+  measureBar();
+  if (target) target.classList.add("current");
+  if (target) target.scrollIntoView();
+  else if (all("main")[0].getBoundingClientRect().top < bar.offsetHeight) all("main")[0].scrollIntoView();
+  const reached = target || (view.delta && byId(rowOfDelta.get(view.delta) ?? ""));
+  if (!focus || !reached) return;
+  const handle = reached.querySelector(":scope > summary") ?? reached;
+  if (handle === reached) reached.tabIndex = -1;
+  /** @type {HTMLElement} */ (handle).focus({ preventScroll: true });
+}
+
+/**
+ * @param {Shown} wanted
+ * @param {{ replace?: boolean, focus?: boolean }} [how]
+ */
+function go(wanted, { replace = false, focus = true } = {}) {
+  const place = { scrolled: scrollY };
+  view = resolved(wanted);
+  reveal(focus);
+  const stays = replace || hashOf(view) === (location.hash || "#");
+  if (!stays) history.replaceState(place, "");
+  history[stays ? "replaceState" : "pushState"](null, "", hashOf(view));
+}
+
+function followAddress() {
+  view = resolved(viewOf(location.hash));
+  reveal(true);
+  if (history.state) scrollTo(0, history.state.scrolled);
+}
+
+/** @param {number} by */
+function stepChange(by) {
+  const changes = all(".change[id]").filter((change) => !isFilteredOut(change));
+  const from = (view.target && byId(view.target)) || all("main")[0];
+  const side = by > 0 ? Node.DOCUMENT_POSITION_FOLLOWING : Node.DOCUMENT_POSITION_PRECEDING;
+  const next = changes.filter((change) => from.compareDocumentPosition(change) & side).at(by > 0 ? 0 : -1);
+  if (next) go({ ...view, target: next.id }, { replace: from.matches(".change") });
+}
+
+/** @param {number} by */
+function stepUnreviewed(by) {
+  const next = unreviewed[unreviewed.indexOf(view.delta) + by];
+  if (next !== undefined) go({ ...EVERYTHING, delta: next });
 }
 
 function clear() {
-  for (const id of ["by-class", "by-delta", "by-text"]) byId(id).value = "";
-  filter();
+  if (FILTERS.some((name) => view[name])) go({ ...EVERYTHING, target: view.target });
 }
 
-// A link must work even when its target is folded or filtered out.
-function reveal(hash) {
-  const target = byId(hash.slice(1));
-  if (!target?.matches("details")) return;
-  if (target.hidden) clear();
-  target.open = true;
-  target.scrollIntoView();
-  target.querySelector("summary").focus();
-}
+/** @type {Record<string, () => void>} */
+const KEYS = {
+  "/": () => control("q").select(),
+  j: () => stepChange(1),
+  k: () => stepChange(-1),
+  n: () => stepUnreviewed(1),
+  p: () => stepUnreviewed(-1),
+  Escape: clear,
+};
 
-byId("filters").addEventListener("input", filter);
-byId("filters").addEventListener("reset", clear);
-byId("filters").addEventListener("submit", (event) => event.preventDefault());
-byId("expand").addEventListener("click", ({ target: button }) => {
-  const open = button.textContent === "Open all";
-  for (const file of files) file.open = open && !file.hidden;
-  button.textContent = open ? "Close all" : "Open all";
+addEventListener("keydown", (event) => {
+  const isTyping = event.target === control("q") || event.target === control("delta");
+  if (event.ctrlKey || event.metaKey || event.altKey || (isTyping && event.key !== "Escape")) return;
+  if (!Object.hasOwn(KEYS, event.key)) return;
+  event.preventDefault();
+  if (event.key === "/") control("q").focus();
+  KEYS[event.key]();
+});
+addEventListener("click", (event) => {
+  const clicked = /** @type {Element} */ (event.target).closest("a[href], [data-key]");
+  if (!(clicked instanceof HTMLElement) || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  if (clicked instanceof HTMLAnchorElement) go({ ...view, target: clicked.hash.slice(1) });
+  else KEYS[clicked.dataset.key ?? ""]();
+});
+for (const name of FILTERS) {
+  // A search is one step of the history, however many keys it took.
+  control(name).addEventListener(name === "q" ? "input" : "change", () => {
+    const replace = name === "q" && Boolean(view.q) && !view.target;
+    go({ ...view, [name]: control(name).value, target: "" }, { replace, focus: false });
+  });
+}
+bar.addEventListener("submit", (event) => event.preventDefault());
+control("q").addEventListener("keydown", (event) => {
+  if (event.key !== "Enter") return;
+  control("q").blur();
+  stepChange(1);
+});
+byId("clear").addEventListener("click", clear);
+byId("expand").addEventListener("click", () => {
+  const opens = byId("expand").textContent === "Open all";
+  for (const row of all("details.row:not([hidden])")) row.toggleAttribute("open", opens);
+  byId("expand").textContent = opens ? "Close all" : "Open all";
 });
 byId("theme").addEventListener("click", () => {
   const { dataset } = document.documentElement;
   const dark = dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
   dataset.theme = dark ? "light" : "dark";
 });
-addEventListener("keydown", (event) => {
-  if (event.key !== "/" || event.target.matches("input")) return;
-  event.preventDefault();
-  byId("by-text").focus();
-});
-addEventListener("click", ({ target }) => target.hash === location.hash && reveal(target.hash));
-addEventListener("hashchange", () => reveal(location.hash));
-filter();
-reveal(location.hash);
+new ResizeObserver(measureBar).observe(bar);
+history.scrollRestoration = "manual";
+addEventListener("popstate", followAddress);
+followAddress();

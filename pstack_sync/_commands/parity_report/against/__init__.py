@@ -1,0 +1,1 @@
+"""`--against`: how the port differs from the one in another commit, and why."""

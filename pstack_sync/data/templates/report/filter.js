@@ -1,0 +1,154 @@
+// Hides what the filters do not choose. A `.row` is what they choose among, and a `.group` goes with its last row.
+// In a row, `.name` marks what a search reads beside the changed words.
+
+/** @typedef {import("./address.js").Filters} Choice */
+
+const MOST_OPENED = 60;
+
+/**
+ * @param {string} selector
+ * @param {ParentNode} [root]
+ */
+export const all = (selector, root = document) => /** @type {HTMLElement[]} */ ([...root.querySelectorAll(selector)]);
+
+/**
+ * @param {HTMLElement} element
+ * @param {string} key
+ */
+const listed = (element, key) => element.dataset[key]?.split(" ").filter(Boolean) ?? [];
+
+/** @param {string} text */
+const plain = (text) => text.toLowerCase().replace(/\s+/g, " ");
+
+/**
+ * @param {string} selector
+ * @param {HTMLElement} root
+ */
+const textOf = (selector, root) => all(selector, root).map((part) => plain(part.textContent));
+
+/**
+ * @template T
+ * @param {() => T} make
+ * @returns {() => T}
+ */
+function once(make) {
+  /** @type {T} */
+  let made;
+  return () => {
+    made ??= make();
+    return made;
+  };
+}
+
+/** @param {HTMLElement} element */
+function indexed(element) {
+  const changes = all(".change", element).map((change) => ({
+    element: change,
+    deltas: listed(change, "deltas"),
+    tags: listed(change, "tags"),
+    words: once(() => textOf("del, ins", change)),
+  }));
+  const deltas = listed(element, "deltas");
+  const inChanges = new Set(changes.flatMap((change) => change.deltas));
+  return {
+    element,
+    changes,
+    deltas,
+    // Such as an exclusion or a chmod, which acts on the file and on no word of it.
+    wordless: deltas.filter((delta) => !inChanges.has(delta)),
+    names: once(() => (element.matches("details") ? textOf(".name", element) : [plain(element.textContent)])),
+  };
+}
+
+// Nothing is read until the first filter, so that a large page opens at once.
+const rows = once(() => all(".row").map(indexed));
+
+/** @type {Set<HTMLDetailsElement>} */
+const opened = new Set();
+
+/**
+ * A phrase may reach into the words around a change, as long as it holds some of the change.
+ * @param {ReturnType<typeof indexed>["changes"][number]} change
+ * @param {string} phrase
+ */
+function holds({ element, words }, phrase) {
+  /** @param {ChildNode | null} node */
+  const beside = (node) => (node instanceof Text ? plain(node.data) : "");
+  const reach = phrase.length - 1;
+  const before = reach ? beside(element.previousSibling).slice(-reach) : "";
+  const after = beside(element.nextSibling).slice(0, reach);
+  return words().some((side) => `${before}${side}${after}`.replaceAll("  ", " ").includes(phrase));
+}
+
+/**
+ * @param {Choice} choice Its `delta` is the id of that delta's row.
+ * @returns {HTMLElement[]} The rows that are left.
+ */
+export function filter({ q, show, class: fileClass, delta }) {
+  const phrase = plain(q).trim();
+  const narrows = Boolean(phrase || show || delta);
+  const active = narrows || Boolean(fileClass);
+  if (!active && !document.body.classList.contains("filtered")) return all(".row");
+  document.body.classList.toggle("filtered", active);
+  document.body.classList.toggle("one-delta", Boolean(delta));
+  for (const details of opened) details.open = false;
+  opened.clear();
+
+  const deltaRows = phrase ? all(".delta") : [];
+  const named = new Set(
+    deltaRows.filter((row) => textOf("summary .name", row).some((text) => text.includes(phrase))).map((row) => row.id),
+  );
+  /** The deltas that have a change among those chosen. Their own rows come last, so all are known by then. */
+  const acting = new Set();
+  const inOrder = rows().toSorted((a, b) => Number(a.element.matches(".delta")) - Number(b.element.matches(".delta")));
+
+  for (const { element, changes, deltas, wordless, names } of inOrder) {
+    const ofClass = !fileClass || listed(element, "class").includes(fileClass);
+    const isNamed = !phrase || names().some((text) => text.includes(phrase)) || wordless.some((id) => named.has(id));
+    const isTagged = !show || listed(element, "tags").includes(show);
+    const chosen = changes.filter(
+      (change) =>
+        (!delta || change.deltas.includes(delta)) &&
+        (isTagged || change.tags.includes(show)) &&
+        (isNamed || change.deltas.some((id) => named.has(id)) || holds(change, phrase)),
+    );
+    const asAWhole = isNamed && isTagged && (!delta || deltas.includes(delta));
+    const byItsChanges = element.matches(".delta") && acting.has(element.id) && (!delta || delta === element.id);
+    element.hidden = !(ofClass && (asAWhole || chosen.length > 0 || byItsChanges));
+    if (element.hidden) continue;
+    if (show !== "unreviewed") for (const id of chosen.flatMap((change) => change.deltas)) acting.add(id);
+    narrow(element, changes, new Set(chosen));
+  }
+
+  const left = inOrder.map((row) => row.element).filter((row) => !row.hidden);
+  for (const group of all(".group")) {
+    group.hidden = active && !group.querySelector(".row:not([hidden])");
+    if (narrows && !group.hidden) open(group);
+  }
+  const withChanges = left.filter((row) => row.querySelector(".change, .remark, .withheld"));
+  if (narrows) for (const row of withChanges.slice(0, MOST_OPENED)) open(row);
+  return left;
+}
+
+/**
+ * Leaves the chosen changes alone in a row. Another one in the same passage reads as the plain text that ships.
+ * @param {HTMLElement} row
+ * @param {ReturnType<typeof indexed>["changes"]} changes
+ * @param {Set<unknown>} chosen
+ */
+function narrow(row, changes, chosen) {
+  if (chosen.size === changes.length && !row.classList.contains("narrowed")) return;
+  row.classList.toggle("narrowed", chosen.size < changes.length);
+  for (const change of changes) change.element.classList.toggle("other", !chosen.has(change));
+  for (const hunk of all(".hunk", row)) hunk.hidden = !hunk.querySelector(".change:not(.other)");
+}
+
+/**
+ * Opens what is folded, until the filters change.
+ * @param {Element} element
+ */
+export function open(element) {
+  if (!(element instanceof HTMLDetailsElement) || element.open) return;
+  element.open = true;
+  opened.add(element);
+}
