@@ -14,9 +14,9 @@ ROUNDS = 21
 PERU = "imports:\n  up: vendor\ngit module up:\n  url: {url}\n  rev: {rev}\n  pick: [pstack, cursor-team-kit]\n"
 
 
-def run(scratch: Path) -> list[bool]:
-    port, peru, plain = (scratch / name for name in ("port", "peru", "git"))
-    peru.mkdir()
+def our_port(scratch: Path) -> tuple[Path, Path]:
+    """A copy of the port, and its upstream."""
+    port = scratch / "port"
     if FULL_UPSTREAM:
         upstream = Path(FULL_UPSTREAM).resolve()
         for folder in ("deltas", "baselines", "tests/pi"):
@@ -25,6 +25,12 @@ def run(scratch: Path) -> list[bool]:
         upstream = scratch / "corpus"
         git(scratch, "clone", "-q", CORPUS, upstream)
         corpus_port(port, upstream)
+    return port, upstream
+
+
+def run(scratch: Path) -> list[bool]:
+    (port, upstream), peru, plain = our_port(scratch), scratch / "peru", scratch / "git"
+    peru.mkdir()
     url, rev = upstream.as_uri(), json.loads((port / "baselines/lock.json").read_text())["commit"]
     (peru / "peru.yaml").write_text(PERU.format(url=url, rev=rev))
 
