@@ -311,6 +311,7 @@ def test_adopting_a_port_below_the_repositorys_root_changes_no_shipped_file(tmp_
     port.ok("adopt", "--upstream", upstream.path)
     found = against(port)
     assert (found["files"], [it["action"] for it in found["delta_edits"]]) == ([], ["added"])
+    assert "No shipped file changed." in page(port)
 
 
 def test_the_markdown_of_a_large_change_fits_and_gives_up_upstreams_words_first(port):

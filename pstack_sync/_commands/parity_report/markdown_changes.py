@@ -16,7 +16,8 @@ from pstack_sync._values.findings import plural
 LEADING = 16
 """The share of the room for what a reviewer is asked to approve."""
 _CONTEXT = 40
-_WORDS = 250
+_WORDS, _WORD = 250, 200
+"""The most words of one side of a change, and the most characters of one word."""
 
 
 def since_sections(report: Report, summary: bool) -> Iterator[Section]:
@@ -94,14 +95,16 @@ def _bullets(diff: Diff) -> Iterator[str]:
         gone, come = old[it.old_start : it.old_end], new[it.start : it.end]
         after = "" if (come or gone).endswith("\n") else new[it.end : min(last, it.end + _CONTEXT)].partition("\n")[0]
         after = f"{after.rpartition(' ')[0]} …" if len(after) == _CONTEXT else after
-        marked = [f"<{tag}>{_words(words)}</{tag}>" for tag, words in (("del", gone), ("ins", come)) if words]
+        marked = " ".join(f"<{tag}>{_words(side)}</{tag}>" for tag, side in (("del", gone), ("ins", come)) if side)
+        left = " " * bool(before.strip() and (before[-1].isspace() or (come or gone)[0].isspace()))
+        right = " " * bool(after.strip() and (after[0].isspace() or (come or gone)[-1].isspace()))
         label = ", ".join(filter(None, [f"Line {it.line}", wording.cause(it)]))
         flag = f", **{it.risk.what}**" if it.risk else ""
-        yield f"- {cell(label)}{flag}: {' '.join(filter(None, [markdown(before), *marked, markdown(after)]))}"
+        yield f"- {cell(label)}{flag}: {markdown(before)}{left}{marked}{right}{markdown(after)}"
 
 
 def _words(text: str) -> str:
     words = (view(text).strip() or text.replace(" ", "·").replace("\t", "→")).replace("\n", " ¶ ").split()
-    shown = " ".join(words[:_WORDS])[: _WORDS * 12]
-    left = len(words) - len(shown.split()) + (not f"{' '.join(words[:_WORDS])} ".startswith(f"{shown} "))
-    return markdown(shown + (f" … ({plural(left, 'more word')} left out)" if left else ""))
+    shown = [word if len(word) <= _WORD else f"{word[:_WORD]}… (cut short)" for word in words[:_WORDS]]
+    left = len(words) - len(shown)
+    return markdown(" ".join(shown) + (f" … ({plural(left, 'more word')} left out)" if left else ""))

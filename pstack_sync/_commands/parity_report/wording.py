@@ -104,6 +104,7 @@ def since_summary(report: Report) -> list[str]:
         if items:
             lines.append(f"{title}: {', '.join(f'{n:,} {name}' for name, n in Counter(items).most_common())}.")
     lines += [f"{title}: {amount:,}." for title, amount in counts.items() if amount]
+    lines += ["No shipped file changed."] if lines and not (tallies["Shipped files"] or found.unknown) else []
     lines = lines or ["Nothing in the lock has changed, and no hand-kept file, reason or check."]
     return lines + ["That is what the declarations give. The files on disk differ from it."] * bool(report.on_disk)
 

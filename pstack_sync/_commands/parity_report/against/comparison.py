@@ -55,10 +55,8 @@ def compare(
     try:
         before = earlier.side(spec, today, source) if spec else earlier.before_any_port(today)
     except PortError as error:
-        files, unknown = (
-            locked,
-            f"The changed words are unknown, since the port at {old.pin.rev[:7]} cannot be rendered: {error}",
-        )
+        files = locked
+        unknown = f"The changed words are unknown, since the port at {old.pin.rev[:7]} cannot be rendered: {error}"
     else:
         files = list(changed_files(before, today, _acting_otherwise(old, today.spec), translations))
         for path in sorted(today.excluded.keys() - before.excluded.keys()):

@@ -54,28 +54,33 @@ def changed_files(
     origins = _origins(before.files, after.files)
     for path in sorted({*after.files, *(before.files.keys() - origins.values())}):
         old, new = before.files.get(origins.get(path, path)), after.files.get(path)
-        name = f"since {path}"
         if old and not new:
             why = _presence(old, after)
-            yield ChangedFile(path, "removed", None, why, compared(name, old.file, None, *why))
+            yield ChangedFile(path, "removed", None, why, compared(f"since {path}", old.file, None, *why))
         elif new and not (old and (old.path, old.file, old.original) == (path, new.file, new.original)):
             why = _of_bytes(old, new, before, after, redeclared) if old else _presence(new, before)
-            withheld: list[Withheld] = []
-            if new.original and (old or why[0] is Cause.UPSTREAM):
-                versions = Versions(old or Shipped(path, File(b"")), new, redeclared)
-                diff = Diff.of(name, old and old.file, new.file, versions.changes(), flags=True)
-                if path in translations and before.snapshot.files:
-                    withheld = list(versions.withheld(translations[path]))
-            else:
-                diff = compared(name, old and old.file, new.file, *why)
-            if not old:
-                yield ChangedFile(path, "added", None, why, diff, withheld)
-            elif old.path != path:
-                yield ChangedFile(path, "moved", old.path, _of_move(old, new), diff, withheld)
-            elif old.file != new.file:
-                yield ChangedFile(path, "changed", None, why if any(diff.remarks()) else None, diff, withheld)
-            elif withheld:
-                yield ChangedFile(path, "kept", None, None, diff, withheld)
+            # Before there was a port, none of upstream's words were new.
+            translation = translations.get(path) if before.snapshot.files else None
+            if (file := _changed(old, new, why, redeclared, translation)).action != "kept" or file.withheld:
+                yield file
+
+
+def _changed(
+    old: Shipped | None, new: Shipped, why: Why, redeclared: Collection[str], translation: Diff | None
+) -> ChangedFile:
+    name, was = f"since {new.path}", old.file if old else None
+    if new.original and (old or why[0] is Cause.UPSTREAM):
+        versions = Versions(old or Shipped(new.path, File(b"")), new, redeclared)
+        diff = Diff.of(name, was, new.file, versions.changes(), flags=True)
+        withheld = list(versions.withheld(translation)) if translation else []
+    else:
+        diff, withheld = compared(name, was, new.file, *why), []
+    if old is None:
+        return ChangedFile(new.path, "added", None, why, diff, withheld)
+    if old.path != new.path:
+        return ChangedFile(new.path, "moved", old.path, _of_move(old, new), diff, withheld)
+    action = "kept" if old.file == new.file else "changed"
+    return ChangedFile(new.path, action, None, why if any(diff.remarks()) else None, diff, withheld)
 
 
 def _origins(old: Mapping[str, Shipped], new: Mapping[str, Shipped]) -> dict[str, str]:
