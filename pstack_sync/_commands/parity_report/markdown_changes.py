@@ -55,7 +55,7 @@ def _declarations(rows: Sequence[Redeclared], summary: bool) -> list[str]:
         head = f"{row.topic.capitalize()}{name} {row.action}, at {cell(row.place)}.{weakens}"
         parts = [" ".join([head, *map(cell, row.remarks)])]
         if not summary and row.before != row.after:
-            parts.append(block("".join(_line_diff(*row.diff.texts())), "diff"))
+            parts.append(block("".join(_line_diff(*row.texts)), "diff"))
         return "\n\n".join(parts) + "\n"
 
     return [entry(row) for row in rows]

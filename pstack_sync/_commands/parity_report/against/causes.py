@@ -66,13 +66,15 @@ class Versions:
         # A file that the port had before it had a source stands in for that source.
         upstream_was, self.upstream_now = Diff(old.original or old.file, new.original).texts()
         self.upstreams = list(reworded(upstream_was, self.upstream_now))
+        is_as_upstream = (self.was, self.now) == (upstream_was, self.upstream_now)
+        self._shipped = self.upstreams if is_as_upstream else list(reworded(self.was, self.now))
 
     @cached_property
     def _reach(self) -> Ranges:
         return provenance.reach(self.old)
 
     def changes(self) -> list[Change]:
-        return as_phrases(self.now, [part for it in reworded(self.was, self.now) for part in self._explained(it)])
+        return as_phrases(self.now, [part for it in self._shipped for part in self._explained(it)])
 
     def withheld(self, translation: Diff) -> Iterator[Withheld]:
         for edit in self.has:

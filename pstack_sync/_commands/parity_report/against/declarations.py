@@ -36,8 +36,13 @@ class Redeclared(NamedTuple):
         return "added" if self.before is None else "removed" if self.after is None else "edited"
 
     @property
+    def texts(self) -> tuple[str, str]:
+        """Before and after, as YAML. Empty where it is not declared."""
+        return to_yaml(self.before) if self.before else "", to_yaml(self.after) if self.after else ""
+
+    @property
     def diff(self) -> Diff:
-        old, new = (File(to_yaml(keys).encode()) if keys else None for keys in (self.before, self.after))
+        old, new = (File(text.encode()) if text else None for text in self.texts)
         return compared(f"{self.topic} {self.name}", old, new, deltas=(self.delta,) if self.delta else (), flags=False)
 
     def as_json(self) -> dict[str, object]:
@@ -82,9 +87,17 @@ def _capabilities(spec: Spec) -> _Entries:
 
 
 def _settings(spec: Spec) -> _Entries:
-    keys = _given(host=spec.host, ignore=spec.ignore.patterns, url=redact(spec.pin.url), paths=spec.pin.paths)
-    others = _given(track=spec.pin.track, mount=dict(spec.mounts), tested_with=dict(spec.tested_with))
-    every = {**keys, "output": spec.output or ".", **others, "format": spec.format}
+    every = _given(
+        host=spec.host,
+        ignore=spec.ignore.patterns,
+        url=redact(spec.pin.url),
+        paths=spec.pin.paths,
+        output=spec.output or ".",
+        track=spec.pin.track,
+        mount=dict(spec.mounts),
+        tested_with=dict(spec.tested_with),
+        format=spec.format,
+    )
     return {name: ({name: value}, _SETTINGS) for name, value in every.items()}
 
 

@@ -61,7 +61,7 @@ function indexed(element) {
 }
 
 // Nothing is read until the first filter, so that a large page opens at once.
-const rows = once(() => all(".row").map(indexed));
+const rows = once(() => [...all(".row:not(.delta)"), ...all(".row.delta")].map(indexed));
 
 /** @type {Set<HTMLDetailsElement>} */
 const opened = new Set();
@@ -100,9 +100,8 @@ export function filter({ q, show, class: fileClass, delta }) {
   );
   /** The deltas that have a change among those chosen. Their own rows come last, so all are known by then. */
   const acting = new Set();
-  const inOrder = rows().toSorted((a, b) => Number(a.element.matches(".delta")) - Number(b.element.matches(".delta")));
 
-  for (const { element, changes, deltas, wordless, names } of inOrder) {
+  for (const { element, changes, deltas, wordless, names } of rows()) {
     const ofClass = !fileClass || listed(element, "class").includes(fileClass);
     const isNamed = !phrase || names().some((text) => text.includes(phrase)) || wordless.some((id) => named.has(id));
     const isTagged = !show || listed(element, "tags").includes(show);
@@ -120,7 +119,9 @@ export function filter({ q, show, class: fileClass, delta }) {
     narrow(element, changes, new Set(chosen));
   }
 
-  const left = inOrder.map((row) => row.element).filter((row) => !row.hidden);
+  const left = rows()
+    .map((row) => row.element)
+    .filter((row) => !row.hidden);
   for (const group of all(".group")) {
     group.hidden = active && !group.querySelector(".row:not([hidden])");
     if (narrows && !group.hidden) open(group);
