@@ -3,26 +3,22 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pstack_sync._commands.invocation import Text, Texts, as_text, as_texts, running
+from pstack_sync._commands.starting import Starting
 
 if TYPE_CHECKING:
     import pstack_sync as public
 
 
-class Port:
+class Port(Starting):
     """The port at or above `path`, from which other paths are taken, as with `-C`.
 
     A method returns its findings, raises `PortError` where the command exits with 2, and prints nothing.
     """
-
-    def __init__(self, path: Text = ".", *, progress: Callable[[str], None] | None = None) -> None:
-        """`progress` gets a line now and then during a fetch or the guards."""
-        self.path = Path(path)
-        self._progress = progress or (lambda _: None)
 
     def __repr__(self) -> str:
         return f"Port({str(self.path)!r})"
@@ -51,12 +47,12 @@ class Port:
         with running(self.path):
             return verify_sync(self.path)
 
-    def check_piisms(self, paths: Texts = ()) -> public.CheckResult:
+    def check_piisms(self, paths: Texts = (), *, host: Text | None = None) -> public.CheckResult:
         """Find Cursor-only text in the port's output, or in these files and folders."""
         from pstack_sync._commands.check_piisms.command import check_piisms
 
         with running(self.path):
-            return check_piisms(self.path, as_texts(paths))
+            return check_piisms(self.path, as_texts(paths), as_text(host))
 
     def verify_guards(self, *, only: str | None = None) -> public.GuardsResult:
         """Mutation-test the checker on this port, without touching it."""
@@ -66,13 +62,18 @@ class Port:
             return verify_guards(self.path, only, self._progress)
 
     def doctor(
-        self, path: Text | None = None, *, pi: Text | None = None, subagents: Text | None = None
+        self,
+        path: Text | None = None,
+        *,
+        pi: Text | None = None,
+        subagents: Text | None = None,
+        host: Text | None = None,
     ) -> public.DoctorResult:
-        """Check that Pi will load the port's output, or the package at `path`, and that its references resolve."""
+        """Check that the host will load the output, or the package at `path`, and that its references resolve."""
         from pstack_sync._commands.doctor.command import doctor
 
         with running(self.path):
-            return doctor(self.path, as_text(path), as_text(pi), Path(subagents) if subagents else None)
+            return doctor(self.path, as_text(path), as_text(pi), Path(subagents) if subagents else None, as_text(host))
 
     def parity_report(
         self,
@@ -140,44 +141,6 @@ class Port:
         with running(self.path):
             return tidy(self.path, dry_run)
 
-    def init(
-        self,
-        directory: Text = ".",
-        *,
-        upstream: Text | None = None,
-        rev: str | None = None,
-        path: Texts = (),
-        output: Text = "vendor/port",
-        host: str = "pi",
-        github: bool = False,
-    ) -> public.InitResult:
-        """Start a port that syncs straight away. The folder need not exist yet."""
-        from pstack_sync._commands.init import init_port
-
-        options = (as_text(upstream), rev, as_texts(path), os.fspath(output), str(host), github)
-        with running():
-            return init_port(self.path, os.fspath(directory), *options, self._progress)
-
-    def adopt(
-        self,
-        *,
-        upstream: Text | None = None,
-        rev: str | None = None,
-        mount: Mapping[str, str] | Texts = (),
-        host: str = "pi",
-        from_spec: Text | None = None,
-        accept: Texts = (),
-        dry_run: bool = False,
-        literal: bool = False,
-    ) -> public.AdoptResult:
-        """Declare the hand-edited port in this folder, without changing a byte of it."""
-        from pstack_sync._commands.adopt.command import adopt_port
-
-        mounts = mount if isinstance(mount, Mapping) else as_texts(mount)
-        options = (as_text(upstream), rev, mounts, str(host), as_text(from_spec), as_texts(accept), dry_run)
-        with running(self.path):
-            return adopt_port(self.path, *options, self._progress, literal)
-
     def demo(
         self, directory: Text | None = None, *, run: Callable[[public.DemoStep], int] | None = None
     ) -> public.Result:
@@ -188,7 +151,7 @@ class Port:
             return demo(self.path / directory if directory else None, run or _through_the_api)
 
     def schema(self, name: str) -> public.SchemaResult:
-        """The JSON Schema of `port.yaml` (`port`), or of the other files (`deltas`)."""
+        """The JSON Schema of `port.yaml` (`port`), a delta file (`deltas`) or a host file (`host`)."""
         from pstack_sync._commands.schema import schema
 
         with running():

@@ -3,6 +3,7 @@
 import ast
 import json
 import os
+import re
 import shutil
 import subprocess
 
@@ -58,6 +59,19 @@ def test_no_file_asks_which_kind_a_delta_is():
     # That file reads another tool's rules, whose kinds have some of the same names.
     ours = {name: text for name, text in SOURCES.items() if name != "_commands/adopt/pi_deltas.py"}
     assert {name: lines for name, text in ours.items() if (lines := asks_for_a_kind(text))} == {}
+
+
+def test_only_pis_adapter_and_data_know_pi():
+    """The class `pi-only`, the code `pi-load` and `doctor --pi` are released names; `pi-deltas.json` is a format."""
+    released = r"(?i)pi[-_](?:only|load|deltas)"
+    naming = {
+        name for name, text in SOURCES.items() if re.search(r"(?<![a-z])[Pp]i(?![a-z])", re.sub(released, "", text))
+    }
+    default = {"_values/hosts.py", "_adapters/hosts/registry.py", "_moved.py", "_cli/released.py"}
+    option = {"api.py", "_cli/app.py", "_cli/checking.py", "_cli/summaries.py", "_commands/doctor/command.py"}
+    examples = {"_commands/demo/sample.py", "_commands/demo/command.py", "_commands/adopt/pi_deltas.py"}
+    assert {name for name in naming if not name.startswith("_adapters/hosts/pi/")} == default | option | examples
+    assert not re.search(r"\b[Pp]i\b", (PACKAGE / "data/hosts/generic.yaml").read_text())
 
 
 def test_every_kind_has_its_entry_in_the_schema():

@@ -247,3 +247,8 @@ def paste_fixes(port, ran):
 
 def bash_blocks(page):
     return re.findall(r"```bash\n(.*?)```", (PROJECT / page).read_text(), re.S)
+
+
+def documented_host():
+    """The manual's host file for Claude Code."""
+    return re.search(r"```yaml\n(.*?)```", (PROJECT / "docs/hosts.md").read_text(), re.S)[1]

@@ -1,1 +1,1 @@
-"""The ways out of the process: declaration files, git, the port's folder and the real Pi."""
+"""The ways out of the process: declaration files, git, the port's folder and the hosts."""

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from pstack_sync._adapters.declarations import PORT_FILES, is_topic
+from pstack_sync._adapters.declarations.hosts import typed_host
 from pstack_sync._adapters.declarations.schemas import schema_text
 from pstack_sync._adapters.declarations.write import topic_files
 from pstack_sync._adapters.package_data import DATA
@@ -13,9 +14,10 @@ from pstack_sync._core.deltas.delta import Entry
 from pstack_sync._core.spec import Spec
 from pstack_sync._text.yaml_values import to_yaml
 from pstack_sync._values import paths
-from pstack_sync._values.errors import FORMAT, ConfigError
+from pstack_sync._values.errors import FORMAT, PORT_FORMAT, ConfigError
 from pstack_sync._values.files import File
 from pstack_sync._values.findings import Code, Finding
+from pstack_sync._values.hosts import DEFAULT_HOST, HOSTS, NO_HOST
 from pstack_sync._values.urls import is_local, redact, refuse_unsafe_url
 
 ATTRIBUTES = ".gitattributes"
@@ -35,13 +37,23 @@ def recorded_url(root: Path, start: Path, url: str) -> str:
     return os.path.relpath((start / url).resolve(), root) if is_relative else url
 
 
-def refuse_occupied(folder: Folder) -> None:
+def placed_host(root: Path, start: Path, typed: str) -> tuple[str, dict[str, File]]:
+    """What `port.yaml` calls the host, and its file if it has one. One that lies outside `deltas/` is copied there."""
+    if typed_host(start, typed).id in HOSTS:
+        return typed, {}
+    file = (start / typed).resolve()
+    inside = file.is_relative_to(root / paths.DELTAS)
+    path = file.relative_to(root).as_posix() if inside else f"{paths.DELTAS}/hosts/{file.stem}.yaml"
+    return path, {path: File(file.read_bytes())}
+
+
+def refuse_occupied(folder: Folder, host: str = "") -> None:
     if any(map(folder.read, PORT_FILES)):
         raise ConfigError(
             "This folder is a port already. Run sync-upstream, or delete deltas/, baselines/ and vendor/upstream* "
             "to start again."
         )
-    used = [path for path in folder.walk(paths.DELTAS, paths.is_clutter) if is_topic(path)]
+    used = [path for path in folder.walk(paths.DELTAS, paths.is_clutter) if is_topic(path) and path != host]
     used += [
         *folder.walk(paths.SNAPSHOT, paths.is_clutter),
         *filter(folder.read, (paths.PROOF, paths.LOCK, paths.ACCEPTED)),
@@ -60,7 +72,7 @@ def port_files(spec: Spec, ignore: Sequence[str] = ()) -> dict[str, File]:
     """`port.yaml`, and the schemas that editors are pointed at."""
     pin = {"url": redact(spec.pin.url), "rev": spec.pin.rev, "track": spec.pin.track}
     document = {
-        "format": FORMAT,
+        "format": FORMAT if spec.host in (DEFAULT_HOST, NO_HOST) else PORT_FORMAT,
         "upstream": {key: value for key, value in pin.items() if value}
         | {"paths": [at or "." for at in spec.pin.paths]},
         "output": spec.output or ".",

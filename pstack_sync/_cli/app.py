@@ -36,7 +36,7 @@ for _name, _command, _example in (
     ("parity-report", reviewing.parity_report, "--against origin/main --output parity.html"),
     ("explain", reviewing.explain, "skills/how/SKILL.md:12"),
     ("update", syncing.update, "--merge"),
-    ("record", syncing.record, "--reason 'Pi has no modes.' skills/how/SKILL.md"),
+    ("record", syncing.record, "--reason 'The host has no modes.' skills/how/SKILL.md"),
     ("tidy", syncing.tidy, "--dry-run"),
     ("init", starting.init, "my-port --github"),
     ("adopt", starting.adopt, "--upstream https://github.com/cursor/plugins"),

@@ -9,7 +9,7 @@ import typer
 
 from pstack_sync._cli import summaries
 from pstack_sync._cli.output import finish
-from pstack_sync._cli.session import Format, FormatOption, begin
+from pstack_sync._cli.session import Format, FormatOption, HostOption, begin
 
 
 def verify_sync(context: typer.Context, output_format: FormatOption = Format.TEXT) -> None:
@@ -26,16 +26,17 @@ def check_piisms(
         typer.Argument(metavar="[PATH]...", help="Files or folders. Default: the port's output."),
     ] = None,
     output_format: FormatOption = Format.TEXT,
+    host: HostOption = None,
 ) -> None:
-    """Find Cursor-only text, and give the Pi way to say it."""
+    """Find Cursor-only text, and give the host's way to say it."""
     session = begin(context, output_format)
-    result = session.api.check_piisms(paths or ())
+    result = session.api.check_piisms(paths or (), host=host)
     finish(session, result, summaries.of_check(result))
 
 
 def doctor(
     context: typer.Context,
-    path: Annotated[Path | None, typer.Argument(help="A Pi package. Default: the port's output.")] = None,
+    path: Annotated[Path | None, typer.Argument(help="A package. Default: the port's output.")] = None,
     pi: Annotated[
         str | None, typer.Option(metavar="EXE", help="Have this Pi load the package. That runs its extensions.")
     ] = None,
@@ -43,10 +44,11 @@ def doctor(
         Path | None, typer.Option(metavar="DIR", help="The pi-subagents package. Default: the one beside Pi.")
     ] = None,
     output_format: FormatOption = Format.TEXT,
+    host: HostOption = None,
 ) -> None:
-    """Check that Pi will load a package, and that its references resolve."""
+    """Check that the host will load a package, and that its references resolve."""
     session = begin(context, output_format)
-    result = session.api.doctor(path, pi=pi, subagents=subagents)
+    result = session.api.doctor(path, pi=pi, subagents=subagents, host=host)
     finish(session, result, summaries.of_doctor(result, bool(pi)))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import StrEnum
 from pathlib import Path
 from typing import Any, cast
 
@@ -19,6 +20,11 @@ from pstack_sync._values import result as current
 from pstack_sync._values.findings import Finding, envelope
 
 Run = Callable[[Sequence[str]], int]
+
+
+class Host(StrEnum):
+    PI = "pi"
+    NONE = "none"
 
 
 class Session(session.Session):

@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from pstack_sync._text.safetext import terminal
+from pstack_sync._values.hosts import DEFAULT_HOST, HOSTS
 from pstack_sync.api import Port
 
 
@@ -61,4 +62,8 @@ DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Show what would c
 AcceptOption = Annotated[
     list[str] | None,
     typer.Option(metavar="ID", help="Accept the upstream text that this span or override hides."),
+]
+HostOption = Annotated[
+    str | None,
+    typer.Option(metavar="NAME_OR_FILE", help=f"One of {', '.join(HOSTS)}, or a host file. Default: {DEFAULT_HOST}."),
 ]

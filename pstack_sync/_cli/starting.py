@@ -11,24 +11,19 @@ import typer
 
 from pstack_sync._cli import summaries
 from pstack_sync._cli.output import finish, say
-from pstack_sync._cli.session import AcceptOption, DryRunOption, Format, FormatOption, Session, begin
+from pstack_sync._cli.session import AcceptOption, DryRunOption, Format, FormatOption, HostOption, Session, begin
 from pstack_sync.api import Port
 
 if TYPE_CHECKING:
     from pstack_sync import DemoStep
 
 
-class Host(StrEnum):
-    PI = "pi"
-    NONE = "none"
-
-
 class Schema(StrEnum):
     PORT = "port"
     DELTAS = "deltas"
+    HOST = "host"
 
 
-HostOption = Annotated[Host, typer.Option(help="none turns off the rules for Cursor-only text.")]
 UrlOption = Annotated[
     str | None,
     typer.Option("--upstream", envvar="PSTACK_SYNC_UPSTREAM", metavar="URL", help="Recorded as the port's url."),
@@ -44,7 +39,7 @@ def init(
         list[str] | None, typer.Option(metavar="FOLDER", help="An upstream folder to vendor. Default: both plugins.")
     ] = None,
     output: Annotated[str, typer.Option(metavar="FOLDER", help="Where the port is written.")] = "vendor/port",
-    host: HostOption = Host.PI,
+    host: HostOption = None,
     github: Annotated[bool, typer.Option("--github", help="Write GitHub workflows, in an existing port too.")] = False,
     output_format: FormatOption = Format.TEXT,
 ) -> None:
@@ -63,7 +58,7 @@ def adopt(
     mount: Annotated[
         list[str] | None, typer.Option(metavar="FROM=TO", help="An upstream path and its place here. Default: found.")
     ] = None,
-    host: HostOption = Host.PI,
+    host: HostOption = None,
     from_spec: Annotated[Path | None, typer.Option(metavar="FILE", help="Import this pi-deltas.json.")] = None,
     accept: AcceptOption = None,
     dry_run: DryRunOption = False,
@@ -85,7 +80,7 @@ def adopt(
     finish(session, result, summaries.of_adopt(result), summaries.of_base(result))
 
 
-def schema(name: Annotated[Schema, typer.Argument(help="port is for port.yaml, and deltas for the rest.")]) -> None:
+def schema(name: Annotated[Schema, typer.Argument(help="For port.yaml, a delta file or a host file.")]) -> None:
     """Print the JSON Schema of a port's YAML files, for editors."""
     print(Port().schema(name).text, end="")
 

@@ -50,12 +50,12 @@ def of_check(result: public.CheckResult) -> list[str]:
     ]
 
 
-def of_doctor(result: public.DoctorResult, real_pi: bool) -> list[str]:
+def of_doctor(result: public.DoctorResult, loaded: bool) -> list[str]:
     counts = result.counts
     return [
         f"{plural(counts['skills'], 'skill')}, {counts['visible']} visible to the model "
         f"(about {counts['prompt_tokens']:,} tokens a request); {plural(counts['agents'], 'agent')}.",
-        verdict_line(result.findings, "Healthy, and the real Pi agrees." if real_pi else "Healthy."),
+        verdict_line(result.findings, "Healthy, and the real Pi agrees." if loaded else "Healthy."),
     ]
 
 

@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from pstack_sync._adapters import scaffold
 from pstack_sync._adapters.declarations import PORT_FILES, load_spec, relative
-from pstack_sync._adapters.declarations.hosts import HOSTS
+from pstack_sync._adapters.declarations.hosts import built_in
 from pstack_sync._adapters.git import history
 from pstack_sync._adapters.git.upstream import Upstream
+from pstack_sync._adapters.hosts import adapter_for
 from pstack_sync._adapters.workspace import Folder
 from pstack_sync._adapters.workspace.turn import Decision, take_turn
 from pstack_sync._commands.sync_upstream.source import named_upstream
@@ -18,9 +19,9 @@ from pstack_sync._core.plan.observe import declaration_changes
 from pstack_sync._core.spec import Pin, Spec
 from pstack_sync._values import paths
 from pstack_sync._values.changes import Overlay
-from pstack_sync._values.errors import refuse_unknown
 from pstack_sync._values.files import File, Tree
 from pstack_sync._values.globs import covering
+from pstack_sync._values.hosts import DEFAULT_HOST, NO_HOST
 from pstack_sync._values.memo import Memo
 from pstack_sync._values.result import Result
 
@@ -36,8 +37,9 @@ class Request:
     rev: str | None = None
     folders: Sequence[str] = ()
     output: str = "vendor/port"
-    host: str = "pi"
+    host: str = DEFAULT_HOST
     github: bool = False
+    host_file: Tree = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,16 +58,16 @@ def init_port(
     rev: str | None,
     folders: Sequence[str],
     output: str,
-    host: str,
+    host: str | None,
     github: bool,
     progress: Callable[[str], None],
 ) -> InitResult:
-    refuse_unknown("--host", host, HOSTS)
     root = (start / directory).resolve()
+    host, host_file = scaffold.placed_host(root, start, host or DEFAULT_HOST)
     url = scaffold.recorded_url(root, start, named_upstream(upstream) or DEFAULT_URL)
     vendored = sorted({relative(folder, "--path") for folder in folders})
     spec, written = init(
-        Folder(root), Request(url, rev, vendored, relative(output, "--output"), host, github), progress
+        Folder(root), Request(url, rev, vendored, relative(output, "--output"), host, github, host_file), progress
     )
     return InitResult(root=root, output=spec.output, rev=spec.pin.rev, written=tuple(written))
 
@@ -93,13 +95,13 @@ def workflows(host: str) -> dict[str, File]:
     files = {}
     for name in _WORKFLOWS:
         text = scaffold.template(f"workflows/{name}.yml")
-        text = text if host == "pi" else re.sub(r".*pstack-sync doctor.*\n", "", text)
+        text = text if host != NO_HOST else re.sub(r".*pstack-sync doctor.*\n", "", text)
         files[f".github/workflows/port-{name}.yml"] = File(text.encode())
     return files
 
 
 def _new_port(folder: Folder, request: Request, progress: Callable[[str], None]) -> dict[str, File]:
-    scaffold.refuse_occupied(folder)
+    scaffold.refuse_occupied(folder, request.host)
     upstream = Upstream(request.url, folder.root, progress)
     rev = upstream.resolve(request.rev)
     folders = request.folders or _default_folders(upstream.history(lambda at: list(history.blob_ids(at, rev))))
@@ -112,16 +114,12 @@ def _new_port(folder: Folder, request: Request, progress: Callable[[str], None])
     if globs := covering(unmounted, {*files, *[f"{top}/" for top in folders]} - set(unmounted)):
         draft.declare("not-shipped", {"kind": "exclude", "files": globs})
     places = [place for path in files if (place := spec.mounted(path))]
-    manifest = {}
-    if (
-        request.host == "pi"
-        and "package.json" not in places
-        and not folder.read(paths.join(spec.output, "package.json"))
-    ):
-        keys = {"kind": "add", "path": "package.json", "from": "files/package.json", "template": True}
-        draft.declare("package-manifest", keys, "It tells Pi what to load, and records the upstream revision.")
-        manifest = {"deltas/files/package.json": _manifest({place.partition("/")[0] for place in places})}
-    return scaffold.port_files(spec) | scaffold.topic_file("10-package", draft.entries) | manifest
+    own = dict(request.host_file)
+    for path, (name, why, file) in (adapter_for(built_in(spec.host)).own_files(places) if not own else {}).items():
+        if path not in places and not folder.read(paths.join(spec.output, path)):
+            draft.declare(name, {"kind": "add", "path": path, "from": f"files/{path}", "template": True}, why)
+            own[f"{paths.DELTAS}/files/{path}"] = file
+    return scaffold.port_files(spec) | scaffold.topic_file("10-package", draft.entries) | own
 
 
 def _default_folders(listed: Sequence[str]) -> list[str]:
@@ -145,9 +143,3 @@ def _mounts(spec: Spec, files: Tree) -> dict[str, str]:
             places = [paths.folded(place) for path in files if (place := tried.mounted(path))]
             mounts[source] = target if len(set(places)) == len(places) else paths.join(target, name)
     return mounts
-
-
-def _manifest(tops: set[str]) -> File:
-    lines = scaffold.template("package.json").splitlines(keepends=True)
-    absent = [f'"./{part}"' for part in _PARTS if part not in tops]
-    return File("".join(line for line in lines if not any(entry in line for entry in absent)).encode())

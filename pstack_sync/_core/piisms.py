@@ -8,7 +8,7 @@ from typing import NamedTuple
 from pstack_sync._core.deltas.anchoring import occurrences
 from pstack_sync._text.edits import excerpt, line_bounds, line_starts, view
 from pstack_sync._text.flow import Flowed
-from pstack_sync._text.patterns import Pattern, matches
+from pstack_sync._text.patterns import Pattern, is_whole, matches
 from pstack_sync._values.files import File
 from pstack_sync._values.findings import Code, Finding, Place
 from pstack_sync._values.globs import Globs
@@ -65,7 +65,28 @@ class ForbidRule(NamedTuple):
         return True
 
 
-Rule = HostRule | ForbidRule
+class Narrowed:
+    """A rule of which some matches are right for the host: those that `right` matches whole, or on a `line`."""
+
+    def __init__(self, rule: HostRule | ForbidRule, right: Pattern | None, line: Pattern | None, place: Place) -> None:
+        self.id, self.family, self.hint, self.fits = rule.id, rule.family, rule.hint, rule.fits
+        self._rule, self._right, self._line, self.place = rule, right, line, place
+        self.example = rule.example if rule.example and any(self.spans(rule.example)) else None
+
+    def spans(self, text: str) -> Iterator[tuple[int, int]]:
+        return (span for span in self._rule.spans(text) if not self._is_right(text, *span))
+
+    def flowed_spans(self, text: str) -> Iterator[tuple[int, int]]:
+        return (span for span in self._rule.flowed_spans(text) if not self._is_right(text, *span))
+
+    def _is_right(self, text: str, start: int, end: int) -> bool:
+        where = f"{self.place}: {self.id}"
+        if self._right and is_whole(self._right, text[start:end], where):
+            return True
+        return bool(self._line and any(matches(self._line, text[slice(*line_bounds(text, start, end))], where, 1)))
+
+
+Rule = HostRule | ForbidRule | Narrowed
 
 
 class Allowance(NamedTuple):

@@ -5,10 +5,12 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from pstack_sync._core.deltas import Delta
+from pstack_sync._core.host import Host
 from pstack_sync._core.piisms import Allowance, ForbidRule
 from pstack_sync._values import paths
 from pstack_sync._values.findings import Place
 from pstack_sync._values.globs import Globs
+from pstack_sync._values.hosts import DEFAULT_HOST
 
 
 class Pin(NamedTuple):
@@ -46,12 +48,15 @@ class Spec:
     mounts: Mapping[str, str]
     deltas: tuple[Delta, ...] = ()
     ignore: Globs = field(default_factory=Globs)
-    host: str = "pi"
+    host: str = DEFAULT_HOST
+    """The name of a built-in one, or the path of a host file from the port's root."""
     tested_with: Mapping[str, str] = field(default_factory=dict)
     forbid: tuple[ForbidRule, ...] = ()
     allow: tuple[Allowance, ...] = ()
     capabilities: tuple[Capability, ...] = ()
     format: int = 1
+    own_host: Host | None = None
+    """What that file says."""
 
     def providers(self) -> list[Capability]:
         return [capability for capability in self.capabilities if capability.provides]

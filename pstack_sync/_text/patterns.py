@@ -53,6 +53,10 @@ def matches(pattern: Pattern, text: str, where: str, most: int | None = None) ->
     return iter(_timed(where, lambda seconds: list(islice(pattern.finditer(text, timeout=seconds), most))))
 
 
+def is_whole(pattern: Pattern, text: str, where: str) -> bool:
+    return bool(_timed(where, lambda seconds: pattern.fullmatch(text, timeout=seconds)))
+
+
 def count_matches(pattern: Pattern, text: str, where: str) -> int:
     last = _timed(where, lambda seconds: deque(enumerate(pattern.finditer(text, timeout=seconds), 1), 1))
     return last[0][0] if last else 0

@@ -80,3 +80,16 @@ def problem(error: yaml.YAMLError) -> tuple[int, str]:
     if isinstance(error, yaml.reader.ReaderError):
         return 1, f"{error.reason}; save the file as UTF-8"
     return 1, str(error)
+
+
+def keys_of(header: str | None, path: str) -> dict[str, yaml.Node] | str:
+    """The keys of a Markdown file's frontmatter, or why it has none."""
+    if header is None:
+        return "it has no frontmatter, which must start on the first line"
+    try:
+        root = compose(header, path)
+    except yaml.YAMLError as error:
+        return f"its frontmatter is not valid YAML ({problem(error)[1]})"
+    members = root.value if isinstance(root, yaml.MappingNode) else []
+    keys = {str(name.value): value for name, value in members}
+    return "its frontmatter has a duplicate key" if len(keys) < len(members) else keys

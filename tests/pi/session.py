@@ -5,7 +5,7 @@ import subprocess
 import threading
 import time
 
-from pstack_sync._adapters.real_pi import scratch_environment
+from pstack_sync._adapters.hosts.pi.program import scratch_environment
 from tests.pi.standin import StandIn
 
 PATIENCE = 120

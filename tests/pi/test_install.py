@@ -6,7 +6,7 @@ import tarfile
 
 import pytest
 
-from pstack_sync._adapters.real_pi import scratch_environment
+from pstack_sync._adapters.hosts.pi.program import scratch_environment
 from tests.pi.standin import cast, launch, steps
 from tests.world import PROJECT, commit_all, git, tree_of
 

@@ -3,7 +3,7 @@
 import json
 import re
 
-from pstack_sync._adapters.real_pi import Pi
+from pstack_sync._adapters.hosts.pi.program import Pi
 from tests.pi.standin import cast, launch, steps
 from tests.world import cli
 

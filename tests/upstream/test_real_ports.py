@@ -1,14 +1,15 @@
 """Two public hand-edited ports, adopted from clones that the environment names."""
 
 import os
+from collections import Counter
 
 import pytest
 
 from tests.merging import BOTH, OURS, THEIRS, git_merge, resolve
-from tests.world import FULL_UPSTREAM, REAL_PORTS, Port, delta, git
+from tests.world import FULL_UPSTREAM, REAL_PORTS, Port, delta, documented_host, git
 
 
-def adopted(tmp_path, variable, *options):
+def adopted(tmp_path, variable, *options, host="none"):
     name, rev, base = REAL_PORTS[variable]
     if not FULL_UPSTREAM or variable not in os.environ:
         pytest.skip(f"set PSTACK_SYNC_UPSTREAM, and {variable} to a clone of {name}")
@@ -16,7 +17,7 @@ def adopted(tmp_path, variable, *options):
     git(tmp_path, "clone", "-q", os.environ[variable], "port")
     port = Port(tmp_path / "port")
     git(port.root, "checkout", "-q", rev)
-    found = port.ok("adopt", "--upstream", FULL_UPSTREAM, "--host", "none", *options).json["rev"]
+    found = port.ok("adopt", "--upstream", FULL_UPSTREAM, "--host", host, *options).json["rev"]
     assert git(FULL_UPSTREAM, "diff", found, base, "--", "pstack", "cursor-team-kit") == ""
     return port
 
@@ -32,6 +33,17 @@ def test_a_real_port_adopts_with_no_hint_and_keeps_every_byte(tmp_path, variable
     tidied = literal.ok("tidy").json
     assert 3 * len(tidied["deltas"]) <= 2 * len(tidied["before"])
     assert git(literal.root, "status", "--short", "--untracked-files=no") == ""
+
+
+def test_a_host_file_shows_the_cursor_only_text_of_a_port_to_claude_code(tmp_path):
+    (tmp_path / "claude-code.yaml").write_text(documented_host())
+    port = adopted(tmp_path, "PSTACK_CLAUDE", host=tmp_path / "claude-code.yaml")
+    found = Counter(it["message"].partition(" (")[0].lower() for it in port.run("check-piisms").json["findings"])
+    assert found == {"readonly": 11, "ask mode": 2, "agent mode": 2, "shell": 3, "cloud-agent": 3, "allow_multiple": 1}
+    assert port.run("doctor").noticed == []
+    settings = port.root / "deltas/port.yaml"
+    settings.write_text(settings.read_text().replace("deltas/hosts/claude-code.yaml", "generic"))
+    assert len(port.run("check-piisms").found) == 157
 
 
 @pytest.mark.parametrize("side", [OURS, THEIRS, BOTH], ids=["ours", "theirs", "both"])

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from pstack_sync._adapters.declarations.hosts import host_rules
+from pstack_sync._adapters.declarations.hosts import host_of, read_host
 from pstack_sync._adapters.declarations.mistakes import Mistake, Mistakes
 from pstack_sync._adapters.declarations.settings import read_settings, refuse_reserved
 from pstack_sync._adapters.declarations.topics import Topic, read_topic
@@ -14,6 +14,7 @@ from pstack_sync._values import paths
 from pstack_sync._values.errors import ConfigError
 from pstack_sync._values.files import File, Reader, Tree
 from pstack_sync._values.findings import Place
+from pstack_sync._values.hosts import HOSTS
 from pstack_sync._values.memo import Memo
 
 PORT_FILES = (paths.PORT_FILE, "deltas/port.yml")
@@ -56,10 +57,11 @@ def _assemble(digest: str, spec: Spec, files: Tree, memo: Memo) -> Spec:
         key = ("topic", path, files[path].fingerprint, sources_digest)
         return memo.of(key, lambda: read_topic(path, files[path], sources))
 
-    topics = [topic(path) for path in sorted(filter(is_topic, files))]
+    topics = [topic(path) for path in sorted(filter(is_topic, files)) if path != spec.host]
     spec = replace(
         spec,
         digest=digest,
+        own_host=None if spec.host in HOSTS else read_host(spec.host, files.get(spec.host)),
         deltas=tuple(delta for topic in topics for delta in topic.deltas),
         forbid=tuple(rule for topic in topics for rule in topic.forbid),
         allow=tuple(allowance for topic in topics for allowance in topic.allow),
@@ -77,7 +79,7 @@ def _assemble(digest: str, spec: Spec, files: Tree, memo: Memo) -> Spec:
 
 
 def _check_provides(spec: Spec, capability: Capability) -> None:
-    where, known = f"{capability.place}: {capability.id}", [rule.id for rule in host_rules(spec.host)]
+    where, known = f"{capability.place}: {capability.id}", [rule.id for rule in host_of(spec).rules]
     if spec.format < 2:
         raise ConfigError(f"{where} has provides, which came with format 2. Write `format: 2` in {paths.PORT_FILE}.")
     if capability.evidence == NOT_OBSERVED:

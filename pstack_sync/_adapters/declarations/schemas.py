@@ -9,7 +9,7 @@ import fastjsonschema
 
 from pstack_sync._adapters.package_data import DATA
 
-SCHEMAS = ("port", "deltas")
+SCHEMAS = ("port", "deltas", "host")
 
 
 def schema_text(name: str) -> str:

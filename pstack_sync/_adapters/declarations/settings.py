@@ -8,6 +8,7 @@ from pstack_sync._values.errors import ConfigError
 from pstack_sync._values.files import File
 from pstack_sync._values.findings import Place
 from pstack_sync._values.globs import Globs
+from pstack_sync._values.hosts import DEFAULT_HOST, HOSTS
 from pstack_sync._values.urls import refuse_unsafe_url
 
 
@@ -26,6 +27,7 @@ def read_settings(path: str, file: File) -> Spec:
             folders.add(relative(folder, upstream.place("paths")))
     output = _output(document, mistakes)
     mounts = _mounts(document, output, mistakes)
+    host = _host(document, mistakes)
     mistakes.refuse()
     return Spec(
         "",
@@ -33,10 +35,18 @@ def read_settings(path: str, file: File) -> Spec:
         output,
         mounts,
         ignore=Globs(tuple(glob.removesuffix("/") for glob in globs(document.get("ignore") or []))),
-        host=document.get("host", "pi"),
+        host=host or DEFAULT_HOST,
         tested_with=dict(document.get("tested_with", {})),
         format=document["format"],
     )
+
+
+def _host(document: Map, mistakes: Mistakes) -> str:
+    typed: str = "" if ("host",) in mistakes.spoilt() else document.get("host", "")
+    if typed and typed not in HOSTS:
+        with mistakes.at(place := document.place("host")):
+            return paths.join(paths.DELTAS, relative(typed, place).removeprefix(f"{paths.DELTAS}/"))
+    return typed
 
 
 def _output(document: Map, mistakes: Mistakes) -> str:

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pstack_sync._adapters.declarations import relative
-from pstack_sync._adapters.declarations.hosts import HOSTS
-from pstack_sync._adapters.scaffold import recorded_url
+from pstack_sync._adapters.scaffold import placed_host, recorded_url
 from pstack_sync._adapters.workspace import Folder
 from pstack_sync._commands.adopt.declare import Request, adopt
 from pstack_sync._commands.adopt.pi_deltas import read_foreign
 from pstack_sync._commands.sync_upstream.result import SyncResult
 from pstack_sync._commands.sync_upstream.source import named_upstream
 from pstack_sync._core.deltas.delta import UNREVIEWED
-from pstack_sync._values.errors import ConfigError, refuse_unknown
+from pstack_sync._values.errors import ConfigError
+from pstack_sync._values.hosts import DEFAULT_HOST
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,19 +37,20 @@ def adopt_port(
     upstream: str | None,
     rev: str | None,
     mounts: Mapping[str, str] | Sequence[str],
-    host: str,
+    host: str | None,
     from_spec: str | None,
     accept: Sequence[str],
     dry_run: bool,
     progress: Callable[[str], None],
     literal: bool = False,
 ) -> AdoptResult:
-    refuse_unknown("--host", host, HOSTS)
     root = start.resolve()
+    host, host_file = placed_host(root, root, host or DEFAULT_HOST)
     foreign = read_foreign(root / from_spec) if from_spec else None
     if not (url := named_upstream(upstream) or (foreign.repo if foreign else "")):
         raise ConfigError("adopt needs --upstream, the repository that this port was taken from.")
-    request = Request(recorded_url(root, root, url), rev, _mounts(mounts), host, foreign, accept, dry_run, literal)
+    url = recorded_url(root, root, url)
+    request = Request(url, rev, _mounts(mounts), host, foreign, accept, dry_run, literal, host_file)
     done = adopt(Folder(root), request, progress)
     base, deltas = done.base, done.plan.spec.deltas
     return AdoptResult.of(

@@ -1,7 +1,7 @@
 """The declarations with which a hand-edited port renders as it is."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pstack_sync._adapters import scaffold
@@ -29,6 +29,7 @@ from pstack_sync._values.errors import ConfigError, LimitError, PortError
 from pstack_sync._values.files import File, Tree
 from pstack_sync._values.findings import Code, Finding
 from pstack_sync._values.globs import escape
+from pstack_sync._values.hosts import DEFAULT_HOST
 from pstack_sync._values.memo import Memo
 
 
@@ -37,11 +38,12 @@ class Request:
     url: str
     rev: str | None = None
     mounts: Mapping[str, str] | None = None
-    host: str = "pi"
+    host: str = DEFAULT_HOST
     spec: Foreign | None = None
     accept: Sequence[str] = ()
     dry_run: bool = False
     literal: bool = False
+    host_file: Tree = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ def adopt(folder: Folder, request: Request, progress: Callable[[str], None]) -> 
 
 
 def _decide(folder: Folder, upstream: Upstream, request: Request, memo: Memo) -> tuple[Plan, Base]:
-    scaffold.refuse_occupied(folder)
+    scaffold.refuse_occupied(folder, request.host)
     port, untracked = read_port(folder, request.mounts.values() if request.mounts and not request.spec else [""])
     rev = request.rev or (request.spec.ref if request.spec else None)
     mounts = request.mounts or (request.spec.mounts() if request.spec else {})
@@ -75,7 +77,7 @@ def _decide(folder: Folder, upstream: Upstream, request: Request, memo: Memo) ->
     attributes, warnings = scaffold.new_attributes(folder, spec)
     ignore = layout.ignore_globs(spec, port, untracked)
     ignore += [escape(path) for path in attributes if not paths.is_reserved(path) and spec.claims(path)]
-    files = scaffold.port_files(spec, ignore) | attributes
+    files = {**scaffold.port_files(spec, ignore), **attributes, **request.host_file}
     notices = [*warnings, *_declare(files, snapshot, port, request, base)]
 
     scaffold.refuse_overwriting(folder, files)

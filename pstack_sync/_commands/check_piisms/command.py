@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pstack_sync._adapters.declarations import load_spec
-from pstack_sync._adapters.declarations.hosts import host_rules, rules_for
+from pstack_sync._adapters.declarations.hosts import checked_as, host_of, rules_for, typed_host
 from pstack_sync._adapters.workspace import Folder, find_root, open_port
 from pstack_sync._commands.check_piisms.coverage import Clutter, installed_notice, scan_all, shipped_paths
 from pstack_sync._core import piisms
 from pstack_sync._core.capabilities import missing_evidence, stale_provisions
+from pstack_sync._core.host import Host
 from pstack_sync._core.piisms import Allowance, HostRule, Rule, Scan
 from pstack_sync._core.spec import Spec
 from pstack_sync._values import paths
@@ -42,9 +43,13 @@ class CheckResult(Result):
         return {"counts": {"files": self.scanned, "families": self.families}}
 
 
-def check_piisms(start: Path, given: Sequence[str]) -> CheckResult:
+def check_piisms(start: Path, given: Sequence[str], host: str | None = None) -> CheckResult:
+    if host and not given:
+        raise ConfigError(f"--host is for paths. A port names its host in {paths.PORT_FILE}.")
     folder = None if given else open_port(start)
-    checked = check_port(folder, Memo()) if folder else check_paths(start, given)
+    checked = (
+        check_port(folder, Memo()) if folder else check_paths(start, given, typed_host(start, host) if host else None)
+    )
     return CheckResult(root=folder.root if folder else start, **vars(checked))
 
 
@@ -58,8 +63,8 @@ def allowances_for(spec: Spec, path: str) -> tuple[Allowance, ...]:
     return tuple(allowance for allowance in spec.allow if allowance.files.matches(path))
 
 
-def _uses(file: File, rule: HostRule) -> bool:
-    might = any(needle.strip().encode() in file.data for needle in rule.needs)
+def _uses(file: File, rule: Rule) -> bool:
+    might = not isinstance(rule, HostRule) or any(needle.strip().encode() in file.data for needle in rule.needs)
     return might and bool(piisms.hits(piisms.readable(file) or "", [rule]))
 
 
@@ -67,11 +72,11 @@ def check_port(reader: Reader, memo: Memo) -> Checked:
     spec = load_spec(reader, memo)
     rules = rules_for(spec)
     rules_key = (
-        spec.host,
+        host_of(spec).identity,
         *sorted(spec.provided()),
         *[(rule.id, rule.hint, rule.pattern.pattern) for rule in spec.forbid],
     )
-    provided = [rule for rule in host_rules(spec.host) if rule.id in spec.provided()]
+    provided = [rule for rule in host_of(spec).rules if rule.id in spec.provided()]
     in_use: set[str] = set()
 
     def scan(path: str, file: File) -> Scan | None:
@@ -98,20 +103,20 @@ def check_port(reader: Reader, memo: Memo) -> Checked:
     )
 
 
-def check_paths(base: Path, given: Sequence[str]) -> Checked:
-    results = [_scan_path(base, typed) for typed in given]
+def check_paths(base: Path, given: Sequence[str], host: Host | None = None) -> Checked:
+    results = [_scan_path(base, typed, host) for typed in given]
     scans, unread = [it for found, _ in results for it in found], [it for _, named in results for it in named]
     if not scans:
         raise ConfigError(f"There is no text to check in {', '.join(given)}. Name files or folders that hold some.")
     return Checked(tuple(finding for found in scans for finding in found.findings), len(scans), tuple(unread))
 
 
-def _scan_path(base: Path, typed: str) -> tuple[list[Scan], list[Finding]]:
-    """Files in some port's output get that port's rules and allowances."""
+def _scan_path(base: Path, typed: str, host: Host | None) -> tuple[list[Scan], list[Finding]]:
+    """Without `host`, files in some port get its host's rules, and in its output its own rules and allowances too."""
     target = (base / typed).resolve()
     if not target.exists():
         raise ConfigError(f"{typed} does not exist. Name a file or a folder.")
-    root = find_root(target)
+    root = None if host else find_root(target)
     spec = load_spec(Folder(root), Memo()) if root else None
     folder = Folder(root or target.parent)
     top = target.relative_to(folder.root).as_posix() if target != folder.root else ""
@@ -123,7 +128,7 @@ def _scan_path(base: Path, typed: str) -> tuple[list[Scan], list[Finding]]:
     def scan(name: str, file: File) -> Scan | None:
         if spec and paths.within(at := places[name], spec.output) and (inside := paths.below(at, spec.output)) in owned:
             return scan_file(name, file, rules_for(spec), allowances_for(spec, inside))
-        return scan_file(name, file, host_rules("pi"), ())
+        return scan_file(name, file, (host or checked_as(spec)).rules, ())
 
     scans, unread = scan_all(folder, shown, scan)
     return scans, [*unread, *[installed_notice(os.path.join(typed, path)) for path in sorted(skip.installed)]]

@@ -1,1 +1,1 @@
-"""`doctor`: will Pi load this package, and does every reference in it resolve?"""
+"""`doctor`: will the host load this package, and does every reference in it resolve?"""

@@ -1,17 +1,21 @@
 """Each check of a package in turn, and what they add up to."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from pstack_sync._adapters.declarations import load_spec
-from pstack_sync._adapters.real_pi import Pi
-from pstack_sync._adapters.workspace import find_root, open_port
-from pstack_sync._commands.doctor import agents, loading, references, skills
-from pstack_sync._commands.doctor.package import Package, find_packages
+from pstack_sync._adapters.declarations import load_settings, load_spec
+from pstack_sync._adapters.declarations.hosts import checked_as, typed_host
+from pstack_sync._adapters.hosts import adapter_for
+from pstack_sync._adapters.hosts.package import Agent, Package, Skill
+from pstack_sync._adapters.workspace import Folder, find_root, open_port
+from pstack_sync._commands.doctor import references
+from pstack_sync._core.host import Host
+from pstack_sync._core.spec import Spec
 from pstack_sync._values import paths
-from pstack_sync._values.files import Mode
-from pstack_sync._values.findings import Code, Finding
+from pstack_sync._values.errors import ConfigError
+from pstack_sync._values.findings import Finding
 from pstack_sync._values.memo import Memo
 from pstack_sync._values.result import Result
 
@@ -20,8 +24,8 @@ from pstack_sync._values.result import Result
 class Diagnosis:
     findings: tuple[Finding, ...]
     notices: tuple[Finding, ...]
-    skills: tuple[skills.Skill, ...]
-    agents: tuple[agents.Agent, ...]
+    skills: tuple[Skill, ...]
+    agents: tuple[Agent, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,9 +36,21 @@ class DoctorResult(Result):
         return {"counts": self.counts}
 
 
-def doctor(start: Path, path: str | None, pi: str | None, subagents: Path | None) -> DoctorResult:
+def doctor(
+    start: Path, path: str | None, program: str | None, beside: Path | None, typed: str | None = None
+) -> DoctorResult:
+    """`program` is the host's own, which loads the package with the help of the one `beside` it."""
     root, executables = (start / path, None) if path else port_package(start)
-    found = diagnose(root.resolve(), Pi(pi, subagents) if pi else None, executables)
+    spec, inside = _port_of(root.resolve())
+    host = typed_host(start, typed) if typed else checked_as(spec)
+    loader = adapter_for(host).loader(program, beside) if program else None
+    found = diagnose(
+        root.resolve(),
+        loader,
+        executables,
+        host,
+        (lambda at: spec.owns(at := paths.join(inside, at)) or spec.keeps(at)) if spec else None,
+    )
     counts = {
         "skills": len(found.skills),
         "visible": sum(skill.visible for skill in found.skills),
@@ -57,9 +73,29 @@ def port_package(start: Path) -> tuple[Path, frozenset[str] | None]:
     )
 
 
-def diagnose(root: Path, pi: Pi | None = None, executables: frozenset[str] | None = None) -> Diagnosis:
-    """`root` is a package, or a folder of them as upstream's repository is."""
-    parts = {name: _diagnose(package, pi) for name, package in find_packages(root, executables).items()}
+def _port_of(package: Path) -> tuple[Spec | None, str]:
+    """The port in whose output it lies, and its place there. No other port's declarations need to be valid."""
+    root, output = find_root(package), None
+    with suppress(ConfigError):
+        output = root and root / load_settings(Folder(root), Memo()).output
+    if root and output and package.is_relative_to(output):
+        return load_spec(Folder(root), Memo()), "/".join(package.relative_to(output).parts)
+    return None, ""
+
+
+def diagnose(
+    root: Path,
+    pi: object = None,
+    executables: frozenset[str] | None = None,
+    host: Host | None = None,
+    is_the_ports: Callable[[str], bool] | None = None,
+) -> Diagnosis:
+    """`root` is a package, or a folder of them as upstream's repository is. `pi` is the adapter's `loader`."""
+    host = host or checked_as(None)
+    if not root.is_dir():
+        raise ConfigError(f"{root} is not a folder. Name a package, or run sync-upstream first.")
+    packages = adapter_for(host).packages(root, executables, is_the_ports)
+    parts = {name: _diagnose(package, host, pi) for name, package in packages.items()}
 
     def from_root(name: str, findings: Sequence[Finding]) -> list[Finding]:
         return [replace(finding, path=paths.join(name, finding.path or "") or None) for finding in findings]
@@ -72,19 +108,10 @@ def diagnose(root: Path, pi: Pi | None = None, executables: frozenset[str] | Non
     )
 
 
-def _diagnose(package: Package, pi: Pi | None) -> Diagnosis:
-    found_skills = skills.read_skills(package)
-    found_agents = agents.read_agents(package, found_skills)
-    references.check(package, found_skills, found_agents)
-    package.findings.extend(_script_modes(package))
-    if pi:
-        loading.compare(package, pi, found_skills, found_agents)
-    return Diagnosis(tuple(package.findings), tuple(package.notices), tuple(found_skills), tuple(found_agents))
-
-
-def _script_modes(package: Package) -> Iterator[Finding]:
-    for path, file in package.files.items():
-        if file.data.startswith(b"#!/") and file.mode is Mode.FILE:
-            yield Finding(Code.MODE, path, "This script is not executable. Run chmod +x, or add a chmod delta.", 1)
-        elif file.data.startswith(b"#!/") and file.data.partition(b"\n")[0].endswith(b"\r"):
-            yield Finding(Code.MODE, path, "This script has CRLF line endings, so it cannot start. Save it with LF.", 1)
+def _diagnose(package: Package, host: Host, loader: object) -> Diagnosis:
+    adapter = adapter_for(host)
+    skills = adapter.skills(package)
+    agents = adapter.agents(package, skills)
+    references.check(package, skills, agents, package.checked, host)
+    adapter.try_out(package, skills, agents, loader)
+    return Diagnosis(tuple(package.findings), tuple(package.notices), tuple(skills), tuple(agents))

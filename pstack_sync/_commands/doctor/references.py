@@ -5,21 +5,19 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from urllib.parse import unquote
 
-from pstack_sync._adapters.declarations.hosts import pi_names
-from pstack_sync._commands.doctor.agents import Agent
-from pstack_sync._commands.doctor.package import Package, resolve
-from pstack_sync._commands.doctor.skills import Skill
+from pstack_sync._adapters.declarations.hosts import built_in
+from pstack_sync._adapters.hosts import adapter_for
+from pstack_sync._adapters.hosts.package import Agent, Package, Skill, resolve
+from pstack_sync._core.host import Host
 from pstack_sync._core.piisms import readable
 from pstack_sync._text.markdown import references
 from pstack_sync._values import paths
 from pstack_sync._values.findings import Code, Finding
+from pstack_sync._values.hosts import DEFAULT_HOST
 
 _NAME = r"[a-z][a-z0-9]*(?:-[a-z0-9]+)*"
-_SKILL = re.compile(
-    rf"(?:\*\*|`)({_NAME})(?:\*\*|`) (?:principle )?skill\b|/skill:({_NAME})(?![\w<-])|\*\*(principle-{_NAME})\*\*"
-)
+_SKILL = rf"(?:\*\*|`)({_NAME})(?:\*\*|`) (?:principle )?skill\b|\*\*(principle-{_NAME})\*\*"
 _AGENT = re.compile(r"""\b(?:agent|subagent_type)(?:: "([\w. -]+)"|: ([\w.-]+)`|`: `([\w.-]+)`)""")
-_COMMAND = re.compile(rf"""(?:registerCommand\(\s*["'`]|[\s"'`]/)({_NAME})""")
 _PATH = re.compile(r"[\w.-]+(?:/[\w.-]*)+")
 # A skill also names paths of the user's project. Only these folders, and its own, are taken as the package's.
 _SKILL_FOLDERS = ("references", "scripts", "assets", "playbooks", "templates")
@@ -27,21 +25,21 @@ _ROOT_FOLDERS = {"tmp", "etc", "usr", "var", "dev", "home", "opt", "bin"}
 _REPAIR = "If it was excluded, ship it or reword this."
 
 
-def _extension_commands(package: Package) -> set[str]:
-    """The names that the code beside an extension's entry registers, or writes as a command."""
-    folders = {posixpath.dirname(path) for path in package.members("extensions")}
-    code = [path for path in package.files if path.endswith((".js", ".ts")) and posixpath.dirname(path) in folders]
-    return {name for path in code for name in _COMMAND.findall(readable(package.files[path]) or "")}
-
-
 def check(
-    package: Package, skills: Sequence[Skill], agents: Sequence[Agent] | None, within: Collection[str] | None = None
+    package: Package,
+    skills: Sequence[Skill],
+    agents: Sequence[Agent],
+    within: Collection[str] | None = None,
+    host: Host | None = None,
 ) -> None:
-    """Without `agents` their names are not checked. `within` are the files to read, if not all."""
+    """`within` are the files to read, if not all. Agents and commands are checked where the host lists its own."""
+    host = host or built_in(DEFAULT_HOST)
+    adapter, its_agents, its_commands = adapter_for(host), host.named("agents"), host.named("commands")
     skill_names = {name for skill in skills for name in (skill.name, posixpath.dirname(skill.path).split("/")[-1])}
-    agent_names = {name for agent in agents or () for name in (agent.name, *agent.aliases)} | pi_names("agents")
-    prompts = {posixpath.basename(path).removesuffix(".md") for path in package.members("prompts")}
-    commands = skill_names | prompts | _extension_commands(package) | pi_names("commands") | _ROOT_FOLDERS
+    skill_names |= host.named("skills")
+    agent_names = {name for agent in agents for name in (agent.name, *agent.aliases)} | its_agents
+    commands = skill_names | adapter.commands(package) | its_commands | _ROOT_FOLDERS
+    calls = "".join(rf"|{re.escape(call)}({_NAME})(?![\w<-])" for call in adapter.skill_calls)
     for path, file in package.files.items():
         text = readable(file) if path.endswith((".md", ".mdc")) and (within is None or path in within) else None
         if text is None:
@@ -49,15 +47,16 @@ def check(
         for line, kind, target in references(text):
             if _is_broken_link(package, path, target) if kind == "link" else _is_broken_path(package, path, target):
                 package.fault(Code.REFERENCE, path, f"{unquote(target)} does not exist in the package. {_REPAIR}", line)
-            elif kind == "code" and re.fullmatch(f"/{_NAME}", target) and target[1:] not in commands:
-                message = f"If {target} is a command, neither Pi nor this package has it."
+            elif kind == "code" and its_commands and re.fullmatch(f"/{_NAME}", target) and target[1:] not in commands:
+                message = f"If {target} is a command, neither {host.name} nor this package has it."
                 package.notices.append(Finding(Code.REFERENCE, path, message, line))
-        for line, name in _named(_SKILL, text):
+        for line, name in _named(re.compile(_SKILL + calls), text):
             if name not in skill_names and f"principle-{name}" not in skill_names:
                 package.fault(Code.REFERENCE, path, f"The package has no skill {name}. {_REPAIR}", line)
         for line, name in _named(_AGENT, text):
-            if agents is not None and name not in agent_names:
-                package.fault(Code.REFERENCE, path, f"Neither the package nor Pi has an agent {name}. {_REPAIR}", line)
+            if its_agents and name not in agent_names:
+                message = f"Neither the package nor {host.name} has an agent {name}. {_REPAIR}"
+                package.fault(Code.REFERENCE, path, message, line)
 
 
 def _named(pattern: re.Pattern[str], text: str) -> Iterator[tuple[int, str]]:

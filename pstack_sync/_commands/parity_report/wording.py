@@ -9,6 +9,7 @@ from pstack_sync._commands.parity_report.figures import Group
 from pstack_sync._commands.parity_report.model import Report
 from pstack_sync._core.spec import Capability
 from pstack_sync._values.findings import plural
+from pstack_sync._values.hosts import NO_HOST
 
 if TYPE_CHECKING:
     from pstack_sync._commands.parity_report.against.files import ChangedFile
@@ -51,7 +52,7 @@ def standing(report: Report) -> Iterator[str]:
         yield f"Edits that touch a negation or a number: {len(report.flags):,}."
     if report.piisms is None:
         yield "check-piisms could not run, so its findings are unknown."
-    elif report.spec.host == "none" and not report.spec.forbid:
+    elif report.spec.host == NO_HOST and not report.spec.forbid:
         yield "Nothing looks for Cursor-only text: the host is none, and the port forbids nothing."
     else:
         allowances = plural(len(report.spec.allow), "allowance")

@@ -3,10 +3,13 @@
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from pstack_sync._commands.doctor import agents, references, skills
-from pstack_sync._commands.doctor.package import Package
+from pstack_sync._adapters.declarations.hosts import host_of
+from pstack_sync._adapters.hosts import adapter_for
+from pstack_sync._adapters.hosts.package import package_of
+from pstack_sync._commands.doctor import references
 from pstack_sync._commands.update.sides import Sides
 from pstack_sync._core.classify import kept_by_hand
+from pstack_sync._core.host import Host
 from pstack_sync._core.render import Rendered
 from pstack_sync._values import paths
 from pstack_sync._values.files import File, Tree
@@ -29,22 +32,20 @@ def broken_references(sides: Sides, moved: Mapping[str, str]) -> list[Finding]:
     names_may_go = before.keys() - after.keys() or any(
         path.endswith("SKILL.md") or "agents/" in path for path in changed
     )
-    found = _faults(after, after.keys() if names_may_go else changed, spec.host == "pi")
+    found = _faults(after, after.keys() if names_may_go else changed, host_of(spec))
     origins = {spec.mounted(new): spec.mounted(old) for old, new in moved.items()}
-    known = _faults(before, {origins.get(it.path) or it.path or "" for it in found}, spec.host == "pi")
+    known = _faults(before, {origins.get(it.path) or it.path or "" for it in found}, host_of(spec))
     had = {(it.path, it.message) for it in known}
     return [it for it in found if (origins.get(it.path) or it.path, it.message) not in had]
 
 
-def _faults(files: Tree, within: Collection[str], knows_agents: bool) -> list[Finding]:
+def _faults(files: Tree, within: Collection[str], host: Host) -> list[Finding]:
     """An adopted port may keep its skills and agents anywhere, so every folder of such a name counts."""
     if not within:
         return []
-    folders = frozenset(folder for path in files for folder in (*paths.parents(path), ""))
-    kinds = {
-        kind: sorted(it for it in folders if it.split("/")[-1] == kind) for kind in ("skills", "agents", "prompts")
-    }
-    package = Package(Path(), files, folders, kinds)
-    found = skills.read_skills(package)
-    references.check(package, found, agents.read_agents(package, found) if knows_agents else None, within)
+    package, adapter = package_of(Path(), files), adapter_for(host)
+    for kind in ("skills", "agents", "prompts"):
+        package.declared[kind] = sorted(it for it in package.folders if it.split("/")[-1] == kind)
+    skills = adapter.skills(package)
+    references.check(package, skills, adapter.agents(package, skills), within, host)
     return [finding for finding in package.findings if finding.code is Code.REFERENCE]

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Callable
 
-from pstack_sync._adapters.declarations.hosts import pi_names, rules_for
+from pstack_sync._adapters.declarations.hosts import host_of, rules_for
 from pstack_sync._commands.update.sides import Sides
 from pstack_sync._commands.update.terms import terms
 from pstack_sync._core import piisms
@@ -34,7 +34,8 @@ def new_vocabulary(sides: Sides) -> list[Finding]:
     if not changed:
         return []
     was_there = _old_terms(sides.old.files)
-    seen = {*pi_names("skill_keys"), *(f"/{name}" for name in pi_names("commands"))}
+    host = host_of(sides.spec)
+    seen = {*host.named("skill_keys"), *(f"/{name}" for name in host.named("commands"))}
     seen |= {f"/{path.split('/')[-2]}" for path in sides.new.files if path.endswith("/SKILL.md")}
     notices = []
     for item in changed:

@@ -8,7 +8,7 @@ from pstack_sync._adapters.declarations import PORT_FILES, is_topic
 from pstack_sync._adapters.declarations.hosts import rules_for
 from pstack_sync._commands.check_piisms.command import allowances_for
 from pstack_sync._commands.verify_guards.mutant import CHECK, NONSENSE, VERIFY, Expected, Mutant, Original, longer
-from pstack_sync._core.piisms import ForbidRule, Rule
+from pstack_sync._core.piisms import ForbidRule, HostRule, Rule
 from pstack_sync._core.render import Shipped
 from pstack_sync._values import paths
 from pstack_sync._values.files import File
@@ -30,8 +30,8 @@ def unguarded(port: Original) -> list[Finding]:
         Finding(
             Code.UNCHECKED, None, f"{rule.place}: {rule.id} has no mutant. Give it an example.", declared=rule.place
         )
-        for rule in port.spec.forbid
-        if not example_of(rule)
+        for rule in rules_for(port.spec)
+        if not isinstance(rule, HostRule) and not example_of(rule)
     ]
 
 
@@ -58,7 +58,7 @@ def _hidden_text(port: Original, texts: Sequence[Shipped]) -> Iterator[Mutant]:
             if not allowances_for(port.spec, path) and not paths.is_clutter(path) and port.spec.owns(path):
                 expected = Expected(Code.PIISM, path, rule=rule.id)
                 yield Mutant(kind, path, {port.at(path): File(example.encode())}, [expected], CHECK)
-    phrases = [(rule, example) for rule, example in rules if not isinstance(rule, ForbidRule)]
+    phrases = [(rule, example) for rule, example in rules if isinstance(rule, HostRule)]
     for (rule, example), item, (name, space) in product(phrases, texts[:1], _SPACES.items()):
         spaced = File(f"{example.replace(' ', space)}\n".encode(), item.file.mode)
         if not rule.only:  # that needs other words on the same line

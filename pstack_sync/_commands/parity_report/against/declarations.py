@@ -8,6 +8,7 @@ from pstack_sync._commands.parity_report.changes import Diff, compared
 from pstack_sync._core.deltas import Delta
 from pstack_sync._core.spec import Spec
 from pstack_sync._text.diff import blocks
+from pstack_sync._text.edits import view
 from pstack_sync._text.yaml_values import to_yaml
 from pstack_sync._values import paths
 from pstack_sync._values.files import File
@@ -86,6 +87,11 @@ def _capabilities(spec: Spec) -> _Entries:
     return {it.id: (_given(**it._asdict() | {"id": None, "place": None}), it.place) for it in spec.capabilities}
 
 
+def _host_file(spec: Spec) -> _Entries:
+    file = spec.own_host and spec.own_host.file
+    return {spec.host: ({"text": view(file.data.decode(errors="replace"))}, Place(spec.host))} if file else {}
+
+
 def _settings(spec: Spec) -> _Entries:
     every = _given(
         host=spec.host,
@@ -113,6 +119,7 @@ def check_changes(old: Spec | None, new: Spec) -> Iterator[Redeclared]:
     repeated = {text for text, amount in uses.items() if amount > 1}
     topics: list[tuple[str, Callable[[Spec], _Entries], Callable[[Keys, Keys], Any]]] = [
         ("setting", _settings, _setting_weakens),
+        ("host file", _host_file, lambda before, after: before and after),
         ("allowance", lambda spec: _allowances(spec, repeated), _acts_anew),
         ("forbid rule", _forbidden, lambda before, after: before and before["regex"] != after.get("regex")),
         (

@@ -1,16 +1,12 @@
-"""A Pi package's files, and what its manifest declares."""
+"""The Pi packages in a folder, and what each one's manifest declares."""
 
 import json
-import posixpath
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from pstack_sync._adapters.declarations import PORT_FILES
-from pstack_sync._adapters.workspace import Folder
+from pstack_sync._adapters.hosts.package import Package, read_package, resolve
 from pstack_sync._values import paths
 from pstack_sync._values.errors import ConfigError
-from pstack_sync._values.files import Tree
 from pstack_sync._values.findings import Code, Finding
 from pstack_sync._values.globs import Globs
 
@@ -18,37 +14,7 @@ MANIFEST = "package.json"
 _KINDS = ("skills", "extensions", "prompts", "themes", "agents")
 
 
-@dataclass
-class Package:
-    root: Path
-    files: Tree
-    folders: frozenset[str]
-    declared: dict[str, list[str]] = field(default_factory=dict)
-    """The files and folders in which each kind of resource is looked for."""
-    excluded: dict[str, Globs] = field(default_factory=dict)
-    findings: list[Finding] = field(default_factory=list)
-    notices: list[Finding] = field(default_factory=list)
-
-    def has(self, path: str) -> bool:
-        return path in self.files or path in self.folders
-
-    def members(self, kind: str) -> list[str]:
-        left_out = self.excluded.get(kind, Globs())
-        inside = [path for top in self.declared.get(kind, ()) for path in self.files if paths.within(path, top)]
-        return [path for path in dict.fromkeys(inside) if not any(map(left_out.matches, (path, *paths.parents(path))))]
-
-    def fault(self, code: Code, path: str, message: str, line: int | None = None) -> None:
-        self.findings.append(Finding(code, path, message, line))
-
-
-def resolve(folder: str, target: str) -> str:
-    path = posixpath.normpath(posixpath.join(folder, target))
-    return "" if path == "." else path
-
-
 def find_packages(root: Path, executables: frozenset[str] | None) -> dict[str, Package]:
-    if not root.is_dir():
-        raise ConfigError(f"{root} is not a folder. Name a Pi package, or run sync-upstream first.")
     names = [""] if _is_package(root) else [child.name for child in sorted(root.iterdir()) if _is_package(child)]
     if not names:
         raise ConfigError(f"{root} has no package.json, skills/ or agents/, so there is nothing to check.")
@@ -60,11 +26,7 @@ def _is_package(folder: Path) -> bool:
 
 
 def _read(root: Path, executables: frozenset[str] | None) -> Package:
-    folder = Folder(root, executables)
-    is_port = any(map(folder.read, PORT_FILES))
-    listed = folder.walk("", lambda path: paths.is_clutter(path) or (is_port and paths.is_reserved(path)))
-    files = {path: file for path in listed if (file := folder.read(path))}
-    package = Package(root, files, frozenset(parent for path in files for parent in (*paths.parents(path), "")))
+    package = read_package(root, executables)
     manifest = _manifest(package)
     for kind in _KINDS:
         _declare(package, kind, manifest)

@@ -3,12 +3,10 @@
 import posixpath
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from difflib import get_close_matches
 
-from pstack_sync._adapters.declarations.hosts import pi_names
-from pstack_sync._commands.doctor.package import Package, resolve
-from pstack_sync._commands.doctor.skills import Skill
+from pstack_sync._adapters.hosts.package import Agent, Package, Skill, resolve
+from pstack_sync._adapters.hosts.pi.names import pi_names
 from pstack_sync._text.edits import BOM, line_at
 from pstack_sync._values.findings import Code
 
@@ -16,13 +14,6 @@ _HEADER = re.compile(r"---\n.*?\n---", re.S)
 _KEY = re.compile(r"^([\w-]+):[ \t]*(.*(?:\n[ \t]+.*)*)", re.M)
 _MODEL = re.compile(r"inherit|[\w.-]+/\S+")
 _INSTEAD = {"is_background": "Use async.", "readonly": "Use `excludeTools: edit, write`."}
-
-
-@dataclass(frozen=True)
-class Agent:
-    name: str
-    path: str
-    aliases: tuple[str, ...]
 
 
 def read_agents(package: Package, skills: Sequence[Skill]) -> list[Agent]:

@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 
-from pstack_sync._adapters.real_pi import Pi
-from pstack_sync._commands.doctor.agents import Agent
-from pstack_sync._commands.doctor.package import MANIFEST, Package
-from pstack_sync._commands.doctor.skills import Skill
+from pstack_sync._adapters.hosts.package import Agent, Package, Skill
+from pstack_sync._adapters.hosts.pi.manifest import MANIFEST
+from pstack_sync._adapters.hosts.pi.program import Pi
 from pstack_sync._values.findings import Code, Finding
 
 

@@ -1,13 +1,12 @@
 """Skills, found and read as Pi does it."""
 
 import re
-from dataclasses import dataclass
 
 import yaml
 from pathspec import GitIgnoreSpec
 
-from pstack_sync._adapters.declarations.hosts import pi_names
-from pstack_sync._commands.doctor.package import Package
+from pstack_sync._adapters.hosts.package import Package, Skill
+from pstack_sync._adapters.hosts.pi.names import pi_names
 from pstack_sync._core.piisms import readable
 from pstack_sync._text import yaml_nodes
 from pstack_sync._values import paths
@@ -17,21 +16,6 @@ _HEADER = re.compile(r"---.(.*?)\n---", re.S)
 _NAME = re.compile(r"(?=.{1,64}\Z)[a-z0-9]+(?:-[a-z0-9]+)*")
 # Pi reads YAML 1.2, where yes and no are text.
 _NOT_TEXT = re.compile(r"|~|null|Null|NULL|true|True|TRUE|false|False|FALSE|[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
-_MARKUP_CHARACTERS = 100
-_CHARACTERS_PER_TOKEN = 4
-
-
-@dataclass(frozen=True)
-class Skill:
-    name: str
-    path: str
-    description: str
-    visible: bool
-
-    def prompt_tokens(self) -> int:
-        """Roughly what its entry in the catalog costs on every request."""
-        size = len(self.name) + len(self.description) + len(self.path) + _MARKUP_CHARACTERS
-        return size // _CHARACTERS_PER_TOKEN if self.visible else 0
 
 
 def read_skills(package: Package) -> list[Skill]:
@@ -84,16 +68,9 @@ def _text(node: yaml.Node | None) -> str | None:
 def _header(package: Package, path: str) -> dict[str, yaml.Node] | str:
     """The keys, or why Pi gets none."""
     match = _HEADER.match(readable(package.files[path]) or "")
-    if not match:
-        return "it has no frontmatter, which must start on the first line"
-    try:
-        root = yaml_nodes.compose(match[1], path)
-    except yaml.YAMLError as error:
-        return f"its frontmatter is not valid YAML ({yaml_nodes.problem(error)[1]})"
-    members = root.value if isinstance(root, yaml.MappingNode) else []
-    keys = {str(name.value): value for name, value in members}
-    if len(keys) < len(members):
-        return "its frontmatter has a duplicate key"
+    keys = yaml_nodes.keys_of(match[1] if match else None, path)
+    if isinstance(keys, str):
+        return keys
     return keys if (_text(keys.get("description")) or "").strip() else "it has no description"
 
 

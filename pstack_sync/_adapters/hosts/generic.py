@@ -1,0 +1,59 @@
+"""The questions that a host's adapter answers, with the answers for any host that loads Agent Skills."""
+
+from collections.abc import Callable, Collection, Sequence
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
+
+from pstack_sync._adapters.hosts.agent_skills import read_skills
+from pstack_sync._adapters.hosts.package import Agent, Package, Skill, read_package
+from pstack_sync._core.host import Host
+from pstack_sync._values.errors import ConfigError
+from pstack_sync._values.files import File
+
+
+class OwnFile(NamedTuple):
+    """A template that a new port adds to its output."""
+
+    id: str
+    reason: str
+    file: File
+
+
+class Adapter:
+    skill_calls: ClassVar[tuple[str, ...]] = ()
+    """What stands before a skill's name where a text invokes it."""
+
+    def __init__(self, host: Host) -> None:
+        self.host = host
+
+    def packages(
+        self, root: Path, executables: frozenset[str] | None, is_the_ports: Callable[[str], bool] | None
+    ) -> dict[str, Package]:
+        """By their folders under `root`. With no manifest to say what the host loads, that is what the port owns."""
+        package = read_package(root, executables)
+        package.checked = frozenset(filter(is_the_ports, package.files) if is_the_ports else package.files)
+        if not any(path.endswith((".md", ".mdc")) for path in package.checked):
+            raise ConfigError(f"{root} has no skill and no other Markdown, so there is nothing to check.")
+        return {"": package}
+
+    def skills(self, package: Package) -> list[Skill]:
+        """Like `agents`, it notes their faults in the package."""
+        return read_skills(package, self.host)
+
+    def agents(self, package: Package, skills: Sequence[Skill]) -> list[Agent]:
+        return []
+
+    def commands(self, package: Package) -> set[str]:
+        """The slash commands that the package adds, beside its skills."""
+        return set()
+
+    def loader(self, program: str, beside: Path | None) -> object:
+        """The host's own program, for `try_out`."""
+        raise ConfigError(f"No program can load a package for the host {self.host.id}. Run doctor without one.")
+
+    def try_out(self, package: Package, skills: Sequence[Skill], agents: Sequence[Agent], loader: Any) -> None:
+        """Notes what would fail when it runs."""
+
+    def own_files(self, places: Collection[str]) -> dict[str, OwnFile]:
+        """By output path, what the host needs beside the files that ship at `places`."""
+        return {}

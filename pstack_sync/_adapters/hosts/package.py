@@ -1,0 +1,77 @@
+"""A package as any host has it: files, skills and agents, and the faults found so far."""
+
+import posixpath
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pstack_sync._adapters.declarations import PORT_FILES
+from pstack_sync._adapters.workspace import Folder
+from pstack_sync._values import paths
+from pstack_sync._values.files import Tree
+from pstack_sync._values.findings import Code, Finding
+from pstack_sync._values.globs import Globs
+
+_MARKUP_CHARACTERS = 100
+_CHARACTERS_PER_TOKEN = 4
+
+
+@dataclass(frozen=True)
+class Skill:
+    name: str
+    path: str
+    description: str
+    visible: bool
+
+    def prompt_tokens(self) -> int:
+        """Roughly what its entry in the catalog costs on every request."""
+        size = len(self.name) + len(self.description) + len(self.path) + _MARKUP_CHARACTERS
+        return size // _CHARACTERS_PER_TOKEN if self.visible else 0
+
+
+@dataclass(frozen=True)
+class Agent:
+    name: str
+    path: str
+    aliases: tuple[str, ...]
+
+
+@dataclass
+class Package:
+    root: Path
+    files: Tree
+    folders: frozenset[str]
+    declared: dict[str, list[str]] = field(default_factory=dict)
+    """The files and folders in which each kind of resource is looked for."""
+    excluded: dict[str, Globs] = field(default_factory=dict)
+    findings: list[Finding] = field(default_factory=list)
+    notices: list[Finding] = field(default_factory=list)
+    checked: frozenset[str] | None = None
+    """The files whose references must resolve, if not all."""
+
+    def has(self, path: str) -> bool:
+        return path in self.files or path in self.folders
+
+    def members(self, kind: str) -> list[str]:
+        left_out = self.excluded.get(kind, Globs())
+        inside = [path for top in self.declared.get(kind, ()) for path in self.files if paths.within(path, top)]
+        return [path for path in dict.fromkeys(inside) if not any(map(left_out.matches, (path, *paths.parents(path))))]
+
+    def fault(self, code: Code, path: str, message: str, line: int | None = None) -> None:
+        self.findings.append(Finding(code, path, message, line))
+
+
+def resolve(folder: str, target: str) -> str:
+    path = posixpath.normpath(posixpath.join(folder, target))
+    return "" if path == "." else path
+
+
+def package_of(root: Path, files: Tree) -> Package:
+    return Package(root, files, frozenset(parent for path in files for parent in (*paths.parents(path), "")))
+
+
+def read_package(root: Path, executables: frozenset[str] | None) -> Package:
+    """Where the package is a port's root, the port's own files are no part of it."""
+    folder = Folder(root, executables)
+    is_port = any(map(folder.read, PORT_FILES))
+    listed = folder.walk("", lambda path: paths.is_clutter(path) or (is_port and paths.is_reserved(path)))
+    return package_of(root, {path: file for path in listed if (file := folder.read(path))})

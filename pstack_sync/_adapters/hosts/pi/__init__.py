@@ -1,0 +1,1 @@
+"""All the code that knows Pi and pi-subagents."""

@@ -1,0 +1,67 @@
+"""Pi's answers to what `doctor` and `init` ask of a host."""
+
+import posixpath
+import re
+from collections.abc import Callable, Collection, Iterator, Sequence
+from pathlib import Path
+
+from pstack_sync._adapters.hosts.generic import Adapter, OwnFile
+from pstack_sync._adapters.hosts.package import Agent, Package, Skill
+from pstack_sync._adapters.hosts.pi.agents import read_agents
+from pstack_sync._adapters.hosts.pi.loading import compare
+from pstack_sync._adapters.hosts.pi.manifest import MANIFEST, find_packages
+from pstack_sync._adapters.hosts.pi.names import HOST_ID
+from pstack_sync._adapters.hosts.pi.program import Pi
+from pstack_sync._adapters.hosts.pi.skills import read_skills
+from pstack_sync._adapters.package_data import DATA
+from pstack_sync._core.piisms import readable
+from pstack_sync._values.files import File, Mode
+from pstack_sync._values.findings import Code, Finding
+
+_COMMAND = re.compile(r"""(?:registerCommand\(\s*["'`]|[\s"'`]/)([a-z][a-z0-9]*(?:-[a-z0-9]+)*)""")
+
+
+class PiAdapter(Adapter):
+    host_id = HOST_ID
+    skill_calls = ("/skill:",)
+
+    def packages(
+        self, root: Path, executables: frozenset[str] | None, is_the_ports: Callable[[str], bool] | None
+    ) -> dict[str, Package]:
+        return find_packages(root, executables)
+
+    def skills(self, package: Package) -> list[Skill]:
+        return read_skills(package)
+
+    def agents(self, package: Package, skills: Sequence[Skill]) -> list[Agent]:
+        return read_agents(package, skills)
+
+    def commands(self, package: Package) -> set[str]:
+        """Its prompts, and the names that the code beside an extension's entry registers, or writes as a command."""
+        prompts = {posixpath.basename(path).removesuffix(".md") for path in package.members("prompts")}
+        folders = {posixpath.dirname(path) for path in package.members("extensions")}
+        code = [path for path in package.files if path.endswith((".js", ".ts")) and posixpath.dirname(path) in folders]
+        return prompts | {name for path in code for name in _COMMAND.findall(readable(package.files[path]) or "")}
+
+    def loader(self, program: str, beside: Path | None) -> Pi:
+        return Pi(program, beside)
+
+    def try_out(self, package: Package, skills: Sequence[Skill], agents: Sequence[Agent], loader: Pi | None) -> None:
+        package.findings.extend(_script_modes(package))
+        if loader:
+            compare(package, loader, skills, agents)
+
+    def own_files(self, places: Collection[str]) -> dict[str, OwnFile]:
+        lines = (DATA / "hosts" / "pi-package.json").read_text("utf-8").splitlines(keepends=True)
+        absent = {f'"./{top}"' for top in {"skills", "agents"} - {place.partition("/")[0] for place in places}}
+        manifest = File("".join(line for line in lines if not any(entry in line for entry in absent)).encode())
+        why = "It tells Pi what to load, and records the upstream revision."
+        return {MANIFEST: OwnFile("package-manifest", why, manifest)}
+
+
+def _script_modes(package: Package) -> Iterator[Finding]:
+    for path, file in package.files.items():
+        if file.data.startswith(b"#!/") and file.mode is Mode.FILE:
+            yield Finding(Code.MODE, path, "This script is not executable. Run chmod +x, or add a chmod delta.", 1)
+        elif file.data.startswith(b"#!/") and file.data.partition(b"\n")[0].endswith(b"\r"):
+            yield Finding(Code.MODE, path, "This script has CRLF line endings, so it cannot start. Save it with LF.", 1)
