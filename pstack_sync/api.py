@@ -31,6 +31,7 @@ class Port(Starting):
         locked: bool = False,
         force: bool = False,
         accept: Texts = (),
+        base: Text | None = None,
     ) -> public.SyncResult:
         """Fetch the pin, render, and write the snapshot, output and lock."""
         from pstack_sync._commands.sync_upstream.command import sync_upstream
@@ -38,7 +39,7 @@ class Port(Starting):
 
         options = Options(dry_run, locked, force, as_texts(accept))
         with running(self.path):
-            return sync_upstream(self.path, as_text(upstream), options, self._progress)
+            return sync_upstream(self.path, as_text(upstream), options, self._progress, as_text(base))
 
     def verify_sync(self) -> public.VerifyResult:
         """Classify every file, and find anything unexplained."""
@@ -83,12 +84,13 @@ class Port(Starting):
         against: str | None = None,
         summary: bool = False,
         upstream: Text | None = None,
+        base: Text | None = None,
     ) -> public.ReportResult:
         """Make the reviewer's page, and write it to `output` if that is given."""
         from pstack_sync._commands.parity_report.command import parity_report
 
         with running(self.path):
-            return parity_report(self.path, format, as_text(output), against, summary, as_text(upstream))
+            return parity_report(self.path, format, as_text(output), against, summary, as_text(upstream), as_text(base))
 
     def explain(self, place: Text) -> public.ExplainResult:
         """Say where `PATH` or `PATH:LINE` came from, and why."""
@@ -108,6 +110,7 @@ class Port(Starting):
         continue_: bool = False,
         abort: bool = False,
         reason: str | None = None,
+        base: Text | None = None,
     ) -> public.UpdateResult:
         """Move the pin: merge the port's edits with upstream's, or list the questions that stand in the way."""
         from pstack_sync._commands.update.command import update_port, way_of
@@ -116,7 +119,7 @@ class Port(Starting):
         with running(self.path):
             way = way_of(rev, reason, merge=merge, continue_=continue_, abort=abort)
             options = Options(dry_run, accept=as_texts(accept))
-            return update_port(self.path, rev, as_text(upstream), options, self._progress, way, reason)
+            return update_port(self.path, rev, as_text(upstream), options, self._progress, way, reason, as_text(base))
 
     def record(
         self,

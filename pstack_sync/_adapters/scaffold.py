@@ -1,7 +1,7 @@
 """The files that every new port starts with."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from pstack_sync._adapters.declarations import PORT_FILES, is_topic
@@ -11,7 +11,7 @@ from pstack_sync._adapters.declarations.write import topic_files
 from pstack_sync._adapters.package_data import DATA
 from pstack_sync._adapters.workspace import Folder
 from pstack_sync._core.deltas.delta import Entry
-from pstack_sync._core.spec import Spec
+from pstack_sync._core.spec import Pin, Spec
 from pstack_sync._text.yaml_values import to_yaml
 from pstack_sync._values import paths
 from pstack_sync._values.errors import FORMAT, PORT_FORMAT, ConfigError
@@ -47,7 +47,7 @@ def placed_host(root: Path, start: Path, typed: str) -> tuple[str, dict[str, Fil
     return path, {path: File(file.read_bytes())}
 
 
-def refuse_occupied(folder: Folder, host: str = "") -> None:
+def refuse_occupied(folder: Folder, host: str = "", extending: bool = False) -> None:
     if any(map(folder.read, PORT_FILES)):
         raise ConfigError(
             "This folder is a port already. Run sync-upstream, or delete deltas/, baselines/ and vendor/upstream* "
@@ -58,6 +58,7 @@ def refuse_occupied(folder: Folder, host: str = "") -> None:
         *folder.walk(paths.SNAPSHOT, paths.is_clutter),
         *filter(folder.read, (paths.PROOF, paths.LOCK, paths.ACCEPTED)),
     ]
+    used += [*folder.walk(paths.BASE, paths.is_clutter), *filter(folder.read, [paths.BASE_PROOF])] if extending else []
     if used:
         raise ConfigError(f"{used[0]} is where a port keeps its own files. Move it away.")
 
@@ -79,7 +80,17 @@ def port_files(spec: Spec, ignore: Sequence[str] = ()) -> dict[str, File]:
         "mount": {source or ".": target or "." for source, target in spec.mounts.items()},
         "host": spec.host,
     }
-    text = _POINTER.format("port") + to_yaml(document | ({"ignore": list(ignore)} if ignore else {}))
+    return _with_schemas(document | ({"ignore": list(ignore)} if ignore else {}))
+
+
+def extending_files(base: Pin, output: str, host: str) -> dict[str, File]:
+    """The same for a port that builds on another."""
+    document = {"format": PORT_FORMAT, "extends": {"url": redact(base.url), "rev": base.rev}, "output": output or "."}
+    return _with_schemas(document | ({"host": host} if host else {}))
+
+
+def _with_schemas(settings: Mapping[str, object]) -> dict[str, File]:
+    text = _POINTER.format("port") + to_yaml(settings)
     schemas = {f"deltas/schemas/{name}.json": File(schema_text(name).encode()) for name in ("port", "deltas")}
     return {**schemas, paths.PORT_FILE: File(text.encode())}
 

@@ -11,7 +11,7 @@ import typer
 
 from pstack_sync._cli import summaries
 from pstack_sync._cli.output import finish, leave
-from pstack_sync._cli.session import Format, FormatOption, UpstreamOption, begin
+from pstack_sync._cli.session import BaseOption, Format, FormatOption, UpstreamOption, begin
 from pstack_sync._text.safetext import terminal
 
 
@@ -32,13 +32,14 @@ def parity_report(
     ] = None,
     summary: Annotated[bool, typer.Option("--summary", help="Markdown with no passage of upstream's text.")] = False,
     upstream: UpstreamOption = None,
+    base: BaseOption = None,
 ) -> None:
     """Write the reviewer's page: what differs from upstream, why, and what is not proven."""
     from pstack_sync._commands.parity_report.command import format_for
 
     session = begin(context, format_for(page_format, output))
     result = session.api.parity_report(
-        format=page_format, output=output, against=against, summary=summary, upstream=upstream
+        format=page_format, output=output, against=against, summary=summary, upstream=upstream, base=base
     )
     if output:
         print(terminal(f"{result.headline} Wrote {output}."), file=sys.stderr)

@@ -58,6 +58,14 @@ UpstreamOption = Annotated[
         help="A mirror, clone or bundle to read in place of the port's url. It is not recorded.",
     ),
 ]
+BaseOption = Annotated[
+    str | None,
+    typer.Option(
+        envvar="PSTACK_SYNC_BASE",
+        metavar="URL_OR_PATH",
+        help="A clone of the port that is extended, to read in place of its url. It is not recorded.",
+    ),
+]
 DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Show what would change, and write nothing.")]
 AcceptOption = Annotated[
     list[str] | None,

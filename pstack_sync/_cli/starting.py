@@ -11,7 +11,16 @@ import typer
 
 from pstack_sync._cli import summaries
 from pstack_sync._cli.output import finish, say
-from pstack_sync._cli.session import AcceptOption, DryRunOption, Format, FormatOption, HostOption, Session, begin
+from pstack_sync._cli.session import (
+    AcceptOption,
+    BaseOption,
+    DryRunOption,
+    Format,
+    FormatOption,
+    HostOption,
+    Session,
+    begin,
+)
 from pstack_sync.api import Port
 
 if TYPE_CHECKING:
@@ -42,11 +51,23 @@ def init(
     host: HostOption = None,
     github: Annotated[bool, typer.Option("--github", help="Write GitHub workflows, in an existing port too.")] = False,
     output_format: FormatOption = Format.TEXT,
+    extends: Annotated[
+        str | None, typer.Option(metavar="URL", help="Build on this port. --rev is then one of its commits.")
+    ] = None,
+    base: BaseOption = None,
 ) -> None:
     """Start a port that syncs straight away."""
     session = begin(context, output_format)
     result = session.api.init(
-        directory, upstream=upstream, rev=rev, path=path or (), output=output, host=host, github=github
+        directory,
+        upstream=upstream,
+        rev=rev,
+        path=path or (),
+        output=output,
+        host=host,
+        github=github,
+        extends=extends,
+        base=base,
     )
     finish(session, result, summaries.of_init(result, directory, github))
 

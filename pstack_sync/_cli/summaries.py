@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from pstack_sync._text.edits import excerpt
 from pstack_sync._values.findings import Finding, plural
+from pstack_sync._values.paths import in_base
 
 if TYPE_CHECKING:
     import pstack_sync as public
@@ -80,7 +81,9 @@ def of_explain(result: public.ExplainResult) -> list[str]:
     origin = (
         f"{entry.upstream} at {result.rev[:7]}" if entry.upstream else result.source or "kept in the output by hand"
     )
-    lines = [f"{entry.path}: {entry.file_class}", f"  from      {origin}"]
+    lines, whose = [f"{entry.path}: {entry.file_class}", f"  from      {origin}"], "upstream"
+    if result.source and in_base(result.source) and line and line.upstream_text is not None:
+        whose = "the base"
 
     def quoted(text: str) -> list[str]:
         return [f"    | {part if len(part) < 4000 else excerpt(part, 0, len(part))}" for part in text.split("\n")[:40]]
@@ -90,12 +93,13 @@ def of_explain(result: public.ExplainResult) -> list[str]:
         if line.upstream_text is None:
             lines.append("  upstream has no such line")
         elif line.upstream_text == line.text and not result.deltas:
-            lines.append(f"  is upstream's line {line.upstream_number}, unchanged")
+            lines.append(f"  is {whose}'s line {line.upstream_number}, unchanged")
         else:
-            lines += [f"  upstream's line {line.upstream_number}", *quoted(line.upstream_text)]
+            lines += [f"  {whose}'s line {line.upstream_number}", *quoted(line.upstream_text)]
         lines += ["  changed by hand, which no delta declares"] * line.by_hand
     for delta in result.deltas:
-        lines += [f"  {delta['kind']:<9} {delta['id']} ({delta['declared']})", f"            {delta['reason']}"]
+        declared = f"{'the base, at ' * (delta['owner'] == 'base')}{delta['declared']}"
+        lines += [f"  {delta['kind']:<9} {delta['id']} ({declared})", f"            {delta['reason']}"]
     return lines
 
 

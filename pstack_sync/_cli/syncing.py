@@ -9,7 +9,7 @@ import typer
 
 from pstack_sync._cli import summaries
 from pstack_sync._cli.output import finish, leave
-from pstack_sync._cli.session import AcceptOption, DryRunOption, Format, FormatOption, UpstreamOption, begin
+from pstack_sync._cli.session import AcceptOption, BaseOption, DryRunOption, Format, FormatOption, UpstreamOption, begin
 
 
 def sync_upstream(
@@ -20,11 +20,12 @@ def sync_upstream(
     accept: AcceptOption = None,
     upstream: UpstreamOption = None,
     output_format: FormatOption = Format.TEXT,
+    base: BaseOption = None,
 ) -> None:
     """Fetch the pin, render, and write the snapshot, output and lock."""
     session = begin(context, output_format)
     result = session.api.sync_upstream(
-        upstream=upstream, dry_run=dry_run, locked=locked, force=force, accept=accept or ()
+        upstream=upstream, dry_run=dry_run, locked=locked, force=force, accept=accept or (), base=base
     )
     finish(session, result, summaries.of_sync(result))
 
@@ -53,6 +54,7 @@ def update(
     reason: Annotated[
         str | None, typer.Option(metavar="TEXT", help="With --continue: why the port needs edits outside any delta.")
     ] = None,
+    base: BaseOption = None,
 ) -> None:
     """Move the pin: merge the port's edits with upstream's, or list the questions that stand in the way."""
     from pstack_sync._cli import update_page
@@ -67,6 +69,7 @@ def update(
         continue_=continue_,
         abort=abort,
         reason=reason,
+        base=base,
     )
     if output_format == UpdateFormat.MD:
         session.end_progress()

@@ -17,6 +17,10 @@ def _story(result: UpdateResult) -> str:
         return f"Taking back the merge of {old}."
     if result.old_rev == result.rev:
         return f"The pin is at {new} already."
+    if result.pins and not result.same_content:
+        was, now = (it[:7] if it else "an unknown commit" for it in result.pins)
+        pin = f"stays at {now}" if was == now else f"goes from {was} to {now}: {plural(len(result.commits), 'commit')}"
+        return f"The base goes from {old} to {new}: {plural(len(result.base_commits), 'commit')}. Upstream {pin}."
     if result.same_content:
         return f"{old} and {new} hold the same content in the vendored folders."
     return (
@@ -54,7 +58,8 @@ def _accept_hint(result: UpdateResult) -> list[str]:
 
 
 def opening(result: UpdateResult) -> list[str]:
-    lines = [_story(result), *[f"  {commit.id[:7]} {commit.subject}" for commit in result.commits]]
+    lines = [_story(result), *[f"  base {commit.id[:7]} {commit.subject}" for commit in result.base_commits]]
+    lines += [f"  {commit.id[:7]} {commit.subject}" for commit in result.commits]
     for file in result.upstream_files:
         origin = f"{file.moved_from} -> " if file.moved_from else ""
         lines.append(f"  {file.action:<8}{origin}{file.upstream}: {file.meaning}")
@@ -77,9 +82,11 @@ def markdown(result: UpdateResult) -> str:
         commands = first * (result.open and not result.dry_run) + _commands(result)
         lead += ["", fenced("\n".join(commands)[:4000], "bash")]
         sections.append(finding_list("## Questions", result.findings))
-    sections.append(
-        table("## Upstream's commits", ["Commit", "Subject"], [(it.id[:7], it.subject) for it in result.commits])
-    )
+    of_base = [("The base's", result.base_commits)] * bool(result.pins)
+    for whose, commits in (*of_base, ("Upstream's", result.commits)):
+        sections.append(
+            table(f"## {whose} commits", ["Commit", "Subject"], [(it.id[:7], it.subject) for it in commits])
+        )
     rows = [
         (it.upstream, f"moved from {it.moved_from}" if it.moved_from else it.action, it.meaning)
         for it in result.upstream_files

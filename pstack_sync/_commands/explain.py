@@ -62,6 +62,7 @@ def explain_place(start: Path, typed: str) -> ExplainResult:
     found = explain(open_port(start), start, typed)
     deltas = tuple(
         {"id": it.id, "kind": it.kind, "purpose": it.purpose, "reason": it.reason, "declared": str(it.place)}
+        | {"owner": it.place.owner}
         for it in found.deltas
     )
     return ExplainResult(
@@ -89,13 +90,14 @@ def explain(folder: Folder, start: Path, typed: str) -> Explanation:
     if number is not None and entry.file_class is not FileClass.EXCLUDED:
         line, ids = _trace(entry, item, folder.read(paths.join(spec.output, entry.path)), number)
     findings = [finding for finding in verdict.findings if finding.path == entry.path]
-    return Explanation(entry, spec.pin.rev, item.source if item else None, list(map(spec.delta, ids)), line, findings)
+    source = item and (item.addition.source if item.addition else item.source)
+    return Explanation(entry, spec.pin.rev, source, list(map(spec.delta, ids)), line, findings)
 
 
 def _find(verdict: Verdict, folder: Folder, start: Path, typed: str) -> Entry | None:
     """By output path first; then by upstream path, or by the place that an excluded file would have."""
     spec, entries = verdict.spec, verdict.entries
-    outputs = output_paths(folder, spec.output, start, typed)
+    outputs = output_paths(folder, spec.output, start, typed.removeprefix(paths.ADDED))
     upstreams = output_paths(folder, paths.SNAPSHOT, start, typed)
     found = [entry for path in outputs for entry in entries if entry.path == path]
     found += [entry for entry in entries if entry.upstream in upstreams]
@@ -114,13 +116,14 @@ def _trace(entry: Entry, item: Shipped | None, found: File | None, number: int) 
     start, end = starts[number - 1], starts[number]
     shown = text[start:end].rstrip("\r\n")
     old, rendered = (item.original.text(), item.file.text()) if item and item.original else (None, None)
-    if item is None or old is None or rendered is None:
+    if item is None or old is None or rendered is None or (item.addition and old == text):
         return Line(number, shown, None, None, False), entry.deltas
 
     made = provenance.changes([*provenance.history(item), (_BY_HAND, rendered, word_edits(rendered, text))])
     touching = [it for it in made if (it.start < end and it.end > start) or start <= it.start == it.end < end]
     low, high = follow([Edit(it.start, it.end, old[it.old_start : it.old_end]) for it in made], start, end)
     ids = tuple(delta for delta in entry.deltas if any(delta in it.deltas for it in touching))
+    ids = (*(item.addition or ())[:1], *ids)
     by_hand = any(_BY_HAND in it.deltas for it in touching)
     if not old[low:high].strip() and shown.strip():
         return Line(number, shown, None, None, by_hand), ids

@@ -13,12 +13,13 @@ from pstack_sync._adapters.git.upstream import Upstream
 from pstack_sync._adapters.hosts import adapter_for
 from pstack_sync._adapters.workspace import Folder
 from pstack_sync._adapters.workspace.turn import Decision, take_turn
-from pstack_sync._commands.sync_upstream.source import named_upstream
+from pstack_sync._commands.sync_upstream.source import Source, named_upstream, source_from
 from pstack_sync._core.derive.draft import Draft
 from pstack_sync._core.plan.observe import declaration_changes
 from pstack_sync._core.spec import Pin, Spec
 from pstack_sync._values import paths
 from pstack_sync._values.changes import Overlay
+from pstack_sync._values.errors import ConfigError
 from pstack_sync._values.files import File, Tree
 from pstack_sync._values.globs import covering
 from pstack_sync._values.hosts import DEFAULT_HOST, NO_HOST
@@ -40,6 +41,8 @@ class Request:
     host: str = DEFAULT_HOST
     github: bool = False
     host_file: Tree = field(default_factory=dict)
+    base: Source | None = None
+    """With it, `url` and `rev` are those of a port to extend, and an empty `host` is that port's."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,15 +64,19 @@ def init_port(
     host: str | None,
     github: bool,
     progress: Callable[[str], None],
+    extends: str | None = None,
+    base: str | None = None,
 ) -> InitResult:
     root = (start / directory).resolve()
-    host, host_file = scaffold.placed_host(root, start, host or DEFAULT_HOST)
-    url = scaffold.recorded_url(root, start, named_upstream(upstream) or DEFAULT_URL)
+    if extends is not None and (folders or not extends):
+        raise ConfigError("--extends needs a URL, and no --path: the base says what is vendored.")
+    host, host_file = ("", {}) if extends and not host else scaffold.placed_host(root, start, host or DEFAULT_HOST)
+    url = scaffold.recorded_url(root, start, extends or named_upstream(upstream) or DEFAULT_URL)
     vendored = sorted({relative(folder, "--path") for folder in folders})
-    spec, written = init(
-        Folder(root), Request(url, rev, vendored, relative(output, "--output"), host, github, host_file), progress
-    )
-    return InitResult(root=root, output=spec.output, rev=spec.pin.rev, written=tuple(written))
+    source = source_from(start, upstream, progress, base) if extends else None
+    request = Request(url, rev, vendored, relative(output, "--output"), host, github, host_file, source)
+    spec, written = init(Folder(root), request, progress)
+    return InitResult(root=root, output=spec.output, rev=spec.followed.rev, written=tuple(written))
 
 
 def init(folder: Folder, request: Request, progress: Callable[[str], None]) -> tuple[Spec, list[str]]:
@@ -78,9 +85,12 @@ def init(folder: Folder, request: Request, progress: Callable[[str], None]) -> t
 
 
 def _decide(folder: Folder, request: Request, progress: Callable[[str], None]) -> Decision[tuple[Spec, list[str]]]:
-    is_port = request.github and any(map(folder.read, PORT_FILES))
-    files = {} if is_port else _new_port(folder, request, progress)
-    spec = load_spec(Overlay(folder, files), Memo())
+    is_port, memo = request.github and not request.base and any(map(folder.read, PORT_FILES)), Memo()
+    if request.base:
+        files = _extending_port(folder, request, request.base, memo)
+    else:
+        files = {} if is_port else _new_port(folder, request, progress)
+    spec = load_spec(Overlay(folder, files), memo)
     files |= workflows(spec.host) if request.github else {}
     scaffold.refuse_overwriting(folder, files)
     if not is_port:
@@ -98,6 +108,14 @@ def workflows(host: str) -> dict[str, File]:
         text = text if host != NO_HOST else re.sub(r".*pstack-sync doctor.*\n", "", text)
         files[f".github/workflows/port-{name}.yml"] = File(text.encode())
     return files
+
+
+def _extending_port(folder: Folder, request: Request, source: Source, memo: Memo) -> dict[str, File]:
+    scaffold.refuse_occupied(folder, request.host, extending=True)
+    pin = Pin(request.url, "", ())
+    pin = pin._replace(rev=source.open_base(pin, folder).resolve(request.rev))
+    source.fetch_base(pin, folder, memo)
+    return {**scaffold.extending_files(pin, request.output, request.host), **request.host_file}
 
 
 def _new_port(folder: Folder, request: Request, progress: Callable[[str], None]) -> dict[str, File]:

@@ -29,13 +29,15 @@ class Starting:
         output: Text = "vendor/port",
         host: Text | None = None,
         github: bool = False,
+        extends: Text | None = None,
+        base: Text | None = None,
     ) -> public.InitResult:
         """Start a port that syncs straight away. The folder need not exist yet."""
         from pstack_sync._commands.init import init_port
 
         options = (as_text(upstream), rev, as_texts(path), os.fspath(output), as_text(host), github)
         with running():
-            return init_port(self.path, os.fspath(directory), *options, self._progress)
+            return init_port(self.path, os.fspath(directory), *options, self._progress, as_text(extends), as_text(base))
 
     def adopt(
         self,

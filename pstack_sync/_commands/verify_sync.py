@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from pstack_sync._adapters.declarations import load_spec
+from pstack_sync._adapters.declarations import load_own, load_spec
+from pstack_sync._adapters.declarations.base import read_base
 from pstack_sync._adapters.workspace import open_port
 from pstack_sync._core.classify import Entry, count_classes
-from pstack_sync._core.verdict import Verdict, judge
+from pstack_sync._core.snapshot import OF_BASE
+from pstack_sync._core.verdict import Verdict, judge, untraceable
 from pstack_sync._values.files import Reader
 from pstack_sync._values.memo import Memo
 from pstack_sync._values.result import Result
@@ -41,4 +43,11 @@ def verify_sync(start: Path) -> VerifyResult:
 
 
 def verify(reader: Reader, memo: Memo) -> Verdict:
-    return judge(load_spec(reader, memo), reader, memo)
+    own = load_own(reader, memo)
+    if not own.extends:
+        return judge(own, reader, memo)
+    base, tampering = read_base(own.extends.pin, reader, memo)
+    if base is None:
+        return untraceable(own, OF_BASE, tampering, reader, memo)
+    verdict = judge(load_spec(reader, memo), reader, memo)
+    return verdict._replace(findings=(*tampering, *verdict.findings))

@@ -16,7 +16,7 @@ def evidence_file(capability: Capability) -> str:
 
 
 def missing_evidence(capabilities: Iterable[Capability], reader: Reader) -> Iterator[Finding]:
-    for capability in capabilities:
+    for capability in [it for it in capabilities if not it.place.inherited]:
         path = evidence_file(capability)
         file = reader.read(path) if paths.is_safe(path) else None
         text = file.text() if file else None

@@ -104,7 +104,7 @@ def survey(spec: Spec, rendered: Rendered, records: Records, reader: Reader) -> 
         if not same:
             differences.append(Difference(_code(at, item.file, found, records), path, at, item.file, found))
         file_class = item.file_class() if same else FileClass.UNEXPLAINED
-        entries.append(Entry(path, item.upstream, file_class, item.deltas()))
+        entries.append(Entry(path, item.from_upstream, file_class, item.deltas()))
 
     kept = kept_by_hand(spec, reader)
     entries += [
@@ -125,7 +125,7 @@ def survey(spec: Spec, rendered: Rendered, records: Records, reader: Reader) -> 
     idle = [
         add.finding(Code.STALE_DELTA, add.path, "keeps files by hand, and none matches. Create one or delete it.")
         for add in spec.adds()
-        if not add.sources and add.id not in used
+        if add.kept.patterns and add.id not in used
     ]
     return Survey(tuple(sorted(entries, key=lambda entry: entry.path)), tuple(differences), tuple(idle))
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from pstack_sync._core.deltas import KINDS
 from pstack_sync._core.render import Rendered
 from pstack_sync._core.snapshot import Snapshot
-from pstack_sync._core.spec import Spec
+from pstack_sync._core.spec import Base, Spec
 from pstack_sync._values import paths
 from pstack_sync._values.errors import FORMAT, refuse_newer
 from pstack_sync._values.files import File, Mode
@@ -30,6 +30,12 @@ class Lock(NamedTuple):
     deltas: Mapping[str, tuple[str, Mapping[str, int]]]
     """Each delta's digest and matches."""
     baselined: frozenset[str] = frozenset()
+    base: str | None = None
+    """The commit of the port that it extends."""
+
+    @property
+    def followed(self) -> str:
+        return self.base or self.commit
 
 
 def dump_rows(document: Mapping[str, Any]) -> bytes:
@@ -57,10 +63,11 @@ def load_record(data: bytes, where: str) -> Any:
 def dump(spec: Spec, snapshot: Snapshot, rendered: Rendered) -> bytes:
     files = []
     for item in rendered.files.values():
-        origin = _origin(item.upstream, item.original) if item.original else {"source": item.source}
+        source = item.addition.source if item.addition else item.source
+        origin = _origin(item.upstream, item.original) if item.original and not source else {"source": source}
         shipped = {"mode": item.file.mode, "sha256": item.file.sha256}
         files.append({"path": item.path, "class": item.file_class()} | origin | shipped)
-    for path in sorted(rendered.excluded):
+    for path in sorted(rendered.excluded.keys() - rendered.added.keys()):
         files.append({"path": path, "class": FileClass.EXCLUDED} | _origin(path, snapshot.files[path]))
     deltas = [
         {
@@ -78,11 +85,17 @@ def dump(spec: Spec, snapshot: Snapshot, rendered: Rendered) -> bytes:
             "commit": snapshot.listing.commit,
             "trees": dict(sorted(snapshot.listing.trees.items())),
             "versions": snapshot.versions(),
+            **({"base": _of_base(spec.base)} if spec.base else {}),
             "output": spec.output,
             "files": files,
             "deltas": deltas,
         }
     )
+
+
+def _of_base(base: Base) -> dict[str, object]:
+    executables = [path for path, file in base.files.items() if file.mode is Mode.EXECUTABLE]
+    return {"commit": base.listing.commit, "executables": executables}
 
 
 def _origin(path: str | None, file: File) -> dict[str, str | None]:
@@ -97,26 +110,28 @@ def parse(data: bytes) -> Lock:
             if "upstream" in row:
                 vendored = paths.join(paths.SNAPSHOT, row["upstream"])
                 blobs[vendored], modes[vendored] = row["blob"], row["upstream_mode"]
-            else:
+            elif not paths.in_base(row["source"]):
                 modes[row["source"]] = row["mode"]
             if row["class"] != FileClass.EXCLUDED:
                 path = paths.join(document["output"], row["path"])
                 # Sync deletes what the lock lists, so a lock may list nothing but output.
-                if not paths.is_safe(path) or paths.is_reserved(path):
+                if not paths.is_safe(path) or paths.is_reserved(path) or ("base" in document and paths.in_base(path)):
                     raise DamagedError(f"lists {path}, which cannot be output")
                 fingerprints[path], modes[path] = f"{row['mode']} {row['sha256']}", row["mode"]
         deltas = {row["id"]: (row["digest"], dict(row["matches"])) for row in document["deltas"]}
+        base = document.get("base", {"commit": None, "executables": ()})
+        modes |= dict.fromkeys(base["executables"], Mode.EXECUTABLE)
         executables = frozenset(path for path, mode in modes.items() if mode == Mode.EXECUTABLE)
         hiding = [name for name, kind in KINDS.items() if kind.baselined]
         baselined = frozenset(row["id"] for row in document["deltas"] if row["kind"] in hiding)
-        return Lock(document["commit"], fingerprints, blobs, executables, deltas, baselined)
-    except (ValueError, TypeError, KeyError):
+        return Lock(document["commit"], fingerprints, blobs, executables, deltas, baselined, base["commit"])
+    except (ValueError, TypeError, KeyError, AttributeError):
         raise DamagedError("is damaged") from None
 
 
 def drift(lock: Lock, spec: Spec, rendered: Rendered) -> Iterator[Finding]:
     """Notices for the files where an unchanged delta now has other hits under a wildcard."""
-    for delta in spec.deltas:
+    for delta in spec.own():
         if delta.id not in lock.deltas or lock.deltas[delta.id][0] != delta.digest:
             continue
         before, now = lock.deltas[delta.id][1], rendered.matches[delta.id]

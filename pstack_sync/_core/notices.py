@@ -13,10 +13,10 @@ from pstack_sync._values.memo import Memo
 
 def notices(spec: Spec, snapshot: Snapshot, rendered: Rendered, records: Records, memo: Memo) -> tuple[Finding, ...]:
     def compute() -> tuple[Finding, ...]:
-        held = {folder for path in snapshot.files for folder in (path, *paths.parents(path), "")}
+        held = {folder for path in (*snapshot.files, *rendered.added) for folder in (path, *paths.parents(path), "")}
         unused = [
             Finding(Code.UNUSED_MOUNT, source, "This is mounted, and the snapshot has nothing there.")
-            for source in spec.mounts
+            for source in (spec.extends or spec).mounts
             if source not in held
         ]
         return (

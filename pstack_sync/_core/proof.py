@@ -3,7 +3,7 @@
 import base64
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from pstack_sync._values import limits, paths
@@ -28,7 +28,18 @@ class Listing(NamedTuple):
     """The commit and the trees that were needed, and no others."""
 
 
-def list_commit(rev: str, folders: Sequence[str], objects: Mapping[str, bytes]) -> Listing:
+Wanted = Callable[[str], bool]
+"""For a base: which files of the folders count. A folder need not exist then."""
+
+
+def owner_of(wanted: Wanted | None) -> str:
+    return "The base" if wanted else "Upstream"
+
+
+def list_commit(
+    rev: str, folders: Sequence[str], objects: Mapping[str, bytes], wanted: Wanted | None = None
+) -> Listing:
+    owner = owner_of(wanted)
     used: dict[str, bytes] = {}
     trees: dict[str, str] = {}
     files: dict[str, tuple[Mode, str]] = {}
@@ -41,30 +52,30 @@ def list_commit(rev: str, folders: Sequence[str], objects: Mapping[str, bytes]) 
 
     pending = [("", Mode.FOLDER, load("commit", rev)[5:45].decode())]
     for visited, (path, mode, oid) in enumerate(pending):
-        limits.enforce(visited, limits.FILES, "files and folders", "Upstream")
+        limits.enforce(visited, limits.FILES, "files and folders", owner)
         if path in folders:
             trees[path] = oid
         vendored = any(paths.within(path, folder) for folder in folders)
         if mode is Mode.FOLDER and (vendored or any(paths.within(folder, path) for folder in folders)):
-            limits.enforce(path.count("/"), limits.FOLDER_DEPTH, "levels of folders", "Upstream")
-            pending += _entries(path, load("tree", oid))
+            limits.enforce(path.count("/"), limits.FOLDER_DEPTH, "levels of folders", owner)
+            pending += _entries(path, load("tree", oid), owner)
         elif vendored and mode is Mode.SUBMODULE:
             submodules.append(path)
-        elif vendored:
+        elif vendored and (wanted is None or wanted(path)):
             files[path] = (mode, oid)
     for folder in folders:
-        if folder not in trees:
+        if folder not in trees and wanted is None:
             raise UpstreamError(f"Upstream has no {folder} at {rev[:7]}. Correct upstream.paths in deltas/port.yaml.")
     return Listing(rev, trees, dict(sorted(files.items())), tuple(sorted(submodules)), used)
 
 
-def _entries(folder: str, tree: bytes) -> Iterator[tuple[str, Mode, str]]:
+def _entries(folder: str, tree: bytes, owner: str) -> Iterator[tuple[str, Mode, str]]:
     seen = set()
     for bits, raw_name, oid in _ENTRY.findall(tree):
         name = raw_name.decode(errors="surrogateescape")
         path = paths.join(folder, name)
         if not name or "/" in name or name in seen or not paths.is_safe(name):
-            raise UpstreamError(f"Upstream has an entry that is unsafe to write: {path}. Pin another commit.")
+            raise UpstreamError(f"{owner} has an entry that is unsafe to write: {path}. Pin another commit.")
         seen.add(name)
         yield path, _mode(int(bits, 8)), oid.hex()
 
@@ -80,10 +91,10 @@ def dump(objects: Mapping[str, bytes]) -> bytes:
     return json.dumps({"format": FORMAT, "objects": encoded}, indent=1, sort_keys=True).encode() + b"\n"
 
 
-def parse(data: bytes) -> dict[str, bytes]:
+def parse(data: bytes, where: str = paths.PROOF) -> dict[str, bytes]:
     try:
         document = json.loads(data)
-        refuse_newer(document["format"], paths.PROOF)
+        refuse_newer(document["format"], where)
         return {oid: base64.b64decode(text) for oid, text in document["objects"].items()}
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
         raise ProofError("it is damaged") from None

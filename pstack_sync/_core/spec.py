@@ -7,7 +7,9 @@ from typing import NamedTuple
 from pstack_sync._core.deltas import Delta
 from pstack_sync._core.host import Host
 from pstack_sync._core.piisms import Allowance, ForbidRule
+from pstack_sync._core.proof import Listing
 from pstack_sync._values import paths
+from pstack_sync._values.files import Tree
 from pstack_sync._values.findings import Place
 from pstack_sync._values.globs import Globs
 from pstack_sync._values.hosts import DEFAULT_HOST
@@ -31,12 +33,35 @@ class Capability(NamedTuple):
     """The host's rules whose text is no piism, since the package supplies that feature."""
 
 
+class Extends(NamedTuple):
+    """What the `port.yaml` of a port that builds on another says."""
+
+    pin: Pin
+    drop: tuple[str, ...]
+    place: Place
+    """Of `drop`."""
+    mounts: Mapping[str, str]
+    names_a_host: bool
+
+
+class Base(NamedTuple):
+    """The port that is built on, at its commit."""
+
+    spec: "Spec"
+    listing: Listing
+    files: Tree
+    """By their paths from the root of the port that extends it."""
+    accepted: frozenset[tuple[str, str]] | None
+    """None if it has no baselines, as before its first sync."""
+
+
 def mounted(mounts: Mapping[str, str], upstream: str) -> str | None:
-    """The output path of an upstream file, by the longest mount that holds it."""
+    """The output path of an upstream file, by the longest mount that holds it. What a base adds has its own."""
+    added = upstream.startswith(paths.ADDED)
     for source in (upstream, *paths.parents(upstream), ""):
-        if source in mounts:
+        if source in mounts and source.startswith(paths.ADDED) == added:
             return paths.join(mounts[source], paths.below(upstream, source)) or upstream.split("/")[-1]
-    return None
+    return upstream.removeprefix(paths.ADDED) if added else None
 
 
 @dataclass(frozen=True)
@@ -57,9 +82,28 @@ class Spec:
     format: int = 1
     own_host: Host | None = None
     """What that file says."""
+    extends: Extends | None = None
+    base: Base | None = None
+    """With it, the fields above hold what is inherited too. Until it has been read, `pin` is empty."""
+
+    @property
+    def followed(self) -> Pin:
+        """The one that `port.yaml` states, and that `update` moves."""
+        return self.extends.pin if self.extends else self.pin
+
+    def own(self) -> list[Delta]:
+        return [delta for delta in self.deltas if not delta.inherited]
+
+    def base_ids(self) -> set[str]:
+        """Of the deltas that are the base's, or that stand in the place of one."""
+        return {delta.id for delta in self.base.spec.deltas}.difference(self.dropped()) if self.base else set()
+
+    def dropped(self) -> tuple[str, ...]:
+        return self.extends.drop if self.extends else ()
 
     def providers(self) -> list[Capability]:
-        return [capability for capability in self.capabilities if capability.provides]
+        """The port's own. The base's evidence is in its repository, and is its to check."""
+        return [it for it in self.capabilities if it.provides and not it.place.inherited]
 
     def provided(self) -> frozenset[str]:
         return frozenset(rule for capability in self.capabilities for rule in capability.provides)
@@ -89,7 +133,7 @@ class Spec:
         """With upstream's paths, a file that is mounted at `.` is told from a folder, and owns only its own name."""
         mounts = dict(self.mounts)
         for source in [source for source, target in mounts.items() if source and not target and upstream]:
-            if not any(path.startswith(f"{source}/") for path in upstream):
+            if not source.startswith(paths.ADDED) and not any(path.startswith(f"{source}/") for path in upstream):
                 mounts[source] = source.rpartition("/")[2]
         return replace(self, mounts=mounts)
 
@@ -104,9 +148,13 @@ class Spec:
         """Whether an output path is owned, kept by hand or skipped."""
         return self.keeps(path) or self.owns(path) or self.skips(paths.join(self.output, path))
 
+    def reserves(self, path: str) -> bool:
+        """Whether a path from the root holds declarations or records."""
+        return paths.is_reserved(path) or (self.extends is not None and paths.in_base(path))
+
     def skips(self, path: str) -> bool:
         """Whether a path from the root, at or below the output, is none of the tool's business."""
         inside = paths.below(path, self.output)
-        if paths.is_clutter(inside) or paths.is_reserved(path):
+        if paths.is_clutter(inside) or self.reserves(path):
             return True
         return bool(self.ignore.patterns) and any(map(self.ignore.matches, (inside, *paths.parents(inside))))

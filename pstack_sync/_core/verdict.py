@@ -1,6 +1,6 @@
 """Whether everything in a port is explained by the pin and the deltas."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from pstack_sync._core import baselines, lock
@@ -9,7 +9,7 @@ from pstack_sync._core.last_sync import Records, read_records
 from pstack_sync._core.merge import markers
 from pstack_sync._core.notices import notices
 from pstack_sync._core.render import Rendered, render_once
-from pstack_sync._core.snapshot import Snapshot, read_snapshot
+from pstack_sync._core.snapshot import OF_UPSTREAM, Snapshot, Vendored, read_snapshot
 from pstack_sync._core.spec import Spec
 from pstack_sync._values import paths
 from pstack_sync._values.errors import ConfigError
@@ -29,16 +29,11 @@ class Verdict(NamedTuple):
 
 
 def judge(spec: Spec, reader: Reader, memo: Memo) -> Verdict:
-    records = read_records(reader, memo)
-    if reader.read(paths.PROOF) is None and not reader.walk(paths.SNAPSHOT, paths.is_clutter):
-        raise ConfigError("There is no snapshot to verify against yet. Run sync-upstream first.")
     snapshot, tampering = read_snapshot(spec.pin, reader, memo)
     if snapshot is None:
-        spec = spec.knowing(records.upstream())
-        entries = [Entry(path, None, FileClass.UNEXPLAINED) for path in sorted(present(spec, reader))]
-        return Verdict(spec, tuple(entries), (*tampering, *_moved_pin(spec, records)))
+        return untraceable(spec, OF_UPSTREAM, tampering, reader, memo)
 
-    spec = spec.knowing(snapshot.files)
+    spec, records = spec.knowing(snapshot.files), read_records(reader, memo)
     rendered = render_once(spec, snapshot, memo)
     found = survey(spec, rendered, records, reader)
     if not rendered.findings and all(entry.file_class is FileClass.EXCLUDED for entry in found.entries):
@@ -57,6 +52,18 @@ def judge(spec: Spec, reader: Reader, memo: Memo) -> Verdict:
     return Verdict(spec, found.entries, findings, notices(spec, snapshot, rendered, records, memo), snapshot, rendered)
 
 
+def untraceable(spec: Spec, copy: Vendored, tampering: Sequence[Finding], reader: Reader, memo: Memo) -> Verdict:
+    """Of a port in which that copy is not authentic."""
+    records = read_records(reader, memo)
+    if reader.read(copy.proof) is None and not any(
+        reader.walk(it, paths.is_clutter) for it in {paths.SNAPSHOT, copy.folder}
+    ):
+        raise ConfigError("There is no snapshot to verify against yet. Run sync-upstream first.")
+    spec = spec.knowing(records.upstream())
+    entries = [Entry(path, None, FileClass.UNEXPLAINED) for path in sorted(present(spec, reader))]
+    return Verdict(spec, tuple(entries), (*tampering, *_moved_pin(spec, records)))
+
+
 def _open_merge(differences: Iterable[Difference]) -> tuple[Finding, ...]:
     """The output is then meant to differ from the render."""
     return (Finding(Code.OPEN_MERGE, None, markers.OPEN), *markers.left_in(differences))
@@ -66,8 +73,8 @@ def _moved_pin(spec: Spec, records: Records) -> Iterator[Finding]:
     """Or a lock that cannot be read, which on a disk with no modes is why the snapshot seems wrong."""
     if records.lock is None:
         yield _rebuild(records)
-    elif records.lock.commit != spec.pin.rev:
-        message = f"The pin is {spec.pin.rev[:7]}, and the lock is for another commit. Run sync-upstream."
+    elif records.lock.followed != spec.followed.rev:
+        message = f"The pin is {spec.followed.rev[:7]}, and the lock is for another commit. Run sync-upstream."
         yield Finding(Code.OUTDATED, paths.LOCK, message)
 
 

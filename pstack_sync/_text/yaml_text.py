@@ -2,7 +2,7 @@
 
 import copy
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 import yaml
@@ -49,7 +49,7 @@ class YamlText:
         lines = "".join(f"{bare(key)}: {bare(value)}\n" for key, value in pairs)
         return self._lines_after(last, name.start_mark.column, lines)
 
-    def inserting(self, listed: yaml.SequenceNode, index: int, items: Sequence[Mapping[str, Any]]) -> Edit:
+    def inserting(self, listed: yaml.SequenceNode, index: int, items: Sequence[object]) -> Edit:
         """After an item of a list."""
         if listed.flow_style:
             end = self._end(listed.value[index])

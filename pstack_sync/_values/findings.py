@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from pstack_sync._values.errors import FORMAT
+from pstack_sync._values.paths import in_base
 
 
 class Code(StrEnum):
@@ -51,6 +52,7 @@ class Code(StrEnum):
     UNCHECKED = "unchecked"
     ACCIDENT = "accident"
     EQUIVALENT = "equivalent"
+    BASE = "base"
 
 
 class FileClass(StrEnum):
@@ -70,6 +72,15 @@ class Place:
 
     def __str__(self) -> str:
         return self.file if self.line is None else f"{self.file}:{self.line}"
+
+    @property
+    def inherited(self) -> bool:
+        """Whether what is declared here is the base's."""
+        return in_base(self.file)
+
+    @property
+    def owner(self) -> str:
+        return "base" if self.inherited else "port"
 
 
 @dataclass(frozen=True)

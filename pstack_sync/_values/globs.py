@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
-from pstack_sync._values.paths import parents
+from pstack_sync._values.paths import ADDED, parents
 
 _TOKEN = re.compile(r"\\[*!\\]|(?:(?<=/)|^)\*\*/|\*\*|\*|.", re.S)
 _WILD = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*"}
@@ -52,6 +52,8 @@ def _compile(glob: str) -> _Pattern:
     if first is None:
         return _Pattern(glob.startswith("!"), prefix, None)
     source = "".join(_WILD.get(token) or re.escape(token[-1]) for token in tokens)
+    # A rule for upstream's text would otherwise reach the base's own files too, which it does not in the base.
+    source = source if glob.startswith(("!", ADDED)) else f"(?!{ADDED}){source}"
     return _Pattern(glob.startswith("!"), prefix, re.compile(source, re.S))
 
 

@@ -8,12 +8,16 @@ DELTAS = "deltas"
 PORT_FILE = "deltas/port.yaml"
 SNAPSHOT = "vendor/upstream"
 PROOF = "vendor/upstream.proof"
+BASE = "vendor/base"
+BASE_PROOF = "vendor/base.proof"
 BASELINES = "baselines"
 LOCK = "baselines/lock.json"
 ACCEPTED = "baselines/accepted.json"
 STATE = ".pstack-sync"
 JOURNAL = ".pstack-sync/journal.json"
 MERGE = ".pstack-sync/merge.json"
+ADDED = "base://"
+"""With its output path, what stands for an upstream path where the base adds a file. No real path has `//`."""
 
 _RESERVED = tuple(f"{path}/" for path in (DELTAS, SNAPSHOT, PROOF, BASELINES, STATE))
 _CLUTTER = frozenset({"node_modules", ".git", ".DS_Store"})
@@ -53,6 +57,11 @@ def is_safe(path: str) -> bool:
 def is_reserved(path: str) -> bool:
     """Whether a path from the root is the maintainer's declarations or the tool's records."""
     return f"{path.casefold()}/".startswith(_RESERVED)
+
+
+def in_base(path: str) -> bool:
+    """Whether a path from the root is the vendored base's. Only a port that extends another reserves those."""
+    return f"{path.casefold()}/".startswith((f"{BASE}/", f"{BASE_PROOF}/"))
 
 
 def is_clutter(path: str) -> bool:

@@ -35,11 +35,15 @@ def violations(path: str, document: Any, schema: str) -> Iterator[tuple[Place, s
     rules = json.loads(schema_text(schema))
     # A value of the wrong type breaks other rules too, so each value gets only its first.
     first: dict[_Steps, ValidationError] = {}
+    required: dict[_Steps, list[str]] = {}
     for error in _Validator(rules).iter_errors(document):
-        first.setdefault(tuple(error.absolute_path), error)
+        first.setdefault(steps := tuple(error.absolute_path), error)
+        required.setdefault(steps, []).extend(error.validator_value if error.validator == "required" else ())
     for steps, error in first.items():
         if error.validator in ("required", "additionalProperties"):
-            yield from ((place, what, steps) for place, what in _of_keys(error.instance, error.schema))
+            # The file as a whole may need a key only on a condition.
+            definition = error.schema if steps else rules | {"required": dict.fromkeys(required[steps])}
+            yield from ((place, what, steps) for place, what in _of_keys(error.instance, definition))
         else:
             place, name = _locate(path, document, steps)
             yield place, f"{name} {_of_value(str(error.validator), error.instance, error.schema)}", steps

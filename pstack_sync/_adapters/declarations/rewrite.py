@@ -1,14 +1,12 @@
-"""Changes to the maintainer's files that disturb nothing else in them. Each is checked by reading the result."""
+"""Changes to a delta file that disturb nothing else in them. Each is checked by reading the result."""
 
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
 import yaml
 
-from pstack_sync._adapters.declarations.document import pairs, read_document, read_nodes
-from pstack_sync._adapters.declarations.settings import relative
+from pstack_sync._adapters.declarations.document import pairs, read_document
 from pstack_sync._core.deltas.delta import Entry
 from pstack_sync._text.edits import Edit
 from pstack_sync._text.yaml_text import YamlText
@@ -41,7 +39,7 @@ def with_entries_changed(
         now = {index + sum(len(added[at]) for at in added if at < index): keys for index, keys in changed.items()}
         yield from text.removing(listed(text), {index for index, keys in now.items() if keys is None})
         for index, keys in now.items():
-            yield from _rekeyed(path, text, listed(text).value[index], keys or {})
+            yield from rekeyed(path, text, listed(text).value[index], keys or {})
 
     def edited(text: YamlText) -> bytes:
         if any(added.values()):
@@ -58,14 +56,14 @@ def with_entries_changed(
     nodes = listed(YamlText(file.data)).value
     ranges = [(nodes[index].start_mark.index, nodes[index].end_mark.index) for index in {*changed, *added}]
     names = ", ".join(before[section][at].get("id") or before[section][at]["text"] for at in {**changed, **added})
-    return _checked(path, file, edited, is_right, lambda at: any(a <= at < b for a, b in ranges), f"rewrite {names}")
+    return checked(path, file, edited, is_right, lambda at: any(a <= at < b for a, b in ranges), f"rewrite {names}")
 
 
 def _lists_kept(entry: Entry, keys: Entry) -> Entry:
     return {key: [it] if isinstance(entry.get(key), list) and isinstance(it, str) else it for key, it in keys.items()}
 
 
-def _rekeyed(path: str, text: YamlText, mapping: yaml.MappingNode, keys: Entry) -> Iterator[Edit]:
+def rekeyed(path: str, text: YamlText, mapping: yaml.MappingNode, keys: Entry) -> Iterator[Edit]:
     """A new key takes the line of one that goes."""
     held = pairs(path, mapping)
     going = [key for key in held if keys.get(key, "") is None]
@@ -82,32 +80,7 @@ def _rekeyed(path: str, text: YamlText, mapping: yaml.MappingNode, keys: Entry) 
         yield text.adding(mapping, [(key, keys[key]) for key in coming[len(going) :]])
 
 
-def with_mounts(path: str, file: File, mounts: Mapping[str, str]) -> File:
-    """`port.yaml` with exactly these mounts. Those that it has already keep their lines."""
-    before = read_document(path, file)
-    typed = {relative(source, path): source for source in before["mount"]}
-    same = {source for source in typed if relative(before["mount"][typed[source]], path) == mounts.get(source)}
-    wanted = {
-        typed.get(source, source): before["mount"][typed[source]] if source in same else target or "."
-        for source, target in mounts.items()
-    }
-
-    def edits(text: YamlText) -> Iterator[Edit]:
-        mapping = pairs(path, text.root)["mount"][1]
-        assert isinstance(mapping, yaml.MappingNode)
-        gone = {index for index, (name, _) in enumerate(mapping.value) if name.value in before["mount"].keys() - wanted}
-        yield from text.removing(mapping, gone)
-        for source, (name, value) in pairs(path, mapping).items():
-            if wanted.get(source, value.value) != value.value:
-                yield from text.replacing(name, value, wanted[source])
-        yield text.adding(mapping, [pair for pair in wanted.items() if pair[0] not in before["mount"]])
-
-    what = f"mount {', '.join(f'{source} at {mounts[source]}' for source in mounts if source not in same)}"
-    expected = before | {"mount": wanted}
-    return _checked(path, file, lambda text: text.edited(edits(text)), lambda it: it == expected, lambda _: True, what)
-
-
-def _checked(
+def checked(
     path: str,
     file: File,
     edited: Callable[[YamlText], bytes],
@@ -123,22 +96,3 @@ def _checked(
                 return result
         text = YamlText(text.inlined(affected))
     raise ConfigError(f"{path}: cannot safely {what} in this file's layout. Do that by hand, and run it again.")
-
-
-def with_rev(path: str, file: File, rev: str) -> File:
-    """`port.yaml` with another pin. Only the 40 digits change."""
-    node = read_nodes(path, file)
-    for key in ("upstream", "rev"):
-        assert isinstance(node, yaml.MappingNode)
-        node = pairs(path, node)[key][1]
-    assert node is not None
-    expected = read_document(path, file)
-    expected["upstream"]["rev"] = rev
-    # The old id may stand in a comment too, so take the occurrence that changes the value.
-    for match in re.finditer(node.value.encode(), file.data):
-        moved = File(file.data[: match.start()] + rev.encode() + file.data[match.end() :], file.mode)
-        if read_document(path, moved) == expected:
-            return moved
-    raise ConfigError(
-        f"{path}:{node.start_mark.line + 1}: cannot rewrite rev. Save the file as UTF-8, with rev on one line."
-    )

@@ -2,7 +2,7 @@
 
 from pstack_sync._adapters.declarations.document import Map
 from pstack_sync._adapters.declarations.mistakes import Mistakes, read_checked
-from pstack_sync._core.spec import Pin, Spec
+from pstack_sync._core.spec import Extends, Pin, Spec
 from pstack_sync._values import paths
 from pstack_sync._values.errors import ConfigError
 from pstack_sync._values.files import File
@@ -17,28 +17,43 @@ def read_settings(path: str, file: File) -> Spec:
     if not isinstance(document, Map):
         mistakes.refuse()
     spoilt = mistakes.spoilt()
-    upstream = document["upstream"] if isinstance(document.get("upstream"), Map) else Map(path, 1)
-    if "url" in upstream and ("upstream", "url") not in spoilt:
-        with mistakes.at(upstream.place("url")):
-            refuse_unsafe_url(upstream["url"], f"{upstream.place('url')}: ")
+    followed = "extends" if "extends" in document else "upstream"
+    source = document[followed] if isinstance(document.get(followed), Map) else Map(path, 1)
+    if "url" in source and (followed, "url") not in spoilt:
+        with mistakes.at(source.place("url")):
+            refuse_unsafe_url(source["url"], f"{source.place('url')}: ")
     folders = set()
-    for folder in () if ("upstream", "paths") in spoilt else upstream.get("paths", ()):
-        with mistakes.at(upstream.place("paths")):
-            folders.add(relative(folder, upstream.place("paths")))
+    for folder in () if followed == "extends" or ("upstream", "paths") in spoilt else source.get("paths", ()):
+        with mistakes.at(source.place("paths")):
+            folders.add(relative(folder, source.place("paths")))
+    if followed == "extends":
+        with mistakes.at(document.place("extends")):
+            _check_extending(document)
     output = _output(document, mistakes)
     mounts = _mounts(document, output, mistakes)
     host = _host(document, mistakes)
     mistakes.refuse()
+    pin = Pin(source["url"], source["rev"].lower(), tuple(sorted(folders)), source.get("track"))
+    drop = [typed] if isinstance(typed := source.get("drop") or [], str) else typed
+    extends = Extends(pin, tuple(dict.fromkeys(drop)), source.place("drop"), mounts, bool(host))
     return Spec(
         "",
-        Pin(upstream["url"], upstream["rev"].lower(), tuple(sorted(folders)), upstream.get("track")),
+        Pin("", "", ()) if followed == "extends" else pin,
         output,
         mounts,
         ignore=Globs(tuple(glob.removesuffix("/") for glob in globs(document.get("ignore") or []))),
         host=host or DEFAULT_HOST,
         tested_with=dict(document.get("tested_with", {})),
         format=document["format"],
+        extends=extends if followed == "extends" else None,
     )
+
+
+def _check_extending(document: Map) -> None:
+    if "upstream" in document:
+        raise ConfigError(f"{document.place('upstream')}: a port that extends another has its pin. Delete upstream.")
+    if document.get("format") == 1:
+        raise ConfigError(f"{document.place('extends')}: extends came with format 2. Write `format: 2`.")
 
 
 def _host(document: Map, mistakes: Mistakes) -> str:
@@ -54,7 +69,7 @@ def _output(document: Map, mistakes: Mistakes) -> str:
     if "output" in document and ("output",) not in mistakes.spoilt():
         with mistakes.at(place := document.place("output")):
             output = relative(document["output"], place)
-            refuse_reserved(output, place)
+            refuse_reserved(output, place, "extends" in document)
             return output
     return "vendor/port"
 
@@ -65,10 +80,10 @@ def _mounts(document: Map, output: str, mistakes: Mistakes) -> dict[str, str]:
     spoilt = mistakes.spoilt()
     for typed in [typed for typed in declared if ("mount", typed) not in spoilt]:
         with mistakes.at(place := declared.place(typed)):
-            if (source := relative(typed, place)) in mounts:
+            if (source := mount_source(typed, place)) in mounts:
                 raise ConfigError(f"{place}: {source} is mounted twice. Delete one.")
             mounts[source] = relative(declared[typed], place)
-            refuse_reserved(paths.join(output, mounts[source]), place)
+            refuse_reserved(paths.join(output, mounts[source]), place, "extends" in document)
     return mounts
 
 
@@ -84,6 +99,11 @@ def relative(typed: str, place: Place | str) -> str:
     return path
 
 
-def refuse_reserved(path: str, place: Place) -> None:
-    if paths.is_reserved(path):
+def mount_source(typed: str, place: Place | str) -> str:
+    inside = typed.removeprefix(paths.ADDED)
+    return typed.removesuffix(inside) + relative(inside, place)
+
+
+def refuse_reserved(path: str, place: Place, extending: bool = False) -> None:
+    if paths.is_reserved(path) or (extending and paths.in_base(path)):
         raise ConfigError(f"{place}: {path} holds the port's declarations or records, not output. Choose another path.")

@@ -9,8 +9,8 @@ from pstack_sync._core.deltas.delta import Entry
 from pstack_sync._text import yaml_nodes
 from pstack_sync._text.yaml_text import YamlText
 from pstack_sync._text.yaml_values import to_yaml
-from pstack_sync._values.errors import LimitError, PortError
-from pstack_sync._values.files import File
+from pstack_sync._values.errors import ConfigError, LimitError, PortError
+from pstack_sync._values.files import File, Reader, Writes
 
 
 def topic_text(entries: Sequence[Entry]) -> str:
@@ -38,9 +38,14 @@ def _is_within_limits(data: bytes) -> bool:
     return True
 
 
+def delta_ids(path: str, file: File) -> list[str]:
+    """In the file's order, which is not that in which they apply if one takes the place of the base's."""
+    return [entry["id"] for entry in read_document(path, file)["deltas"]]
+
+
 def with_deltas_changed(path: str, file: File, changed: Mapping[str, Entry | None]) -> File:
     """The file with new values for some keys of some deltas, by id. None deletes a delta."""
-    ids = [entry["id"] for entry in read_document(path, file)["deltas"]]
+    ids = delta_ids(path, file)
     return with_entries_changed(path, file, "deltas", {ids.index(it): changed[it] for it in ids if it in changed}, {})
 
 
@@ -58,3 +63,19 @@ def append_deltas(path: str, file: File, entries: Sequence[Entry]) -> File | Non
         longer = File(rest + added.replace("\n", "\r\n" if b"\r\n" in rest else "\n").encode(), file.mode)
         return longer if read_document(path, longer) == before | {"deltas": list(entries)} else None
     return None
+
+
+def appended(disk: Reader, path: str, entries: Sequence[Entry], exactly: bool) -> Writes:
+    """Without `exactly`, what one file cannot hold goes into others that are read next."""
+    file = disk.read(path)
+    try:
+        if file is None:
+            files = topic_files(path.rpartition(".")[0], entries)
+            return {path: next(iter(files.values()))} if len(files) == 1 else files
+        if longer := append_deltas(path, file, entries):
+            return {path: longer}
+        if exactly:
+            raise ConfigError(f"{path} cannot take more deltas in its layout, or at its size. Name another with --to.")
+        return topic_files(f"{path.rpartition('.')[0]}_recorded", entries)
+    except UnicodeEncodeError:
+        raise ConfigError("A file's name or the reason is not UTF-8, so YAML cannot hold it. Rename it.") from None

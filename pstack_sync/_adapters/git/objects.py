@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pstack_sync._adapters.git.process import GitError, run
 from pstack_sync._core import proof
+from pstack_sync._core.proof import Wanted
 from pstack_sync._core.snapshot import Snapshot
 from pstack_sync._values import limits
 from pstack_sync._values.files import File
@@ -38,25 +39,28 @@ def read_objects(repository: Path, names: Iterable[str], bare: bool = True) -> d
     return found
 
 
-def read_snapshot(repository: Path, rev: str, folders: Sequence[str]) -> Snapshot:
+def read_snapshot(repository: Path, rev: str, folders: Sequence[str], only_these: Wanted | None = None) -> Snapshot:
+    owner = proof.owner_of(only_these)
     only = [folder or "." for folder in folders]
     rows = run(repository, HERE, "--literal-pathspecs", "ls-tree", "-r", "-t", "-l", "-z", rev, "--", *only).split(
         b"\0"
     )[:-1]
-    limits.enforce(len(rows), limits.FILES, "files and folders", "Upstream")
+    limits.enforce(len(rows), limits.FILES, "files and folders", owner)
     wanted: set[str] = set()
     total = 0
     for row in rows:
         description, _, name = row.partition(b"\t")
         _, kind, oid, size = description.decode().split()
+        if kind == "blob" and only_these and not only_these(os.fsdecode(name)):
+            continue
         if size.isdigit():
             total += int(size)
-            limits.enforce(int(size), limits.FILE_BYTES, "bytes", f"Upstream's {os.fsdecode(name)}")
+            limits.enforce(int(size), limits.FILE_BYTES, "bytes", f"{owner}'s {os.fsdecode(name)}")
         if kind != "commit":
             wanted.add(oid)
-    limits.enforce(total, limits.TREE_BYTES, "bytes", "Upstream")
+    limits.enforce(total, limits.TREE_BYTES, "bytes", owner)
     found = read_objects(repository, [rev, f"{rev}^{{tree}}", *wanted])
-    listing = proof.list_commit(rev, folders, found)
+    listing = proof.list_commit(rev, folders, found, only_these)
     files = {path: File(found[blob], mode) for path, (mode, blob) in listing.files.items()}
     for path, file in files.items():
         if file.blob != listing.files[path][1]:

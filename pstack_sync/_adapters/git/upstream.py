@@ -13,7 +13,7 @@ from platformdirs import user_cache_path
 from pstack_sync._adapters.git import objects
 from pstack_sync._adapters.git.process import GitError, Progress, run, silent, transfer
 from pstack_sync._adapters.workspace.transaction import locked
-from pstack_sync._core.proof import ProofError
+from pstack_sync._core.proof import ProofError, Wanted
 from pstack_sync._core.snapshot import Snapshot
 from pstack_sync._values.errors import ConfigError, UpstreamError
 from pstack_sync._values.urls import is_local, redact, refuse_unsafe_url
@@ -25,6 +25,8 @@ _BRANCHES = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*", "+refs/re
 
 
 class Upstream:
+    noun, option = "upstream", "--upstream"
+
     def __init__(self, url: str, base: Path, progress: Progress = silent) -> None:
         """A relative path is taken from `base`."""
         refuse_unsafe_url(url)
@@ -35,13 +37,13 @@ class Upstream:
         self._home = cache / hashlib.sha256(os.fsencode(redact(self.url))).hexdigest()[:16]
         self._has_history = False
 
-    def snapshot(self, rev: str, folders: Sequence[str]) -> Snapshot:
+    def snapshot(self, rev: str, folders: Sequence[str], wanted: Wanted | None = None) -> Snapshot:
         def work(repository: Path, new: bool) -> Snapshot:
             if not new:
                 with suppress(GitError):
-                    return objects.read_snapshot(repository, rev, folders)
+                    return objects.read_snapshot(repository, rev, folders, wanted)
             self._fetch_commit(repository, rev)
-            return objects.read_snapshot(repository, rev, folders)
+            return objects.read_snapshot(repository, rev, folders, wanted)
 
         return self._in_cache(work)
 
@@ -90,7 +92,8 @@ class Upstream:
                 result = work(rebuilt, True)
             except (GitError, ProofError) as error:
                 raise UpstreamError(
-                    f"Cannot read upstream {self.shown}: {error}. Check the address, or name a mirror with --upstream."
+                    f"Cannot read {self.noun} {self.shown}: {error}. "
+                    f"Check the address, or name a mirror with {self.option}."
                 ) from None
             shutil.rmtree(repository, ignore_errors=True)
             rebuilt.rename(repository)
@@ -114,7 +117,7 @@ class Upstream:
             if not objects.commit_id(repository, rev):
                 raise UpstreamError(
                     f"{self.shown} has no commit {rev}. If a force-push removed it, name a mirror that has it "
-                    "with --upstream, or move the pin with update."
+                    f"with {self.option}, or move the pin with update."
                 ) from None
 
     def _fetch_history(self, repository: Path) -> None:
@@ -125,6 +128,12 @@ class Upstream:
                 raise
             self._fetch(repository, ["--prune", *_deepen(repository)], *_BRANCHES)
         self._has_history = True
+
+
+class BaseRepository(Upstream):
+    """That of the port which is extended."""
+
+    noun, option = "the base", "--base"
 
 
 def _deepen(repository: Path) -> list[str]:

@@ -90,7 +90,7 @@ def check_port(reader: Reader, memo: Memo) -> Checked:
     if not scans:
         raise ConfigError("The output holds no text to check. Run sync-upstream first.")
     used = {allowance for found in scans for allowance in found.used}
-    stale = [piisms.stale_allowance(allowance) for allowance in spec.allow if allowance not in used]
+    stale = [piisms.stale_allowance(it) for it in spec.allow if it not in used and not it.place.inherited]
     findings = (
         *[finding for found in scans for finding in found.findings],
         *stale,

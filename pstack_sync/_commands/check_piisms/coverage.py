@@ -22,7 +22,7 @@ def shipped_paths(spec: Spec, reader: Reader, memo: Memo) -> tuple[set[str], lis
     if not spec.output:
         vendored = [paths.below(at, paths.SNAPSHOT) for at in reader.walk(paths.SNAPSHOT, paths.is_clutter)]
         spec = spec.knowing({*records.upstream(), *vendored})
-    skip = Clutter(spec.output, paths.is_reserved)
+    skip = Clutter(spec.output, spec.reserves)
     written = [paths.below(at, spec.output) for at in records.outputs() if paths.within(at, spec.output)]
     return present(spec, reader, skip).union(written), sorted(filter(spec.owns, skip.installed))
 

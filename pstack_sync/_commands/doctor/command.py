@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from pstack_sync._adapters.declarations import load_settings, load_spec
+from pstack_sync._adapters.declarations import load_own, load_settings, load_spec
 from pstack_sync._adapters.declarations.hosts import checked_as, typed_host
 from pstack_sync._adapters.hosts import adapter_for
 from pstack_sync._adapters.hosts.package import Agent, Package, Skill
@@ -65,7 +65,7 @@ def port_package(start: Path) -> tuple[Path, frozenset[str] | None]:
     if find_root(start.resolve()) is None:
         return start, None
     folder = open_port(start)
-    output = load_spec(folder, Memo()).output
+    output = load_own(folder, Memo()).output
     if folder.executables is None:
         return folder.root / output, None
     return folder.root / output, frozenset(

@@ -38,7 +38,9 @@ def build_report(folder: Folder, against: str | None = None, source: Source | No
     own = {it.path: it.deltas for it in verdict.entries if it.file_class is FileClass.PI_ONLY and it.path not in made}
     kept, unread = hand_kept(folder, spec.output, own)
     shipped = {**made, **kept}
-    translations = {path: translation(item) for path, item in shipped.items() if item.file != item.original}
+    translations = {
+        path: translation(item) for path, item in shipped.items() if item.addition or item.file != item.original
+    }
     files, deltas = _file_rows(verdict), _delta_rows(verdict)
     piisms = None
     with suppress(ConfigError):
@@ -91,9 +93,10 @@ def _delta_rows(verdict: Verdict) -> list[DeltaRow]:
         for delta, old, new in fidelity.edited_words(item):
             taken[delta] += Words(*word_changes(old, new))
     hits: dict[str, dict[str, int]] = {it.id: dict(rendered.matches[it.id]) if rendered else {} for it in deltas}
+    adds = {delta.id for delta in verdict.spec.adds()}
     for entry in verdict.entries:
         if entry.upstream is None:
-            for delta in entry.deltas:
+            for delta in [name for name in entry.deltas if name in adds]:
                 hits[delta][entry.path] = 1
     return [DeltaRow(delta, hits[delta.id], taken[delta.id]) for delta in deltas]
 
@@ -109,7 +112,8 @@ def _flags(path: str, diff: Diff) -> Iterator[Flag]:
 
 def _plugin(spec: Spec, entry: Entry) -> str:
     tops = [top or "upstream" for top in spec.pin.paths if entry.upstream and paths.within(entry.upstream, top)]
-    return tops[0] if tops else "the port's own"
+    added_by_base = any(spec.delta(name).inherited for name in entry.deltas[:1]) or entry.path.startswith(paths.ADDED)
+    return tops[0] if tops else "the base's own" if added_by_base else "the port's own"
 
 
 def _part(entry: Entry) -> str:

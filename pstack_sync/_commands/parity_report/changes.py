@@ -17,6 +17,7 @@ from pstack_sync._values.files import File, Mode
 
 class Cause(StrEnum):
     UPSTREAM = "upstream"
+    BASE = "base"
     DELTA = "delta"
     MERGE = "merge"
     SETTINGS = "settings"
@@ -134,8 +135,11 @@ def compared(
 
 
 def translation(item: Shipped) -> Diff:
-    """A shipped file against upstream's. All of a Pi-only file is one change."""
-    if item.original is None:
+    """A shipped file against upstream's. All of a Pi-only file is one change.
+
+    One that the base adds and the port edits is shown against the base's.
+    """
+    if item.original is None or (item.addition and item.file == item.original):
         return compared(item.path, None, item.file, deltas=item.deltas())
     changes = [Change(*it) for it in provenance.phrases(item)] if item.file.data != item.original.data else []
     return Diff.of(item.path, item.original, item.file, changes, flags=True)

@@ -58,7 +58,13 @@ def format_for(asked: str | None, output: Path | None) -> str:
 
 
 def parity_report(
-    start: Path, asked: str | None, typed: str | None, against: str | None, summary: bool, upstream: str | None
+    start: Path,
+    asked: str | None,
+    typed: str | None,
+    against: str | None,
+    summary: bool,
+    upstream: str | None,
+    base: str | None = None,
 ) -> ReportResult:
     output = Path(typed) if typed else None
     page_format = format_for(asked, output)
@@ -66,7 +72,7 @@ def parity_report(
     if summary and page_format != "md":
         raise ConfigError("--summary is a kind of Markdown. Leave it out, or pass --format md.")
     folder = open_port(start)
-    report = build_report(folder, against, source_from(start, upstream, lambda _: None))
+    report = build_report(folder, against, source_from(start, upstream, lambda _: None, base))
     result = ReportResult(
         findings=tuple(report.findings),
         notices=tuple(report.notices),
@@ -88,4 +94,4 @@ def parity_report(
 
 def _is_the_ports(report: Report, at: str) -> bool:
     shipped = report.rendered.files if report.rendered else {}
-    return paths.is_reserved(at) or any(at == paths.join(report.spec.output, path) for path in shipped)
+    return report.spec.reserves(at) or any(at == paths.join(report.spec.output, path) for path in shipped)

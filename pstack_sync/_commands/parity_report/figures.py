@@ -49,7 +49,11 @@ class DeltaRow:
     def as_json(self) -> dict[str, object]:
         keys = {key: getattr(self.delta, key) for key in ("id", "kind", "purpose", "reason")}
         counted = {"hits": self.total, "words_removed": self.words.removed, "words_added": self.words.added}
-        return keys | {"declared": str(self.delta.place), "files": dict(self.hits)} | counted
+        return (
+            keys
+            | {"owner": self.delta.place.owner, "declared": str(self.delta.place), "files": dict(self.hits)}
+            | counted
+        )
 
 
 @dataclass(frozen=True)

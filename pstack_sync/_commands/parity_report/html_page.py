@@ -63,7 +63,8 @@ def parity_html(report: Report) -> Iterator[str]:
         "classes": list(FileClass),
         "class_of": {row.entry.path: row.entry.file_class for row in report.files},
         "acts_on": acts_on,
-        "output_path": {row.entry.upstream or row.entry.path: row.entry.path for row in report.files},
+        "output_path": {row.entry.upstream or row.entry.path: row.entry.path for row in report.files}
+        | {path: item.path for path, item in (report.rendered.by_upstream() if report.rendered else {}).items()},
         "deltas": {name: rows[name] for name in report.unreviewed} | rows,
         "name_on_disk": name_on_disk,
         "hunks": hunks,

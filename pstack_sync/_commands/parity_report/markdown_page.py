@@ -98,15 +98,19 @@ def _inventory(report: Report) -> Iterator[Section]:
             ],
             folded=True,
         )
-    yield table(
-        "## Every delta",
-        ["Delta", "Kind", "Purpose", "Hits", "Declared", "Reason"],
-        [
-            (it.delta.id, it.delta.kind, it.delta.purpose, count(report, it.total), it.delta.place, it.delta.reason)
-            for it in report.deltas
-        ],
-        folded=True,
-    )
+    own = [it for it in report.deltas if not it.delta.inherited]
+    theirs = [it for it in report.deltas if it.delta.inherited]
+    lists = {"The port's own deltas": own, "The base's deltas": theirs} if report.base else {"Every delta": own}
+    for title, rows in lists.items():
+        yield table(
+            f"## {title}",
+            ["Delta", "Kind", "Purpose", "Hits", "Declared", "Reason"],
+            [
+                (it.delta.id, it.delta.kind, it.delta.purpose, count(report, it.total), it.delta.place, it.delta.reason)
+                for it in rows
+            ],
+            folded=True,
+        )
     # Identical files come last, so that they are the first to be left out.
     files = sorted(report.files, key=lambda row: row.entry.file_class is FileClass.IDENTICAL)
     yield table(

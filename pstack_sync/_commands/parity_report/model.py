@@ -96,7 +96,20 @@ class Report:
     def delta_counts(self) -> dict[str, int]:
         deltas = self.spec.deltas
         counts = {purpose: sum(delta.purpose == purpose for delta in deltas) for purpose in ("host", "policy")}
-        return counts | {"unreviewed": sum(delta.reason.startswith(UNREVIEWED) for delta in deltas)}
+        return counts | {"unreviewed": sum(delta.reason.startswith(UNREVIEWED) for delta in self.spec.own())}
+
+    @property
+    def base(self) -> dict[str, Any] | None:
+        spec = self.spec
+        if not spec.extends:
+            return None
+        return {
+            "url": redact(spec.followed.url),
+            "commit": spec.followed.rev,
+            "inherited": len(spec.deltas) - len(spec.own()),
+            "dropped": list(spec.dropped()),
+            "replaced": [delta.id for delta in spec.own() if delta.id in spec.base_ids()],
+        }
 
     @property
     def most_removed(self) -> list[DeltaRow]:
@@ -127,6 +140,7 @@ class Report:
             "against": self.since.as_json() if self.since else None,
             "caveat": CAVEAT,
             "sources": {"url": self.url, "commit": spec.pin.rev, "versions": self.versions, "hosts": spec.tested_with},
+            "base": self.base,
             "counts": self.total.counts,
             "overrides": self.total.overrides,
             "delta_counts": self.delta_counts,

@@ -21,7 +21,7 @@ def unreviewed(
     rows: Sequence[DeltaRow], reader: Reader, upstream: Tree | None, output: Tree
 ) -> Mapping[str, Unreviewed]:
     """By id, the largest effect first."""
-    rows = [row for row in rows if row.delta.reason.startswith(UNREVIEWED)]
+    rows = [row for row in rows if row.delta.reason.startswith(UNREVIEWED) and not row.delta.inherited]
     places = {
         entry["id"]: entry.place("reason")
         for topic in {row.delta.place.file for row in rows}

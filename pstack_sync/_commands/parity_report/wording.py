@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 UNKNOWN = "unknown"
 _AGENTS = {
     Cause.UPSTREAM: "upstream",
+    Cause.BASE: "the base",
     Cause.DELTA: "a delta",
     Cause.MERGE: "a merge",
     Cause.SETTINGS: "the settings",
@@ -46,6 +47,9 @@ def standing(report: Report) -> Iterator[str]:
         yield f"The figures are for what should be on disk. Files that differ from that: {len(report.on_disk):,}."
     overrides = f"; {plural(report.total.overrides, 'whole-file override')}" if report.rendered else ""
     yield f"{plural(len(report.deltas), 'delta')}: {deltas['host']:,} host, {deltas['policy']:,} policy{overrides}."
+    if (base := report.base) and report.spec.base:
+        replacing = f"replace {len(base['replaced']):,} of the base's, and {len(base['dropped']):,} are dropped"
+        yield f"{base['inherited']:,} of them are the base's. The port's own {len(report.spec.own()):,} {replacing}."
     if deltas["unreviewed"]:
         yield f"Reasons still marked for review: {deltas['unreviewed']:,}."
     if report.rendered:
@@ -61,11 +65,21 @@ def standing(report: Report) -> Iterator[str]:
         _, differences, unproven = map(len, report.ledger.values())
         total = plural(len(report.spec.capabilities), "capability", "capabilities")
         yield f"{total}: {plural(differences, 'host difference')}, {unproven:,} without evidence."
+    if any(it.place.inherited for it in report.spec.capabilities):
+        yield "The base's evidence is in its own repository, and was not looked for."
 
 
 def sources(report: Report) -> list[tuple[str, str]]:
     hosts = [(f"Tested with {name}", version) for name, version in report.spec.tested_with.items()]
-    return [("Upstream", report.url), ("Commit", report.spec.pin.rev), *report.versions.items(), *hosts]
+    base = [("Base", it["url"]), ("Base's commit", it["commit"])] if (it := report.base) else []
+    base += [(f"Base's deltas {fate}", ", ".join(it[fate])) for fate in ("dropped", "replaced") if it and it[fate]]
+    return [
+        *base,
+        ("Upstream", report.url or UNKNOWN),
+        ("Commit", report.spec.pin.rev or UNKNOWN),
+        *report.versions.items(),
+        *hosts,
+    ]
 
 
 def group_figures(report: Report, group: Group) -> list[str]:
@@ -100,6 +114,7 @@ def since_summary(report: Report) -> list[str]:
     }
     old, new = since.pin or (None, None)
     lines = [f"The pin moved from {old[:7]} to {new[:7]}." if old else "That commit has no lock."] if new else []
+    lines += [f"The base moved from {found.bases[0][:7]} to {found.bases[1][:7]}."] if found.bases else []
     lines += [found.unknown] if found.unknown else []
     for title, items in tallies.items():
         if items:
@@ -124,7 +139,9 @@ def cause(change: Change) -> str:
 def _named(cause: Cause, deltas: Sequence[str]) -> str:
     if not deltas or cause is Cause.HAND:
         return _AGENTS[cause]
-    joint = {Cause.UPSTREAM: "upstream, through", Cause.MERGE: "a merge with"}.get(cause, "the delta")
+    joint = {Cause.UPSTREAM: "upstream, through", Cause.BASE: "the base, through", Cause.MERGE: "a merge with"}.get(
+        cause, "the delta"
+    )
     return f"{joint} {', '.join(deltas)}"
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from pstack_sync._adapters.declarations.revisions import with_keys
-from pstack_sync._commands.record.naming import NamedDraft, Naming, appended
+from pstack_sync._adapters.declarations.write import appended
+from pstack_sync._commands.record.naming import NamedDraft, Naming
 from pstack_sync._commands.record.retire import without
 from pstack_sync._commands.record.sources import edit_sources
 from pstack_sync._core.classify import Difference
@@ -59,7 +60,7 @@ def declarations_for(
     overridden = derive(pairs, draft, {path for path in pairs if shipped[path].steps})
 
     sources, changed = edit_sources(spec, added, draft)
-    for delta in [delta for delta in spec.deltas if not delta.adds_files]:
+    for delta in [delta for delta in spec.own() if not delta.adds_files]:
         changed[delta.id] = without(delta, rendered, {*dropped, *(overridden if delta.edits_content else ())})
     written |= {**sources, **draft.sources, **with_keys(disk, spec, changed)}
     if draft.entries:
@@ -73,7 +74,7 @@ def _override_source(spec: Spec, item: Shipped, edited: File) -> str | None:
     """The override's source, if it alone decides the bytes, now and after the edit."""
     acted = [spec.delta(delta) for delta in item.deltas()]
     last = next((delta for delta in reversed(acted) if delta.edits_content), None)
-    if not (last and last.replaces_whole) or sum(last.top in delta.sources for delta in spec.deltas) > 1:
+    if not last or not last.replaces_whole or last.inherited or sum(last.top in it.sources for it in spec.deltas) > 1:
         return None
     later = [delta for delta in spec.deltas[spec.deltas.index(last) + 1 :] if delta.files.matches(item.upstream or "")]
     return last.top if translate(edited, later)[0].data == edited.data else None
@@ -82,7 +83,9 @@ def _override_source(spec: Spec, item: Shipped, edited: File) -> str | None:
 def _as_of(topic: str, spec: Spec, item: Shipped, now: File, edited: File) -> tuple[File, File]:
     """The same edit, on the text that the deltas up to the end of a file leave."""
     assert item.original
-    earlier = [it for it in spec.deltas if it.place.file <= topic and it.files.matches(item.upstream or "")]
+    first = spec.base_ids()
+    reaching = [it for it in spec.deltas if it.files.matches(item.upstream or "")]
+    earlier = [it for it in reaching if it.id in first or it.place.file <= topic]
     then = translate(item.original, earlier)[0]
     base, ours, theirs = map(text_of, (now, edited, then))
     if now != item.file or base is None or ours is None or theirs in (None, base):

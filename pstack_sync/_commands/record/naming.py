@@ -8,14 +8,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from pstack_sync._adapters.declarations import is_topic
-from pstack_sync._adapters.declarations.write import append_deltas, topic_files
-from pstack_sync._core.deltas.delta import Entry
 from pstack_sync._core.derive.draft import Draft, short_name, slug
 from pstack_sync._core.render import Rendered
 from pstack_sync._core.spec import Spec
 from pstack_sync._values import paths
 from pstack_sync._values.errors import ConfigError, refuse_unknown
-from pstack_sync._values.files import Reader, Writes
+from pstack_sync._values.files import Reader
 
 PURPOSES = ("host", "policy")
 
@@ -56,7 +54,7 @@ class NamedDraft(Draft):
         ids = [delta.id for delta in spec.deltas]
         if naming.id in ids:
             raise ConfigError(f"--id {naming.id} is already used at {spec.delta(naming.id).place}. Choose another.")
-        super().__init__(reason, ids, taken_sources(disk, spec), naming.purpose)
+        super().__init__(reason, [*ids, *spec.dropped()], taken_sources(disk, spec), naming.purpose)
         self._asked, first = naming.id, min(edited, default="")
         self._mark = hashlib.sha256(os.fsencode(first)).hexdigest()[:4]
         self._label = f"{slug(short_name(first))}-{self._mark}"
@@ -72,23 +70,7 @@ class NamedDraft(Draft):
 
     def topic(self, spec: Spec) -> str:
         """New deltas edit what the others left, so their file is read after all that reach these files."""
-        last = max((it.place.file for it in spec.deltas if any(map(it.files.matches, self._upstream))), default="")
+        last = max((it.place.file for it in spec.own() if any(map(it.files.matches, self._upstream))), default="")
         stems = ("deltas/99-", last.rpartition("recorded")[0], f"{last.rpartition('.')[0]}_")
         names = (f"{stem}recorded_{number:02}-{self._label}.yaml" for stem in stems if stem for number in range(1, 100))
         return next(name for name in names if name >= last)
-
-
-def appended(disk: Reader, path: str, entries: Sequence[Entry], exactly: bool) -> Writes:
-    """Without `exactly`, what one file cannot hold goes into others that are read next."""
-    file = disk.read(path)
-    try:
-        if file is None:
-            files = topic_files(path.rpartition(".")[0], entries)
-            return {path: next(iter(files.values()))} if len(files) == 1 else files
-        if longer := append_deltas(path, file, entries):
-            return {path: longer}
-        if exactly:
-            raise ConfigError(f"{path} cannot take more deltas in its layout, or at its size. Name another with --to.")
-        return topic_files(f"{path.rpartition('.')[0]}_recorded", entries)
-    except UnicodeEncodeError:
-        raise ConfigError("A file's name or the reason is not UTF-8, so YAML cannot hold it. Rename it.") from None

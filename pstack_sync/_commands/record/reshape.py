@@ -5,12 +5,12 @@ from dataclasses import dataclass, field, replace
 
 from pstack_sync._adapters.declarations import load_spec, port_file
 from pstack_sync._adapters.declarations.revisions import with_keys
-from pstack_sync._adapters.declarations.rewrite import with_mounts
+from pstack_sync._adapters.declarations.rewrite_settings import with_mounts
 from pstack_sync._commands.record.retire import leaving
 from pstack_sync._core.classify import Difference
 from pstack_sync._core.derive import derive
 from pstack_sync._core.derive.draft import Draft
-from pstack_sync._core.derive.moves import closeness, mounts_for
+from pstack_sync._core.derive.moves import closeness, mounts_for, own_mounts
 from pstack_sync._core.derive.undone import undone
 from pstack_sync._core.render import Rendered, render_once
 from pstack_sync._core.render.translate import translate
@@ -51,7 +51,7 @@ class Shape:
 def reshaped(shape: Shape, renames: Mapping[str, str]) -> Shape:
     if renames:
         path, file = port_file(shape.reader)
-        mounts = mounts_for(shape.spec, shape.rendered, renames)
+        mounts = own_mounts(shape.spec, mounts_for(shape.spec, shape.rendered, renames))
         shape = shape.with_files({path: with_mounts(path, file, mounts)})
         if found := shape.rendered.findings:
             raise PortError(f"A renamed file cannot be given a mount: {found[0].message} Nothing was written.")
@@ -59,6 +59,9 @@ def reshaped(shape: Shape, renames: Mapping[str, str]) -> Shape:
         keys = {
             name: leaving(shape.spec.delta(name), shape.rendered, files) for name, files in taken_back(shape).items()
         }
+        # A copy of the base's edit would no longer follow the base. The edit stays then, and a new delta follows it.
+        copied = [it.id for it in shape.spec.deltas if it.inherited and not it.drops_files and keys.get(it.id)]
+        keys = {name: changed for name, changed in keys.items() if name not in copied}
         simpler = shape.with_files(with_keys(shape.reader, shape.spec, keys))
         # Another delta may count on this one. Then it stays, and a new delta follows it.
         shape = shape if simpler.rendered.findings else simpler
@@ -71,7 +74,7 @@ def _brought_back(shape: Shape) -> dict[str, set[str]]:
     found: dict[str, set[str]] = {}
     for upstream, delta in shape.rendered.excluded.items():
         file = new.get(place := shape.spec.mounted(upstream) or "")
-        if file and closeness(shape.snapshot.files[upstream], file):
+        if file and closeness(shape.rendered.added.get(upstream) or shape.snapshot.files[upstream], file):
             found.setdefault(delta, set()).add(upstream)
             del new[place]
     return found

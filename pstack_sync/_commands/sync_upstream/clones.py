@@ -20,7 +20,7 @@ def clone_notices(disk: Folder, planned: Plan) -> list[Finding]:
     spec = planned.spec
     sources = [path for delta in spec.deltas for path in delta.sources]
     topics = [delta.place.file for delta in spec.deltas]
-    compared = sorted({*planned.journal, *sources})
+    compared = sorted({*planned.journal, *sources, *(spec.base.files if spec.base else ())})
     hidden, wholesale = hidden_from_git(disk.root, spec, {*compared, *topics, paths.LOCK, paths.ACCEPTED})
     index = working_copy.tracked(disk.root) if hidden or disk.executables is not None else {}
     notices = [_ignored(spec, path, rule) for path, rule in sorted(hidden.items()) if path not in index]
@@ -28,7 +28,7 @@ def clone_notices(disk: Folder, planned: Plan) -> list[Finding]:
     if disk.executables is not None:
         notices += _modes(planned, committed, index)
     if planned.changes or any(path.rpartition("/")[2] == ".gitattributes" for path in planned.journal):
-        notices += _converted(disk, spec, committed, planned.journal)
+        notices += _converted(disk, spec, committed, {*planned.journal, *(spec.base.files if spec.base else ())})
     return notices
 
 
@@ -37,7 +37,12 @@ def hidden_from_git(root: Path, spec: Spec, files: Collection[str]) -> tuple[dic
 
     A rule of the second kind also matches a new file of any name there. Tracked files are not told apart.
     """
-    tops = ["", paths.SNAPSHOT, *[paths.join(spec.output, top) for top in spec.owned()]]
+    tops = [
+        "",
+        paths.SNAPSHOT,
+        *[paths.BASE] * bool(spec.base),
+        *[paths.join(spec.output, top) for top in spec.owned()],
+    ]
     rules = working_copy.ignore_rules(root, [*files, *[paths.join(top, _ANY_FILE) for top in tops]])
     shipped = tuple(f"/{path}" for path in files if path.rpartition("/")[2] == ".gitignore" and "/" in path)
     whole = {rules.pop(paths.join(top, _ANY_FILE), None) for top in tops}
@@ -49,7 +54,7 @@ def hidden_from_git(root: Path, spec: Spec, files: Collection[str]) -> tuple[dic
 
 
 def _shown(spec: Spec, path: str) -> str:
-    top = paths.SNAPSHOT if paths.is_reserved(path) else spec.output
+    top = paths.SNAPSHOT if spec.reserves(path) else spec.output
     return paths.below(path, top) if paths.within(path, top) else path
 
 
@@ -59,8 +64,10 @@ def _ignored(spec: Spec, path: str, rule: IgnoreRule) -> Finding:
 
 
 def _modes(planned: Plan, committed: Collection[str], index: Mapping[str, tuple[str, str]]) -> Iterator[Finding]:
+    base = planned.spec.base.files if planned.spec.base else {}
     for path in committed:
-        executable = any(seen.startswith(Mode.EXECUTABLE) for seen in planned.journal.get(path, ()))
+        written = [base[path].fingerprint] if path in base else planned.journal.get(path, ())
+        executable = any(seen.startswith(Mode.EXECUTABLE) for seen in written)
         if executable and index.get(path, ("",))[0] != Mode.EXECUTABLE:
             message = f"Git cannot see here that {path} is executable. Add it with `git add --chmod=+x`"
             yield Finding(Code.GIT_ATTRIBUTES, _shown(planned.spec, path), f"{message}, or a clone will not verify.")
@@ -76,7 +83,7 @@ def _converted(disk: Folder, spec: Spec, committed: Collection[str], written: Co
     for theirs, files in culprits.items():
         if not theirs:
             cause, step = "The repository's attributes make", "Unset them for these files."
-        elif paths.within(theirs, paths.SNAPSHOT):
+        elif spec.reserves(theirs):
             cause, step = f"{theirs} makes", "Run sync-upstream in each clone, or keep the snapshot out of git."
         else:
             cause, step = f"{theirs} makes", "Exclude it, or edit it with a delta."

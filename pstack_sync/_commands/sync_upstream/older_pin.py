@@ -31,7 +31,7 @@ def written_at_another_pin(disk: Folder, planned: Plan, snapshot: Snapshot, memo
         return [
             (_entries(topic, text), old_lock)
             for text, old_lock, *settings in versions(disk.root, topic, [paths.LOCK, *PORT_FILES])
-            if any(settings) and spec.pin.rev.encode() not in b"".join(settings).lower()
+            if any(settings) and spec.followed.rev.encode() not in b"".join(settings).lower()
         ]
 
     @cache
@@ -39,12 +39,14 @@ def written_at_another_pin(disk: Folder, planned: Plan, snapshot: Snapshot, memo
         return {entry["id"]: _acting(entry) for entry in _entries(topic, (disk.read(topic) or File(b"")).data)}
 
     for entry in planned.self_recorded:
-        delta, blob = spec.delta(entry.delta), snapshot.files[entry.upstream].blob.encode()
+        # Under a base, the same file of upstream's does not mean the same text.
+        delta, blob = spec.delta(entry.delta), None if spec.base else snapshot.files[entry.upstream].blob.encode()
         digest, matches = lock.deltas.get(delta.id, ("", {})) if lock else ("", {})
         if digest == delta.digest and entry.upstream in matches:
             continue  # it was synced at this pin, and only what comes before it has changed
         for entries, old_lock in elsewhere(delta.place.file):
-            if blob not in old_lock and today(delta.place.file).get(delta.id, {}) in map(_acting, entries):
+            is_same = today(delta.place.file).get(delta.id, {}) in map(_acting, entries)
+            if is_same and not (blob and blob in old_lock):
                 yield baselines.unaccepted(spec, entry)
                 break
 

@@ -38,7 +38,7 @@ def plan_sync(
 
     `vendored` says that this run has just found exactly `snapshot` on disk. `as_if` stands in for files there.
     """
-    disk.refuse_links(paths.DELTAS, paths.SNAPSHOT, paths.BASELINES, spec.output)
+    disk.refuse_links(paths.DELTAS, paths.SNAPSHOT, paths.BASELINES, spec.output, paths.BASE if spec.base else "")
     refuse_unknown_baselines(spec, options.accept)
     planned = plan(Overlay(disk, as_if) if as_if else disk, spec, snapshot, options, memo, declarations or {}, vendored)
     if not planned.self_recorded:

@@ -43,8 +43,8 @@ def tidy(start: Path, dry_run: bool) -> TidyResult:
         root=folder.root,
         output=before.output,
         dry_run=dry_run,
-        before=tuple(delta.id for delta in before.deltas),
-        deltas=tuple(delta.id for delta in planned.spec.deltas),
+        before=tuple(delta.id for delta in before.own()),
+        deltas=tuple(delta.id for delta in planned.spec.own()),
         changes=planned.changes,
     )
 
@@ -57,7 +57,7 @@ def _decide(disk: Folder, memo: Memo) -> tuple[Plan, Spec]:
     fresh = [delta for delta in spec.deltas if lock.deltas.get(delta.id, [None])[0] != delta.digest]
     today = dict(_as_locked(disk, spec, rendered, lock))
     # A port that fails for another cause than a new rule has no output that is known to be right.
-    only_rules = fresh and all(it.is_rule and not it.drops_files for it in fresh) and lock.commit == spec.pin.rev
+    only_rules = fresh and all(it.is_rule and not it.drops_files for it in fresh) and lock.followed == spec.followed.rev
     if verdict.findings and not (only_rules and _waits_for_tidy(today, rendered, lock)):
         return no_plan(spec, verdict.findings), spec
 

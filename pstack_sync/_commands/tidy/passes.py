@@ -92,7 +92,7 @@ class Passes:
 
     def _drop_idle(self) -> None:
         shape = self._shape
-        found = idle(self._chains(), shape.rendered)
+        found = idle(self._chains(), shape.rendered, shape.spec.base_ids())
         keys = {name: without(shape.spec.delta(name), shape.rendered, files) for name, files in found.items()}
         if self._try(with_keys(shape.reader, shape.spec, keys)):
             for name in [delta.id for delta in shape.spec.deltas if delta.id in found]:

@@ -17,7 +17,7 @@ def standing(now: Sequence[Finding], ideal: Sequence[Finding], sides: Sides, pro
     left = {(finding.code, finding.delta) for finding in ideal}
     for finding in now:
         rewrite = [it.identity for it in proposed.rewrites.get(finding.delta or "", ())]
-        waits = finding.delta and rewrite == [sides.spec.delta(finding.delta).identity]
+        waits = rewrite and rewrite == [sides.spec.delta(finding.delta).identity]
         if not waits or (finding.code, finding.delta) in left:
             yield finding
 
@@ -26,7 +26,7 @@ def doubted(
     move: Move, proposed: Proposed, ideal: Rendered, asked: Sequence[Finding], accept: Collection[str]
 ) -> Iterator[Finding]:
     sides, doubts = move.sides, dict(proposed.doubts)
-    for delta in [delta for delta in sides.spec.deltas if delta.is_rule and delta.id not in accept]:
+    for delta in [delta for delta in sides.spec.own() if delta.is_rule and delta.id not in accept]:
         for old, new in move.moved.items():
             has, should = (new in render.matches.get(delta.id, ()) for render in (sides.after, ideal))
             if has != should and delta.files.matches(old) != delta.files.matches(new):
@@ -49,7 +49,7 @@ def unless_only_moved(findings: Sequence[Finding], move: Move, rendered: Rendere
 def by_folder(findings: Sequence[Finding], sides: Sides) -> list[Finding]:
     """The files with no mount as one finding a folder: the highest in which no file has a place, or else their own."""
     homeless = {it.path: it for it in findings if it.code is Code.UNMAPPED and it.path}
-    settled = {folder for path in sides.new.files if sides.spec.mounted(path) for folder in paths.parents(path)}
+    settled = {folder for path in sides.new_files if sides.spec.mounted(path) for folder in paths.parents(path)}
     folders: dict[str, list[str]] = {}
     for path in homeless:
         free = [folder for folder in paths.parents(path) if folder not in settled]
@@ -65,8 +65,8 @@ def by_folder(findings: Sequence[Finding], sides: Sides) -> list[Finding]:
 def other_hits(move: Move, questions: Sequence[Finding]) -> Iterator[Finding]:
     """Notices for the named deltas that have no count to say so."""
     sides, asked = move.sides, {finding.delta for finding in questions}
-    for delta in [delta for delta in sides.spec.deltas if delta.anchored and delta.id not in asked]:
-        before, after = sides.before.matches[delta.id], sides.after.matches[delta.id]
+    for delta in [delta for delta in sides.spec.own() if delta.anchored and delta.id not in asked]:
+        before, after = sides.before.matches.get(delta.id, {}), sides.after.matches[delta.id]
         for path in delta.files.named():
             if path in before and path in after and before[path] != after[path]:
                 what = f"had {plural(before[path], 'hit')} here and now has {after[path]}."

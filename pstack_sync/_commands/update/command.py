@@ -9,7 +9,7 @@ from pathlib import Path
 from pstack_sync._adapters.git.history import Commit
 from pstack_sync._adapters.workspace import open_port
 from pstack_sync._commands.sync_upstream.result import SyncResult
-from pstack_sync._commands.sync_upstream.source import named_upstream, source_from
+from pstack_sync._commands.sync_upstream.source import BASE_VARIABLE, VARIABLE, named_upstream, source_from
 from pstack_sync._commands.update.files import FileChange
 from pstack_sync._commands.update.merging import turns
 from pstack_sync._commands.update.move import Updated, update
@@ -41,6 +41,9 @@ class UpdateResult(SyncResult):
     way: Way = Way.ASK
     open: bool = False
     """Whether a merge is left open, or in a dry run would be."""
+    base_commits: tuple[Commit, ...] = ()
+    pins: tuple[str | None, str] | None = None
+    """Upstream's old and new commit, in a port with a base. `old_rev` and `rev` are then the base's."""
 
     def _fields(self) -> dict[str, object]:
         return super()._fields() | {
@@ -52,6 +55,8 @@ class UpdateResult(SyncResult):
             "rerun": self.rerun,
             "words": [vars(file) for file in self.words],
             "open": self.open,
+            "base_commits": [vars(commit) for commit in self.base_commits],
+            "pin": dict(zip(("from", "to"), self.pins or (self.old_rev, self.rev), strict=True)),
         }
 
 
@@ -76,8 +81,9 @@ def update_port(
     progress: Callable[[str], None],
     way: Way = Way.ASK,
     reason: str | None = None,
+    base: str | None = None,
 ) -> UpdateResult:
-    folder, source = open_port(start), source_from(start, upstream, progress)
+    folder, source = open_port(start), source_from(start, upstream, progress, base)
     if way is Way.ABORT:
         updated = turns.abort(folder, options.dry_run)
     elif way is Way.CONTINUE:
@@ -85,8 +91,8 @@ def update_port(
     else:
         updated = (turns.start if way is Way.MERGE else update)(folder, source, rev, options)
     again = ["--merge"] * (way is Way.MERGE) + [word for name in options.accept for word in ("--accept", name)]
-    if upstream and upstream != named_upstream(None):
-        again += ["--upstream", redact(upstream)]
+    for option, typed, variable in (("--upstream", upstream, VARIABLE), ("--base", base, BASE_VARIABLE)):
+        again += [option, redact(typed)] if typed and typed != named_upstream(None, variable) else []
     rerun, writes = rerun_command(updated, again), updated.plan.is_no_sync
     if way is Way.CONTINUE or (writes and not options.dry_run):
         rerun = shlex.join(["pstack-sync", "update", "--continue", *(["--reason", reason] if reason else [])])
@@ -103,7 +109,8 @@ def rerun_command(updated: Updated, options: Sequence[str]) -> str:
 
 
 def update_result(updated: Updated, root: Path, dry_run: bool, rerun: str) -> UpdateResult:
-    return UpdateResult.of(
+    spec = updated.plan.spec
+    result = UpdateResult.of(
         updated.plan,
         root,
         dry_run,
@@ -113,4 +120,7 @@ def update_result(updated: Updated, root: Path, dry_run: bool, rerun: str) -> Up
         upstream_files=tuple(updated.files),
         rerun=rerun if updated.plan.findings else None,
         words=tuple(updated.words),
+        base_commits=tuple(updated.base_commits),
+        pins=(updated.old_pin, spec.pin.rev) if spec.base else None,
     )
+    return replace(result, rev=updated.new)

@@ -31,7 +31,7 @@ class FileChange:
 
 
 def file_changes(sides: Sides, renames: Renames = tuple) -> list[FileChange]:
-    old, new = sides.old.files, sides.new.files
+    old, new = sides.old_files, sides.new_files
     removed, added = {at: old[at] for at in old if at not in new}, {at: new[at] for at in new if at not in old}
     origins = _moves(removed, added, renames)
     changes = []

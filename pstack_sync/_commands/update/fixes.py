@@ -23,7 +23,7 @@ def propose(sides: Sides, moved: Mapping[str, str], accept: Collection[str], mem
     """A delta that differs from the last sync's was written for the new text, so it is not doubted."""
     lock = read_records(sides.disk, memo).lock
     edited = [it.id for it in sides.spec.deltas if lock and lock.deltas.get(it.id, ("",))[0] != it.digest]
-    step = step_of(sides.spec, sides.old.files, sides.new.files, moved, ())
+    step = step_of(sides.spec, sides.old_files, sides.new_files, moved, (), sides.earlier)
     return Proposed(step, render_once(step.after, sides.new, memo), {*accept, *edited}, memo)
 
 
@@ -52,7 +52,7 @@ def for_homeless(sides: Sides, files: Sequence[str], origins: Mapping[str, str],
     top = files[0]
     while not all(paths.within(path, top) for path in files):
         top = top.rpartition("/")[0]
-    whole = not any(paths.within(path, top) and sides.spec.mounted(path) for path in sides.new.files)
+    whole = not any(paths.within(path, top) and sides.spec.mounted(path) for path in sides.new_files)
     places = {path: item.path for path in files if (item := sides.shipped_before.get(origins.get(path, "")))}
     if not places and not mount:
         return _to_exclude(top, f"{escape(top)}/**" if whole and len(files) > 1 else files_key(files))
@@ -70,7 +70,7 @@ def _place_for(sides: Sides, source: str) -> str:
     """Where a folder of its name is mounted, or else beside its neighbours."""
     folder, _, name = source.rpartition("/")
     mounts = [(*it.rpartition("/"), target) for it, target in sides.spec.mounts.items()]
-    if any(paths.within(path, source) and path != source for path in sides.new.files):
+    if any(paths.within(path, source) and path != source for path in sides.new_files):
         for target in [target for _, _, other, target in mounts if other == name]:
             return target
     beside = next((target.rpartition("/")[0] for parent, _, _, target in mounts if parent == folder), "")

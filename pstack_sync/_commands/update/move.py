@@ -7,7 +7,7 @@ from pstack_sync._adapters.git.history import Commit
 from pstack_sync._adapters.workspace import Folder
 from pstack_sync._commands.sync_upstream.settle import carry_out, plan_sync
 from pstack_sync._commands.sync_upstream.source import Source
-from pstack_sync._commands.update import asking
+from pstack_sync._commands.update import asking, bases
 from pstack_sync._commands.update.files import FileChange
 from pstack_sync._commands.update.fixes import propose
 from pstack_sync._commands.update.new_piisms import new_piisms
@@ -31,10 +31,14 @@ class Updated:
     plan: Plan
     """Its findings are the open questions."""
     words: Sequence[Words] = ()
+    base_commits: Sequence[Commit] = ()
+    old_pin: str | None = None
+    """Upstream's commit, where `old` and `new` are the base's."""
 
     @classmethod
     def of(cls, move: Move, planned: Plan, words: Sequence[Words] = ()) -> "Updated":
-        return cls(move.old_rev, planned.spec.pin.rev, move.same_content, move.commits, move.files, planned, words)
+        way = (move.same_content, move.commits, move.files, planned, words, move.base_commits)
+        return cls(move.old_rev, move.new_rev, *way, move.sides.earlier.pin.rev if move.sides.earlier else None)
 
 
 def update(folder: Folder, source: Source, rev: str | None, options: Options) -> Updated:
@@ -58,7 +62,7 @@ def ask(folder: Folder, move: Move, options: Options, memo: Memo) -> Updated:
         return plan_sync(folder, spec, sides.new, accepting, memo, move.settings)
 
     planned = plan_for(sides.spec)
-    if move.old_rev == sides.spec.pin.rev:
+    if move.old_rev == move.new_rev:
         return Updated.of(move, planned)
     proposed = propose(sides, move.moved, options.accept, memo)
     pasted = sides.spec.with_deltas(rewritten(sides.spec.deltas, proposed.rewrites))
@@ -69,8 +73,10 @@ def ask(folder: Folder, move: Move, options: Options, memo: Memo) -> Updated:
         *asking.doubted(move, proposed, rendered, planned.findings, options.accept),
     ]
     # Text that a proposal would translate is no question of its own.
-    found = [*asking.unless_only_moved(found, move), *new_piisms(sides, move.files, ideal, memo)]
+    piisms, inherited = bases.own_piisms(new_piisms(sides, move.files, ideal, memo), sides, memo)
+    found = [*asking.unless_only_moved(found, move), *piisms]
     questions = explained(asking.by_folder(found, sides), sides, move.files, proposed)
-    notices = (*news(move, rendered), *asking.other_hits(move, questions), *planned.notices)
+    questions += bases.clashes(sides, options.accept)
+    notices = (*inherited, *news(move, rendered), *asking.other_hits(move, questions), *planned.notices)
     planned = replace(planned, findings=tuple(questions), notices=notices)
     return Updated.of(move, planned, changed_words(move, rendered))

@@ -25,6 +25,7 @@ class Words:
 def news(move: Move, rendered: Rendered) -> Iterator[Finding]:
     """`rendered` is what the port would ship."""
     sides = replace(move.sides, after=rendered)
+    yield from move.notices
     yield from broken_references(sides, move.moved)
     yield from new_vocabulary(sides)
     for file in move.files:
@@ -41,7 +42,7 @@ def changed_words(move: Move, rendered: Rendered) -> list[Words]:
     pairs: dict[str, tuple[File | None, File | None]] = {
         item.path: (sides.port_file(path), None)
         for path, item in sides.shipped_before.items()
-        if move.moved.get(path, path) not in sides.new.files
+        if move.moved.get(path, path) not in sides.new_files
     }
     for path, item in rendered.by_upstream().items():
         pairs[item.path] = (sides.port_file(origins.get(path, path)), item.file)

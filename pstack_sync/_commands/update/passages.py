@@ -25,15 +25,15 @@ _edits = lru_cache(maxsize=8)(word_edits)
 def of_delta(sides: Sides, delta_id: str, old_path: str, new_path: str) -> str:
     """The passages that a delta edited and upstream has touched, or else where upstream changed the file."""
     delta = sides.spec.delta(delta_id)
-    old, new = _text(sides.old.files.get(old_path)), _text(sides.new.files.get(new_path))
+    old, new = _text(sides.old_files.get(old_path)), _text(sides.new_files.get(new_path))
     port = _text(sides.port_file(old_path))
     ranges = _made_by(delta, sides.shipped_before.get(old_path))
     if old is None or new is None:
-        gone = "(the file is gone)" if new_path not in sides.new.files else "(not text)"
+        gone = "(the file is gone)" if new_path not in sides.new_files else "(not text)"
         start, end = ranges[0] if ranges else (0, 0)
         return side_by_side([_cut(old, old, start, end), gone, _cut(old, port, start, end)])
     back = _edits(new, old)
-    gained = sides.after.matches[delta_id].get(new_path, 0) > sides.before.matches[delta_id].get(old_path, 0)
+    gained = sides.after.matches[delta_id].get(new_path, 0) > sides.before.matches.get(delta_id, {}).get(old_path, 0)
     fresh = _touched(_made_by(delta, sides.shipped_after.get(new_path)), back, 0)
     ranges = [] if gained else _touched(ranges, _edits(old, new), _NEAR)
     ranges = ranges or [follow(back, *bounds) for bounds in fresh] or [edit[:2] for edit in _edits(old, new)[:_MOST]]
@@ -63,7 +63,7 @@ def of_line(sides: Sides, path: str, old_path: str, line: int, column: int) -> s
     if text is None:
         return ""
     at = sum(len(before) + 1 for before in text.split("\n", line - 1)[: line - 1]) + column - 1
-    others = (sides.old.files.get(old_path), item.original, sides.port_file(old_path))
+    others = (sides.old_files.get(old_path), item.original, sides.port_file(old_path))
     return side_by_side([_cut(text, _text(file), at, at + 1) for file in others])
 
 

@@ -36,7 +36,7 @@ def explained(
 def _by_file(finding: Finding, sides: Sides, moved: dict[str, str]) -> Iterator[Finding]:
     """A question about a delta as a whole is asked at the files where its hits changed."""
     differing = []
-    if finding.path is None and finding.delta:
+    if finding.path is None and finding.delta in sides.after.matches and finding.delta:
         before, after = sides.before.matches.get(finding.delta, {}), sides.after.matches[finding.delta]
         before = {moved.get(path, path): hits for path, hits in before.items()}
         differing = [path for path in sorted({*before, *after}) if before.get(path) != after.get(path)]
@@ -59,9 +59,9 @@ def _with_answer(
         text = finding.message.removesuffix(f" ({finding.family})")
         detail = passages.of_line(sides, finding.path, old, finding.line, finding.column) or finding.detail
         return replace(finding, detail=detail, fix=fixes.for_piism(new, text, finding.rule or ""))
-    if finding.delta is None or finding.code in (Code.COLLISION, Code.PLACEHOLDER):
+    delta = next((it for it in sides.spec.own() if (it.id, it.place) == (finding.delta, finding.declared)), None)
+    if delta is None or finding.code in (Code.COLLISION, Code.PLACEHOLDER):
         return finding
-    delta = sides.spec.delta(finding.delta)
     detail = passages.of_delta(sides, delta.id, old, new) if old and not delta.drops_files else None
     if old != new:
         detail = f"moved: {old} -> {new}\n{detail or ''}".strip()

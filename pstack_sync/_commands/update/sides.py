@@ -7,7 +7,7 @@ from pstack_sync._core.render import Rendered, Shipped
 from pstack_sync._core.snapshot import Snapshot
 from pstack_sync._core.spec import Spec
 from pstack_sync._values import paths
-from pstack_sync._values.files import File, Reader
+from pstack_sync._values.files import File, Reader, Tree
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,17 @@ class Sides:
     before: Rendered
     """Today's deltas on the old snapshot. Those already fixed for the new text do not fit it, which is no fault."""
     after: Rendered
+    earlier: Spec | None = None
+    """The port on its old base, if it has one."""
+
+    @cached_property
+    def old_files(self) -> Tree:
+        """All that the port's deltas can edit: upstream's files, and those that the base adds."""
+        return {**self.old.files, **self.before.added}
+
+    @cached_property
+    def new_files(self) -> Tree:
+        return {**self.new.files, **self.after.added}
 
     @cached_property
     def shipped_before(self) -> dict[str, Shipped]:

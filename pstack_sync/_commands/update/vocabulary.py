@@ -30,13 +30,13 @@ def _old_terms(files: Tree) -> Callable[[str], bool]:
 
 
 def new_vocabulary(sides: Sides) -> list[Finding]:
-    changed = [item for path, item in sides.shipped_after.items() if item.original != sides.old.files.get(path)]
+    changed = [item for path, item in sides.shipped_after.items() if item.original != sides.old_files.get(path)]
     if not changed:
         return []
-    was_there = _old_terms(sides.old.files)
+    was_there = _old_terms(sides.old_files)
     host = host_of(sides.spec)
     seen = {*host.named("skill_keys"), *(f"/{name}" for name in host.named("commands"))}
-    seen |= {f"/{path.split('/')[-2]}" for path in sides.new.files if path.endswith("/SKILL.md")}
+    seen |= {f"/{path.split('/')[-2]}" for path in sides.new_files if path.endswith("/SKILL.md")}
     notices = []
     for item in changed:
         # The shipped text is read, so that a word which a delta already translates is no news.

@@ -1,17 +1,16 @@
 """Mutants of the files that the maintainer writes."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import yaml
 
 from pstack_sync._adapters.declarations import port_file
-from pstack_sync._adapters.declarations.document import pairs, read_nodes
-from pstack_sync._adapters.declarations.rewrite import with_rev
+from pstack_sync._adapters.declarations.document import pairs, read_document, read_nodes
+from pstack_sync._adapters.declarations.rewrite_settings import with_rev
+from pstack_sync._adapters.declarations.write import delta_ids
 from pstack_sync._commands.verify_guards.mutant import CHECK, NONSENSE, Expected, Mutant, Original, longer
 from pstack_sync._core.deltas import Delta
-from pstack_sync._core.piisms import Allowance
-from pstack_sync._core.spec import Capability
 from pstack_sync._text import yaml_nodes
 from pstack_sync._text.yaml_values import to_yaml
 from pstack_sync._values import paths
@@ -20,14 +19,9 @@ from pstack_sync._values.files import File
 from pstack_sync._values.findings import Code, Place
 from pstack_sync._values.globs import escape
 
-_Entry = Delta | Allowance | Capability
 _PLANTED = f"deltas/~{NONSENSE}.yaml"  # read after every file with an ASCII name
 _SOURCE = f"deltas/files/{NONSENSE}"
 _LOCK_OUTDATED = Expected(Code.OUTDATED, paths.LOCK)
-
-
-def _index_in_file(entries: Sequence[_Entry], entry: _Entry) -> int:
-    return [other for other in entries if other.place.file == entry.place.file].index(entry)
 
 
 def _edited(port: Original, path: str, section: str, index: int, keys: Mapping[str, object] | None) -> dict[str, File]:
@@ -45,12 +39,12 @@ def _edited(port: Original, path: str, section: str, index: int, keys: Mapping[s
 
 
 def delta_mutants(port: Original) -> Iterator[Mutant]:
-    for delta in port.spec.deltas:
+    for delta in port.spec.own():
         yield from _of_delta(port, delta)
 
 
 def _of_delta(port: Original, delta: Delta) -> Iterator[Mutant]:
-    index = _index_in_file(port.spec.deltas, delta)
+    index = delta_ids(delta.place.file, port.files[delta.place.file]).index(delta.id)
 
     def mutant(kind: str, keys: Mapping[str, object] | None, expected: Expected) -> Mutant:
         return Mutant(
@@ -74,20 +68,23 @@ def _of_delta(port: Original, delta: Delta) -> Iterator[Mutant]:
 
 def port_file_mutants(port: Original) -> Iterator[Mutant]:
     path, file = port_file(Overlay(None, port.files))
-    rev = port.spec.pin.rev
+    rev, proof = port.spec.followed.rev, paths.BASE_PROOF if port.spec.base else paths.PROOF
     moved = {path: with_rev(path, file, rev[:-1] + ("b" if rev.endswith("a") else "a"))}
-    yield Mutant("pin changed", path, moved, [Expected(Code.VENDOR_TAMPERED, paths.PROOF), _LOCK_OUTDATED])
-    for index, source in enumerate(port.spec.mounts):
-        without = replace(port.spec, mounts={key: to for key, to in port.spec.mounts.items() if key != source})
+    yield Mutant("pin changed", path, moved, [Expected(Code.VENDOR_TAMPERED, proof), _LOCK_OUTDATED])
+    theirs = port.spec.base.spec.mounts if port.spec.base else {}
+    for index, source in enumerate((port.spec.extends or port.spec).mounts):
+        without = replace(
+            port.spec, mounts={**theirs, **{key: to for key, to in port.spec.mounts.items() if key != source}}
+        )
         homeless = [Expected(Code.UNMAPPED, at) for at in port.rendered.by_upstream() if without.mounted(at) is None]
         changes = _edited(port, path, "mount", index, None)
         yield Mutant("mount deleted", source or ".", changes, [*homeless, _LOCK_OUTDATED], rerenders=True)
 
 
 def allowance_mutants(port: Original) -> Iterator[Mutant]:
-    for allowance in port.spec.allow:
+    for allowance in [it for it in port.spec.allow if not it.place.inherited]:
         path = allowance.place.file
-        index = _index_in_file(port.spec.allow, allowance)
+        index = [it for it in port.spec.allow if it.place.file == path].index(allowance)
         changes = _edited(port, path, "allow", index, {"text": NONSENSE})
         root = read_nodes(path, changes[path])
         assert isinstance(root, yaml.MappingNode)
@@ -100,7 +97,7 @@ def allowance_mutants(port: Original) -> Iterator[Mutant]:
 def provides_mutants(port: Original) -> Iterator[Mutant]:
     for capability in port.spec.providers():
         path = capability.place.file
-        index = _index_in_file(port.spec.capabilities, capability)
+        index = [row["id"] for row in read_document(path, port.files[path])["capabilities"]].index(capability.id)
         changes = _edited(port, path, "capabilities", index, {"evidence": f"{capability.evidence}::{NONSENSE}"})
         yield Mutant("evidence gone", capability.id, changes, [Expected(Code.MISSING_EVIDENCE)], CHECK)
 

@@ -24,16 +24,16 @@ def output_mutants(port: Original) -> Iterator[Mutant]:
     for path, item in port.rendered.files.items():
         for kind, code, file in _damaged(item.file):
             yield Mutant(f"output {kind}", path, {port.at(path): file}, [Expected(code, path)])
-    for path, file in _strays(port.rendered.files, port.is_free):
+    for path, file in strays(port.rendered.files, port.is_free):
         yield Mutant("stray file", path, {port.at(path): file}, [Expected(Code.UNDECLARED, path)])
     yield from _modes_switched_off(port)
     for upstream in port.rendered.excluded:
         if port.is_free(path := port.spec.mounted(upstream) or upstream):
-            back = {port.at(path): port.files[f"{paths.SNAPSHOT}/{upstream}"]}
+            back = {port.at(path): port.rendered.added.get(upstream) or port.files[f"{paths.SNAPSHOT}/{upstream}"]}
             yield Mutant("excluded file back", upstream, back, [Expected(Code.UNDECLARED, path)])
 
 
-def _strays(files: Iterable[str], is_free: Callable[[str], bool]) -> Iterator[tuple[str, File]]:
+def strays(files: Iterable[str], is_free: Callable[[str], bool]) -> Iterator[tuple[str, File]]:
     """One in every folder, and in the deepest also each shape that a walk could pass over."""
     folders = sorted({folder for path in files for folder in (*paths.parents(path), "")})
     free = [folder for folder in folders if is_free(paths.join(folder, f"{NONSENSE}.md"))]
@@ -50,14 +50,14 @@ def _modes_switched_off(port: Original) -> Iterator[Mutant]:
         yield Mutant("records executable too", path, changes, [Expected(Code.MODE, path)])
 
 
-def _one_byte_changed(file: File) -> File:
+def one_byte_changed(file: File) -> File:
     at = len(file.data) // 2
     return File(file.data[:at] + (b"y" if file.data[at : at + 1] == b"x" else b"x") + file.data[at + 1 :], file.mode)
 
 
 def _damaged(file: File) -> Iterator[tuple[str, Code, File | None]]:
     if file.data:
-        yield "byte changed", Code.EDITED, _one_byte_changed(file)
+        yield "byte changed", Code.EDITED, one_byte_changed(file)
     if file.text() is not None:
         yield "line added", Code.EDITED, longer(file)
         if b"\n" in file.data:
@@ -71,10 +71,11 @@ def _damaged(file: File) -> Iterator[tuple[str, Code, File | None]]:
 
 def snapshot_mutants(port: Original) -> Iterator[Mutant]:
     shipped = port.rendered.by_upstream()
-    for upstream in sorted({*shipped, *port.rendered.excluded}):
+    vendored = sorted({*shipped, *port.rendered.excluded}.difference(port.rendered.added))
+    for upstream in vendored:
         at = f"{paths.SNAPSHOT}/{upstream}"
         tampered = [Expected(Code.VENDOR_TAMPERED, upstream)]
-        yield Mutant("snapshot edited", upstream, {at: _one_byte_changed(port.files[at])}, tampered)
+        yield Mutant("snapshot edited", upstream, {at: one_byte_changed(port.files[at])}, tampered)
         if upstream not in shipped or not port.files[at].mode.regular:
             continue
         # The same line goes into the snapshot and the output, and the lock gets both new hashes.
@@ -83,11 +84,11 @@ def snapshot_mutants(port: Original) -> Iterator[Mutant]:
         lock = lock.replace(output.sha256.encode(), longer(output).sha256.encode())
         forged = {at: longer(original), port.at(shipped[upstream].path): longer(output), paths.LOCK: File(lock)}
         yield Mutant("forged together", upstream, forged, tampered)
-        with_proof = forged | {paths.PROOF: _forged_proof(port, original.blob, longer(original).blob)}
+        with_proof = forged | {paths.PROOF: forged_proof(port.files[paths.PROOF], original.blob, longer(original).blob)}
         yield Mutant("forged with proof", upstream, with_proof, [Expected(Code.VENDOR_TAMPERED, paths.PROOF)])
     stray = {f"{paths.SNAPSHOT}/{NONSENSE}": _STRAY}
     yield Mutant("snapshot stray file", NONSENSE, stray, [Expected(Code.VENDOR_TAMPERED, NONSENSE)])
-    for path, file in _strays([*shipped, *port.rendered.excluded], lambda path: not paths.is_clutter(path)):
+    for path, file in strays(vendored, lambda path: not paths.is_clutter(path)):
         stray = {f"{paths.SNAPSHOT}/{path}": file}
         yield Mutant("snapshot stray file", path, stray, [Expected(Code.VENDOR_TAMPERED, path)])
 
@@ -96,13 +97,21 @@ def _proof_of(objects: dict[str, bytes]) -> File:
     return File(proof.dump(objects))
 
 
-def _forged_proof(port: Original, blob: str, other: str) -> File:
-    objects = proof.parse(port.files[paths.PROOF].data)
+def forged_proof(stored: File, blob: str, other: str) -> File:
+    objects = proof.parse(stored.data)
     return _proof_of({oid: data.replace(bytes.fromhex(blob), bytes.fromhex(other)) for oid, data in objects.items()})
 
 
+def proof_mutants(port: Original, path: str, noun: str) -> Iterator[Mutant]:
+    objects, tampered = proof.parse(port.files[path].data), [Expected(Code.VENDOR_TAMPERED, path)]
+    for oid in objects:
+        yield Mutant(f"{noun} altered", oid, {path: _proof_of(objects | {oid: objects[oid] + b"x"})}, tampered)
+    yield Mutant(f"{noun} altered", "one more object", {path: _proof_of(objects | {"0" * 40: b"x"})}, tampered)
+    yield Mutant(f"{noun} missing", path, {path: None}, tampered)
+
+
 def record_mutants(port: Original) -> Iterator[Mutant]:
-    outdated, tampered = [Expected(Code.OUTDATED, paths.LOCK)], [Expected(Code.VENDOR_TAMPERED, paths.PROOF)]
+    outdated = [Expected(Code.OUTDATED, paths.LOCK)]
     lock = port.files[paths.LOCK].data
     for key in ("commit", "output", "path", "class", "blob", "sha256", "mode", "digest"):
         if (marker := f'"{key}": "'.encode()) in lock:
@@ -110,11 +119,7 @@ def record_mutants(port: Original) -> Iterator[Mutant]:
     yield Mutant("lock altered", "conflict markers", {paths.LOCK: File(b"<<<<<<< ours\n" + lock)}, outdated)
     yield Mutant("lock missing", paths.LOCK, {paths.LOCK: None}, outdated)
 
-    objects = proof.parse(port.files[paths.PROOF].data)
-    for oid in objects:
-        yield Mutant("proof altered", oid, {paths.PROOF: _proof_of(objects | {oid: objects[oid] + b"x"})}, tampered)
-    yield Mutant("proof altered", "one more object", {paths.PROOF: _proof_of(objects | {"0" * 40: b"x"})}, tampered)
-    yield Mutant("proof missing", paths.PROOF, {paths.PROOF: None}, tampered)
+    yield from proof_mutants(port, paths.PROOF, "proof")
 
     accepted = baselines.needed(port.rendered)
     for entry in baselines.hidden(port.rendered):

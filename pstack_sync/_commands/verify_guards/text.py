@@ -72,7 +72,7 @@ def _ignored(port: Original) -> list[str]:
     return [
         path
         for path in (".DS_Store", f"node_modules/{NONSENSE}/index.js", *globs)
-        if paths.is_safe(path) and port.spec.skips(at := port.at(path)) and not paths.is_reserved(at)
+        if paths.is_safe(path) and port.spec.skips(at := port.at(path)) and not port.spec.reserves(at)
         if not any(paths.within(own, at) or paths.within(at, own) for own in port.files)
     ]
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from pstack_sync._adapters.workspace import Folder
 from pstack_sync._commands.check_piisms.command import check_port
-from pstack_sync._commands.verify_guards import declarations, files, text
+from pstack_sync._commands.verify_guards import base, declarations, files, text
 from pstack_sync._commands.verify_guards.bench import Bench
 from pstack_sync._commands.verify_guards.cores import spread
 from pstack_sync._commands.verify_guards.mutant import CHECK, VERIFY, Expected, Mutant, Original, Reported
@@ -59,6 +59,7 @@ def mutants(port: Original) -> Iterator[Mutant]:
     yield from files.output_mutants(port)
     yield from files.snapshot_mutants(port)
     yield from files.record_mutants(port)
+    yield from base.base_mutants(port)
     yield from text.rule_mutants(port)
     yield from text.harmless_changes(port)
     yield from declarations.port_file_mutants(port)
@@ -104,6 +105,7 @@ def _read_clean(folder: Folder, memo: Memo) -> tuple[Original, Snapshot]:
     stored = [*folder.walk(paths.DELTAS, paths.is_clutter), paths.PROOF, paths.LOCK, paths.ACCEPTED]
     stored += [paths.join(spec.output, path) for path in present(spec, folder).union(rendered.files)]
     stored += [evidence_file(capability) for capability in spec.providers()]
+    stored += [*spec.base.files, paths.BASE_PROOF] if spec.base else []
     tree: dict[str, File] = {path: file for path in stored if (file := folder.read(path))}
     tree |= {f"{paths.SNAPSHOT}/{path}": file for path, file in snapshot.files.items()}
     return Original(tree, spec, rendered), snapshot

@@ -75,11 +75,17 @@ class Delta:
         self.is_rule = self.files.has_wildcard()
         self.entry = entry = self.normalised(entry)
         self.place = place
+        self.inherited = place.inherited
+        self.is_fixed = self.is_rule or self.inherited
+        """A merge applies it to both of upstream's texts, and does not rewrite it."""
         self.where = f"{place}: {self.id}"
         self.sources: Tree = {}
         """The files that it copies, by path from the port's root."""
         self.configure(entry, available)
-        acting = {key: entry[key] for key in entry.keys() - {"id", "reason", "purpose"}}
+        self.seal()
+
+    def seal(self) -> None:
+        acting = {key: self.entry[key] for key in self.entry.keys() - {"id", "reason", "purpose"}}
         copied = {path: file.fingerprint for path, file in self.sources.items()}
         self.digest = hashlib.sha256(json.dumps([acting, copied], sort_keys=True).encode()).hexdigest()[:16]
         self.identity = f"{self.digest} {self.id}"
@@ -109,6 +115,10 @@ class Delta:
     def targets(self) -> dict[str, str]:
         """Each output path that it adds, with its source."""
         return {}
+
+    def holding(self, top: str, files: Tree) -> "Delta":
+        """The same, but copying the files that it keeps by hand. `top` is the output in which they are."""
+        return self
 
     def content(self, source: str, facts: Facts) -> File:
         return self.sources[source]
@@ -164,7 +174,7 @@ class Delta:
     def source(self, available: Tree) -> tuple[str, Tree]:
         """The file or folder that `from` names, and the files at or below it."""
         name = self.entry["from"].removeprefix("./").removeprefix(f"{paths.DELTAS}/").removesuffix("/")
-        top = paths.join(paths.DELTAS, name)
+        top = paths.join(f"{paths.BASE}/{paths.DELTAS}" if self.inherited else paths.DELTAS, name)
         if not paths.is_safe(name):
             raise ConfigError(f"{self.where}: from reaches outside deltas/. Put the source in deltas/files/.")
         for path in (top, *paths.parents(top)):

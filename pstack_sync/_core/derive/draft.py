@@ -71,7 +71,7 @@ class Draft:
     def store_all(self, path: str, files: Mapping[str, File]) -> str:
         """The same for a folder, whose files are given by their paths in it."""
         for number in count(1):
-            name = paths.join(RECORDED if number == 1 else f"recorded-{number}", path)
+            name = paths.join(RECORDED if number == 1 else f"recorded-{number}", path.replace(paths.ADDED, "base/"))
             at = paths.folded(f"{paths.DELTAS}/{name}")
             if at not in self._folders and self._taken.isdisjoint((at, *paths.parents(at))):
                 break

@@ -63,6 +63,13 @@ def mounts_for(spec: Spec, rendered: Rendered, moved: Mapping[str, str]) -> dict
     return mounts
 
 
+def own_mounts(spec: Spec, mounts: Mapping[str, str]) -> dict[str, str]:
+    """Those of `port.yaml` that give these. One of the base's cannot be taken away, only given another target."""
+    theirs = spec.base.spec.mounts if spec.base else {}
+    every = {source: mounted(mounts, source) or "" for source in theirs.keys() - mounts.keys()} | dict(mounts)
+    return {source: target for source, target in every.items() if theirs.get(source) != target}
+
+
 def _moved_whole(spec: Spec, mounts: Mapping[str, str], wanted: Mapping[str, str], source: str, target: str) -> bool:
     """With `output: .`, a mount must not come to own a folder that is not the port's."""
     tried = {**mounts, source: target}

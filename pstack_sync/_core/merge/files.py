@@ -66,18 +66,23 @@ def edited_files(step: Step, memo: Memo) -> Iterator[Edited]:
     before, after = _chains(step.before, step.old, memo), _chains(step.after, step.new, memo)
     for old_path, chain in before.items():
         path = step.moved.get(old_path, old_path)
-        same_deltas = [delta.identity for delta in chain] == [delta.identity for delta in after.get(path, ())]
-        if all(delta.is_rule for delta in chain) or (same_deltas and step.old[old_path] == step.new.get(path)):
+        if all(delta.is_fixed for delta in chain):
+            continue
+        # The base's deltas count even where an override voids them, since it stands for their result.
+        had, has = _of_the_base(step.before, old_path), _of_the_base(step.after, path)
+        same_deltas = [it.identity for it in (*had, *chain)] == [it.identity for it in (*has, *after.get(path, ()))]
+        if same_deltas and step.old[old_path] == step.new.get(path):
             continue
         old, new = text_of(step.old[old_path]), text_of(step.new[path]) if path in after else None
         if old is None or any(text_of(file) is None for delta in chain for file in delta.sources.values()):
             continue
         stages = trace(old, chain)
         now = {delta.id: delta for delta in after.get(path, ()) if new is not None}
+        inherited = result(old, had), None if new is None else result(new, has)
         meant = {
             it.delta.id: it._replace(delta=now.get(it.delta.id, it.delta))
             for it in stages
-            if _is_merged(it, old, new, step.fresh) and (new is None or it.delta.id in now)
+            if _is_merged(it, *inherited, step.fresh) and (new is None or it.delta.id in now)
         }
         if meant:
             yield Edited(old_path, None if new is None else path, old, new or "", stages, list(now.values()), meant)
@@ -89,10 +94,14 @@ def doubled(step: Step, memo: Memo) -> Iterator[tuple[str, str]]:
     for path, chain in _chains(step.after, step.new, memo).items():
         old, new = step.old.get(origins.get(path, path)), step.new[path]
         if old and _form(old) != _form(new):
-            for delta in [delta for delta in chain if delta.anchored and not delta.is_rule]:
+            for delta in [delta for delta in chain if delta.anchored and not delta.is_fixed]:
                 probe = stage(delta, "\n")
                 if probe.hits and probe.after == "\n" and text_of(translate(new, [delta])[0]) != text_of(new):
                     yield delta.id, path
+
+
+def _of_the_base(spec: Spec, path: str) -> list[Delta]:
+    return [delta for delta in spec.deltas if delta.inherited and delta.files.matches(path)] if spec.base else []
 
 
 def _form(file: File) -> tuple[bool, bool]:
@@ -107,7 +116,7 @@ def _chains(spec: Spec, files: Tree, memo: Memo) -> dict[str, list[Delta]]:
 
 def _is_merged(was: Stage, old: str, new: str | None, fresh: Collection[str]) -> bool:
     delta = was.delta
-    if delta.is_rule or delta.id in fresh or was.before == was.after:
+    if delta.is_fixed or delta.id in fresh or was.before == was.after:
         return False
     return new is None or not delta.follows(old, new)
 
@@ -140,9 +149,9 @@ def _translated(file: Edited, step: Step) -> tuple[str, str]:
     """The old and the new text without the named edits. Under an override, that takes the rules which it voids."""
     old, new = [it.delta for it in file.stages], list(file.chain)
     if any(was.delta.replaces_whole for was in file.meant.values()):
-        old = [it for it in step.before.deltas if it.is_rule and it.files.matches(file.old_path)]
-        new = [it for it in step.after.deltas if it.is_rule and it.files.matches(file.path or "")]
-        voided = {it.id for it in old} - {it.delta.id for it in file.stages}
+        old = [it for it in step.before.deltas if it.is_fixed and it.files.matches(file.old_path)]
+        new = [it for it in step.after.deltas if it.is_fixed and it.files.matches(file.path or "")]
+        voided = {it.id for it in old if not it.inherited} - {it.delta.id for it in file.stages}
         # The source has a voided rule's words only if its author wrote them.
         unused = {it.id for it in old if it.id in voided and stage(it, file.stages[-1].after).hits}
         old, new = ([delta for delta in side if delta.id not in unused] for side in (old, new))

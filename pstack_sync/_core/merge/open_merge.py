@@ -25,6 +25,9 @@ class OpenMerge(NamedTuple):
     """The declarations and the output, as they were."""
     written: Writes
     """The output as the merge gave it. Whatever differs from this is the maintainer's."""
+    base: str | None = None
+    """Where the base was read, if not at its url. With a base, `old` and `new` are its commits."""
+    base_commits: Sequence[Sequence[str]] = ()
 
 
 def read_merge(reader: Reader) -> OpenMerge | None:

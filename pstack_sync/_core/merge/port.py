@@ -19,11 +19,19 @@ from pstack_sync._values.files import Tree
 from pstack_sync._values.memo import Memo
 
 
-def step_of(spec: Spec, old: Tree, new: Tree, moved: Mapping[str, str], fresh: Collection[str]) -> Step:
-    """A new rule goes last on the old text, where it takes no anchor from the deltas that were there before it."""
-    settled = [delta for delta in spec.deltas if delta.id not in fresh]
-    rules = [delta for delta in spec.deltas if delta.id in fresh and delta.is_rule and not delta.drops_files]
-    return Step(spec.with_deltas([*settled, *rules]), following(spec, old, moved, fresh), old, new, moved, fresh)
+def step_of(
+    spec: Spec, old: Tree, new: Tree, moved: Mapping[str, str], fresh: Collection[str], earlier: Spec | None = None
+) -> Step:
+    """A new rule goes last on the old text, where it takes no anchor from the deltas that were there before it.
+
+    `earlier` is the port on its old base, if it has one.
+    """
+    earlier = earlier or spec
+    settled = [delta for delta in earlier.deltas if delta.inherited or delta.id not in fresh]
+    rules = [delta for delta in earlier.own() if delta.id in fresh and delta.is_rule and not delta.drops_files]
+    return Step(
+        earlier.with_deltas([*settled, *rules]), following(spec, old, moved, fresh, earlier), old, new, moved, fresh
+    )
 
 
 class PortMerge:
@@ -40,7 +48,7 @@ class PortMerge:
 
     def _unmerged(self, merged_paths: Collection[str]) -> Iterator[tuple[Delta, str]]:
         step = self.step
-        for delta in [delta for delta in step.before.deltas if delta.replaces_whole]:
+        for delta in [delta for delta in step.before.own() if delta.replaces_whole]:
             new = step.new.get(step.moved.get(path := delta.files.named()[0], path))
             differs = new.data != delta.sources[delta.top].data if new else not may_go_unasked(delta)
             if path not in merged_paths and path in step.old and (new and new.data) != step.old[path].data and differs:

@@ -23,19 +23,22 @@ def renamed(globs: Globs, moved: Mapping[str, str], follows: Collection[str]) ->
     return (*now.patterns, *[escape(moved[old]) for old in follows if not now.matches(moved[old])])
 
 
-def following(spec: Spec, old: Tree, moved: Mapping[str, str], fresh: Collection[str] = ()) -> Spec:
+def following(
+    spec: Spec, old: Tree, moved: Mapping[str, str], fresh: Collection[str] = (), earlier: Spec | None = None
+) -> Spec:
     """Each delta on the new path of every file that it acted on."""
     if not moved:
         return spec
     acted = {}
     for path in moved:
-        chain = [delta for delta in spec.deltas if delta.files.matches(path)]
+        chain = [delta for delta in (earlier or spec).deltas if delta.files.matches(path)]
         dropping = [delta.id for delta in chain if delta.drops_files]
         acted[path] = dropping[:1] or [step.delta for step in translate(old[path], chain)[1] if step.changed]
 
     def follow(delta: Delta) -> Delta:
         files = renamed(delta.files, moved, [path for path in moved if delta.id in acted[path]])
-        return delta if files == delta.files.patterns or delta.id in fresh else delta.changed({"files": files})
+        stays = files == delta.files.patterns or delta.id in fresh or delta.inherited
+        return delta if stays else delta.changed({"files": files})
 
     return spec.with_deltas(map(follow, spec.deltas))
 
@@ -73,7 +76,7 @@ class Revision:
                 self._own[delta.id][path] = [_counting(it.delta, it.hits) for it in mine]
 
     def rewrites(self, fresh: Collection[str] = ()) -> dict[str, list[Delta]]:
-        return {it.id: list(self._of(it)) for it in self._spec.deltas if not it.adds_files and it.id not in fresh}
+        return {it.id: list(self._of(it)) for it in self._spec.own() if not it.adds_files and it.id not in fresh}
 
     def _of(self, delta: Delta) -> Iterator[Delta]:
         hits = self._hits[delta.id]

@@ -81,6 +81,7 @@ def decide(
 
     output, blocked, spared = _output_changes(found.differences, records, options)
     derived = {
+        **({paths.BASE_PROOF: proof.dump(spec.base.listing.objects)} if spec.base else {}),
         paths.PROOF: proof.dump(snapshot.listing.objects),
         paths.ACCEPTED: baselines.dump(baselines.needed(rendered)),
         paths.LOCK: memo.of(("lock of", spec.digest), lambda: lock.dump(spec, snapshot, rendered)),
@@ -100,7 +101,7 @@ def decide(
         tuple(findings),
         (*notices(spec, snapshot, rendered, records, memo), *[it.finding() for it in spared], *found.idle_adds),
         changes,
-        {change.path: change.old for change in files if change.old and _by_hand(change.path, change.old, records)},
+        {it.path: it.old for it in files if it.old and _by_hand(it.path, it.old, observed)},
         journal_after(spec, snapshot, rendered, records, [it.at for it in spared]),
         paths.JOURNAL in records.journal,
         observed.stored,
@@ -149,9 +150,10 @@ def _record_changes(stored: Writes, derived: dict[str, bytes]) -> Iterator[Chang
             yield Change(path, found, File(data))
 
 
-def _by_hand(path: str, file: File, records: Records) -> bool:
+def _by_hand(path: str, file: File, observed: Observed) -> bool:
+    records = observed.records
     vendored = records.lock is not None and records.lock.blobs.get(path) == file.blob
-    return not vendored and not records.written(path, file)
+    return not vendored and path not in observed.proven and not records.written(path, file)
 
 
 def _new_baselines(

@@ -13,9 +13,9 @@ def losing_words(planned: Plan, before: Spec, new: Sequence[str] = ()) -> Tree:
 
     A delta with an id in `new` counts as lost, since it may not say what it did.
     """
-    staying = {delta.id for delta in planned.spec.deltas}.difference(new)
-    topics = {delta.place.file for delta in before.deltas if delta.id not in staying}
-    sources = {path for delta in before.deltas for path in delta.sources}
+    staying = {delta.id for delta in planned.spec.own()}.difference(new)
+    topics = {delta.place.file for delta in before.own() if delta.id not in staying}
+    sources = {path for delta in before.own() for path in delta.sources}
 
     def loses(path: str, old: File, now: File | None) -> bool:
         if path not in sources:

@@ -15,12 +15,14 @@ def may_record_itself(
 
     The lock alone does not show that: a git merge can take it from one side, and the deltas from the other.
     """
+    if spec.delta(entry.delta).inherited:
+        return False
     here, original = records.journal.get(f"{paths.SNAPSHOT}/{entry.upstream}"), rendered.files[entry.path].original
     if here and original and original.fingerprint not in here:
         return False
     if accepted is None and records.lock_bytes is None:
         return True
-    if records.lock is None or records.lock.commit != spec.pin.rev:
+    if records.lock is None or records.lock.followed != spec.followed.rev:
         return False
     return _follows_on(records.lock, entry.upstream, spec, rendered, accepted or frozenset())
 

@@ -1,6 +1,7 @@
 """Whether each delta still does its job, and if not, why."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from pstack_sync._core.deltas import Delta
 from pstack_sync._core.deltas.delta import HOST_WORDS, WHY
@@ -9,8 +10,10 @@ from pstack_sync._core.render.translate import received
 from pstack_sync._core.spec import Spec
 from pstack_sync._values.files import Tree
 from pstack_sync._values.findings import Code, Finding, plural
+from pstack_sync._values.paths import ADDED
 
 _REPAIR = "Correct it or delete it."
+_THE_BASES = "It is the base's, so list its id under extends.drop, or declare a delta of your own with that id."
 
 
 def misfits(
@@ -19,20 +22,26 @@ def misfits(
     shipped: Sequence[Shipped],
     excluded: Mapping[str, str],
     matches: Mapping[str, Mapping[str, int]],
+    inherited: bool = False,
 ) -> Iterator[Finding]:
+    """Of the port's own deltas, or of the base's."""
     judge = _Judge(spec, upstream, shipped, excluded)
-    for delta in spec.deltas:
-        yield from _placeholders(delta)
-        if delta.adds_files:
-            continue
-        hits = matches[delta.id]
-        faults = list(judge.faults(delta, hits))
-        yield from faults
-        total = sum(hits.values())
-        if not faults and delta.count not in (None, total):
-            why = f"has {plural(total, 'match', 'matches')}, and its count is {delta.count}."
-            only = judge.shown(next(iter(hits))) if len(hits) == 1 else None
-            yield delta.finding(Code.COUNT, only, f"{why} Read them, then correct the count or the anchor.")
+    for delta in [delta for delta in spec.deltas if delta.inherited == inherited]:
+        for finding in _of_delta(judge, delta, matches[delta.id]):
+            yield replace(finding, hint=_THE_BASES) if inherited else finding
+
+
+def _of_delta(judge: "_Judge", delta: Delta, hits: Mapping[str, int]) -> Iterator[Finding]:
+    yield from _placeholders(delta)
+    if delta.adds_files:
+        return
+    faults = list(judge.faults(delta, hits))
+    yield from faults
+    total = sum(hits.values())
+    if not faults and delta.count not in (None, total):
+        why = f"has {plural(total, 'match', 'matches')}, and its count is {delta.count}."
+        only = judge.shown(next(iter(hits))) if len(hits) == 1 else None
+        yield delta.finding(Code.COUNT, only, f"{why} Read them, then correct the count or the anchor.")
 
 
 def _placeholders(delta: Delta) -> Iterator[Finding]:
@@ -77,6 +86,8 @@ class _Judge:
 
     def _cause(self, delta: Delta, path: str, among_many: bool = False) -> str | None:
         """Among many files, only a cause that shows the delta would otherwise have applied to this one."""
+        if path not in self.upstream and path.startswith(ADDED):
+            return f"the base adds no such file. {_REPAIR}"
         if path not in self.upstream:
             return f"upstream has no such file; files are whole upstream paths. {_REPAIR}"
         original = self.upstream[path]

@@ -43,7 +43,7 @@ def _collision(item: Shipped, other: Shipped) -> Finding:
 def refuse_unsafe(spec: Spec, files: Mapping[str, Shipped]) -> None:
     links = _links(files)
     for path, item in files.items():
-        if paths.is_reserved(target := paths.join(spec.output, path)):
+        if spec.reserves(target := paths.join(spec.output, path)):
             origin = item.upstream or item.source
             raise ConfigError(f"{origin} would be written to {target}, which is not output. Mount it elsewhere.")
     for item in links.values():

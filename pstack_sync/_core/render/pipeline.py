@@ -1,46 +1,81 @@
 """The steps of a render: exclude, mount, translate, add, and judge the result."""
 
-from collections.abc import Mapping
-from functools import partial
+from collections.abc import Iterator, Mapping
+from functools import cache, partial
 
 from pstack_sync._core.deltas import Delta
+from pstack_sync._core.extending import stale_drops
 from pstack_sync._core.render.facts import template_facts
 from pstack_sync._core.render.fit import misfits
+from pstack_sync._core.render.layered import over_the_base, unshadowed
 from pstack_sync._core.render.layout import collisions, refuse_unsafe, unmapped
-from pstack_sync._core.render.rendered import Rendered, Shipped, Step
+from pstack_sync._core.render.rendered import Addition, Rendered, Shipped, Step
 from pstack_sync._core.render.translate import translate
 from pstack_sync._core.snapshot import Snapshot
-from pstack_sync._core.spec import Spec
-from pstack_sync._values import limits
+from pstack_sync._core.spec import Base, Spec
+from pstack_sync._values import limits, paths
+from pstack_sync._values.files import Tree
+from pstack_sync._values.findings import Finding
 from pstack_sync._values.memo import Memo
 
 
 def render(spec: Spec, snapshot: Snapshot, memo: Memo) -> Rendered:
-    upstream = sorted(snapshot.files)
+    adds = [(add, path, source) for add in spec.adds() for path, source in add.targets().items()]
+    inherited = {f"{paths.ADDED}{path}": (add, source) for add, path, source in adds if add.inherited}
+    # A file that the base adds twice stays in the list once, as the collision that it is.
+    own = [it for it in adds if inherited.get(f"{paths.ADDED}{it[1]}") != (it[0], it[2])]
+    upstream = sorted([*snapshot.files, *inherited])
     excluded = exclusions(spec, upstream)
     places = {path: spec.mounted(path) for path in upstream if path not in excluded}
     mounted = {path: place for path, place in places.items() if place is not None}
-    chains = chains_of(spec, list(mounted), memo)
 
-    shipped, growth = [], 0
-    for path, place in mounted.items():
-        original, chain = snapshot.files[path], chains[path]
-        key = ("translate", original.mode, original.blob, *[delta.identity for delta in chain])
-        file, steps = memo.of(key, partial(translate, original, chain)) if chain else (original, ())
-        shipped.append(Shipped(place, file, path, original, steps))
-        if (more := len(file.data) - len(original.data)) > 0 and not any(delta.replaces_whole for delta in chain):
-            limits.enforce(growth := growth + more, limits.GROWTH_BYTES, "bytes", f"What deltas add, up to {path},")
-    shipped += _additions(spec, snapshot, shipped)
+    @cache
+    def facts() -> Mapping[str, str]:
+        origins = {place: None if path in inherited else path for path, place in mounted.items()}
+        return template_facts(spec, snapshot, origins | {path: None for _, path, _ in own})
+
+    added = {path: add.content(source, facts) for path, (add, source) in inherited.items()}
+    originals = {**snapshot.files, **added}
+    shipped = [
+        item._replace(addition=Addition(it[0].id, it[1])) if (it := inherited.get(item.upstream or "")) else item
+        for item in _translated(spec, originals, mounted, memo)
+    ]
+    shipped += [Shipped(path, add.content(at, facts), steps=(Step(add.id, 1),), source=at) for add, path, at in own]
+    alone = render_base(spec.base, snapshot, memo) if spec.base else None
+    shipped = [over_the_base(spec, item, alone) for item in shipped] if alone else shipped
 
     files = {item.path: item for item in sorted(shipped, key=lambda item: item.path)}
     refuse_unsafe(spec, files)
     matches = _matches(spec, shipped, excluded)
     findings = [
-        *misfits(spec, snapshot.files, shipped, excluded, matches),
+        *stale_drops(spec),
+        *(_of_the_base(spec, originals, *unshadowed(spec, shipped, excluded, alone)) if alone else ()),
+        *misfits(spec, originals, shipped, excluded, matches),
         *[unmapped(path) for path in places if path not in mounted],
         *collisions(spec, shipped),
     ]
-    return Rendered(files, excluded, matches, tuple(findings))
+    return Rendered(files, excluded, matches, tuple(findings), added)
+
+
+def render_base(base: Base, snapshot: Snapshot, memo: Memo) -> Rendered:
+    """The base by itself, on the snapshot of its pin."""
+    key = ("base alone", base.listing.commit, snapshot.listing.commit, len(snapshot.files))
+    return memo.of(key, lambda: render(base.spec, snapshot, memo))
+
+
+def _translated(spec: Spec, originals: Tree, mounted: Mapping[str, str], memo: Memo) -> Iterator[Shipped]:
+    chains, growth = chains_of(spec, list(mounted), memo), 0
+    for path, place in mounted.items():
+        original, chain = originals[path], chains[path]
+        key = ("translate", original.mode, original.blob, *[delta.identity for delta in chain])
+        file, steps = memo.of(key, partial(translate, original, chain)) if chain else (original, ())
+        yield Shipped(place, file, path, original, steps)
+        if (more := len(file.data) - len(original.data)) > 0 and not any(delta.replaces_whole for delta in chain):
+            limits.enforce(growth := growth + more, limits.GROWTH_BYTES, "bytes", f"What deltas add, up to {path},")
+
+
+def _of_the_base(spec: Spec, originals: Tree, shipped: list[Shipped], excluded: Mapping[str, str]) -> Iterator[Finding]:
+    return misfits(spec, originals, shipped, excluded, _matches(spec, shipped, excluded), inherited=True)
 
 
 def render_once(spec: Spec, snapshot: Snapshot, memo: Memo) -> Rendered:
@@ -69,25 +104,13 @@ def chains_of(spec: Spec, upstream: list[str], memo: Memo) -> dict[str, list[Del
     return chains
 
 
-def _additions(spec: Spec, snapshot: Snapshot, shipped: list[Shipped]) -> list[Shipped]:
-    targets = [(add, path, source) for add in spec.adds() for path, source in add.targets().items()]
-    origins = {item.path: item.upstream for item in shipped} | {path: None for _, path, _ in targets}
-    return [
-        Shipped(
-            path,
-            add.content(source, lambda: template_facts(spec, snapshot, origins)),
-            steps=(Step(add.id, 1),),
-            source=source,
-        )
-        for add, path, source in targets
-    ]
-
-
 def _matches(spec: Spec, shipped: list[Shipped], excluded: Mapping[str, str]) -> dict[str, dict[str, int]]:
     matches: dict[str, dict[str, int]] = {delta.id: {} for delta in spec.deltas}
     for path, delta_id in excluded.items():
         matches[delta_id][path] = 1
     for item in shipped:
+        if item.addition:
+            matches[item.addition.delta][item.path] = 1
         for step in item.steps:
             if step.hits:
                 matches[step.delta][item.upstream or item.path] = step.hits

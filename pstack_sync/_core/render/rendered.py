@@ -1,10 +1,11 @@
 """What a render returns."""
 
 from collections.abc import Mapping
+from types import MappingProxyType
 from typing import NamedTuple
 
 from pstack_sync._text.edits import Edit
-from pstack_sync._values.files import File
+from pstack_sync._values.files import File, Tree
 from pstack_sync._values.findings import Code, FileClass, Finding
 
 
@@ -19,6 +20,13 @@ class Step(NamedTuple):
     misfit: tuple[Code, str] | None = None
 
 
+class Addition(NamedTuple):
+    """A file that the base adds. The port's deltas take it for one of upstream's, under `paths.ADDED`."""
+
+    delta: str
+    source: str
+
+
 class Shipped(NamedTuple):
     path: str
     file: File
@@ -27,14 +35,20 @@ class Shipped(NamedTuple):
     steps: tuple[Step, ...] = ()
     source: str | None = None
     """For a Pi-only file, where under `deltas/` it is copied from."""
+    addition: Addition | None = None
+
+    @property
+    def from_upstream(self) -> str | None:
+        """Its path there, if upstream really has it."""
+        return None if self.addition else self.upstream
 
     def file_class(self) -> FileClass:
-        if self.original is None:
+        if self.original is None or self.addition:
             return FileClass.PI_ONLY
         return FileClass.IDENTICAL if self.file == self.original else FileClass.TRANSLATED
 
     def deltas(self) -> tuple[str, ...]:
-        return tuple(step.delta for step in self.steps if step.changed)
+        return (*(self.addition or ())[:1], *[step.delta for step in self.steps if step.changed])
 
 
 class Rendered(NamedTuple):
@@ -45,6 +59,8 @@ class Rendered(NamedTuple):
     matches: Mapping[str, Mapping[str, int]]
     """Each delta's hits, by upstream path (by output path for `add`)."""
     findings: tuple[Finding, ...]
+    added: Tree = MappingProxyType({})
+    """The files that the base adds, as the port's deltas receive them."""
 
     def by_upstream(self) -> dict[str, Shipped]:
         return {item.upstream: item for item in self.files.values() if item.upstream}

@@ -15,12 +15,14 @@ from pstack_sync._core.render import Rendered
 from pstack_sync._core.spec import Spec
 from pstack_sync._text.rewording import belong_together, rewording
 from pstack_sync._values.files import File
+from pstack_sync._values.paths import ADDED
 
 
 def groups(spec: Spec) -> list[list[str]]:
     """The ids of the deltas that may be folded together."""
     found: dict[tuple[str, str], list[Delta]] = {}
-    for delta in spec.deltas:
+    theirs = spec.base_ids()
+    for delta in [delta for delta in spec.deltas if delta.id not in theirs]:
         if delta.anchored and not delta.is_rule and not delta.by_shape:
             reason = UNREVIEWED if delta.reason.startswith(UNREVIEWED) else " ".join(delta.reason.split())
             found.setdefault((reason, delta.purpose), []).append(delta)
@@ -88,8 +90,9 @@ class Fold:
     def _learnt(self, free: Collection[str]) -> list[Rule]:
         if len(self._stages) < 2:
             return []
-        texts = {path: result(text, self._without(path, free)) for path, text in self._texts.items()}
-        return learn(self._texts, texts, self._wanted)
+        reached = {path: text for path, text in self._texts.items() if not path.startswith(ADDED)}
+        texts = {path: result(text, self._without(path, free)) for path, text in reached.items()}
+        return learn(reached, texts, {path: text for path, text in self._wanted.items() if path in reached})
 
     def _unneeded(self, names: set[str]) -> set[str]:
         """Those that can leave their places without taking away what a delta that stays was written for."""

@@ -9,10 +9,10 @@ from pstack_sync._core.render import Rendered, Shipped
 from pstack_sync._core.render.translate import translate
 
 
-def idle(chains: Mapping[str, Sequence[Delta]], rendered: Rendered) -> dict[str, set[str]]:
+def idle(chains: Mapping[str, Sequence[Delta]], rendered: Rendered, kept: Collection[str] = ()) -> dict[str, set[str]]:
     """By id, the upstream files that stay the same without the delta. For a rule, that must be all of its files."""
     shipped = rendered.by_upstream()
-    staying: set[str] = set()
+    staying = set(kept)
     while True:
         found: dict[str, set[str]] = {}
         for path, chain in chains.items():

@@ -25,7 +25,7 @@ def refitted(
         if text is None or ours is None or not any(step.delta in fresh for step in item.steps):
             continue
         stages = trace(text, [delta for delta in chain if delta.id not in fresh])
-        if meant := {it.delta.id: it for it in stages if it.hits and it.delta.anchored and not it.delta.is_rule}:
+        if meant := {it.delta.id: it for it in stages if it.hits and it.delta.anchored and not it.delta.is_fixed}:
             others = [delta for delta in chain if delta.id not in meant]
             base, theirs = result(text, [it for it in others if it.id not in fresh]), result(text, others)
             found = refit(text, chain, meant, carried(base, ours, theirs))

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from pstack_sync._commands.parity_report.against.declarations import Redeclared, check_changes, delta_changes, reordered
 from pstack_sync._commands.parity_report.against.earlier import Earlier, Side
-from pstack_sync._commands.parity_report.against.files import ChangedFile, changed_files
+from pstack_sync._commands.parity_report.against.files import ChangedFile, by_the_base, changed_files
 from pstack_sync._commands.parity_report.changes import Cause, Change, Diff
 from pstack_sync._commands.sync_upstream.source import Source
 from pstack_sync._core.spec import Spec
@@ -23,6 +23,8 @@ class Comparison:
     """Both are None if the other commit's declarations cannot be read."""
     unknown: str | None = None
     """What could not be compared, and why. `files` is then only what the two locks say."""
+    bases: tuple[str, str] | None = None
+    """The base's old and new commit, if it moved."""
 
     @cached_property
     def changes(self) -> list[Change]:
@@ -38,7 +40,9 @@ class Comparison:
             rows if rows is None else [it.as_json() for it in rows] for rows in (self.deltas, self.checks)
         )
         files = [it.as_json() for it in self.files]
-        return {"commit": self.commit, "unknown": self.unknown, "checks": checks, "delta_edits": deltas, "files": files}
+        base = dict(zip(("from", "to"), self.bases, strict=True)) if self.bases else None
+        listed = {"checks": checks, "delta_edits": deltas, "files": files}
+        return {"commit": self.commit, "unknown": self.unknown, "base": base, **listed}
 
 
 def compare(
@@ -46,7 +50,7 @@ def compare(
 ) -> Comparison:
     """`locked` stands in for the files where the earlier ones cannot be rendered."""
     try:
-        spec = earlier.spec()
+        spec = earlier.spec(source)
     except PortError as error:
         why = f"The changed words, deltas and checks are unknown, since {earlier.commit[:7]} has no valid port: {error}"
         return Comparison(earlier.commit, locked, None, None, why)
@@ -63,7 +67,10 @@ def compare(
             left_out[today.excluded[path]].append(path)
     rows = [*check_changes(spec, today.spec), *delta_changes(old, today.spec, left_out)]
     checks = sorted((it for it in rows if it.topic != "delta"), key=lambda it: not it.weakens)
-    return Comparison(earlier.commit, files, [it for it in rows if it.topic == "delta"], checks, unknown)
+    bases = (old.followed.rev, today.spec.followed.rev)
+    moved = bases if old.base and today.spec.base and bases[0] != bases[1] else None
+    files = [by_the_base(file, old, today) for file in files] if moved else files
+    return Comparison(earlier.commit, files, [it for it in rows if it.topic == "delta"], checks, unknown, moved)
 
 
 def _acting_otherwise(old: Spec, new: Spec) -> set[str]:

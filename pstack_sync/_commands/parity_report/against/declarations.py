@@ -103,6 +103,8 @@ def _settings(spec: Spec) -> _Entries:
         mount=dict(spec.mounts),
         tested_with=dict(spec.tested_with),
         format=spec.format,
+        extends=spec.extends and redact(spec.followed.url),
+        drop=spec.dropped(),
     )
     return {name: ({name: value}, _SETTINGS) for name, value in every.items()}
 
@@ -111,7 +113,8 @@ def _setting_weakens(before: Keys, after: Keys) -> bool:
     old, new = (set(side.get("ignore", ())) for side in (before, after))
     ignores_more = any(glob.startswith("!") == (glob in old) for glob in old ^ new)
     vendors_less = any(not any(paths.within(it, top) for top in after["paths"]) for it in before.get("paths", ()))
-    return ignores_more or vendors_less or before.get("host", "none") != "none"
+    other_base = "extends" in before
+    return ignores_more or vendors_less or other_base or before.get("host", "none") != "none"
 
 
 def check_changes(old: Spec | None, new: Spec) -> Iterator[Redeclared]:

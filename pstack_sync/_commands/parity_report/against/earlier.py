@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
-from pstack_sync._adapters.declarations import PORT_FILES, load_spec
+from pstack_sync._adapters.declarations import PORT_FILES, load_own, load_spec
 from pstack_sync._adapters.git.history import files_at
 from pstack_sync._adapters.workspace import Folder
 from pstack_sync._commands.parity_report.kept import hand_kept
@@ -34,10 +34,15 @@ class Earlier:
     commit: str
     memo: Memo
 
-    def spec(self) -> Spec | None:
+    def spec(self, source: Source) -> Spec | None:
         """None if the commit has no port."""
-        declared = files_at(self.folder.root, self.commit, lambda path: paths.within(path, paths.DELTAS))
-        return load_spec(Overlay(None, declared), self.memo) if declared.keys() & PORT_FILES else None
+        declared = Overlay(None, files_at(self.folder.root, self.commit, lambda path: paths.within(path, paths.DELTAS)))
+        if not declared.files.keys() & PORT_FILES:
+            return None
+        if extends := load_own(declared, self.memo).extends:
+            vendored = Overlay(None, files_at(self.folder.root, self.commit, paths.in_base))
+            source.fetch_base(extends.pin, self.folder, self.memo, vendored)
+        return load_spec(declared, self.memo)
 
     def side(self, spec: Spec, today: Side, source: Source) -> Side:
         """Rendered, since a port need not commit its output."""
@@ -72,5 +77,5 @@ class Earlier:
             return snapshot
         if pin.url != today.spec.pin.url:
             with suppress(UpstreamError):
-                return source.open(today.spec.pin.url, self.folder).snapshot(pin.rev, pin.paths)
-        return source.open(pin.url, self.folder).snapshot(pin.rev, pin.paths)
+                return source.upstream_of(today.spec, self.folder).snapshot(pin.rev, pin.paths)
+        return source.upstream_of(spec, self.folder).snapshot(pin.rev, pin.paths)

@@ -9,6 +9,7 @@ from pstack_sync._commands.parity_report.against.earlier import Side
 from pstack_sync._commands.parity_report.changes import Cause, Change, Diff, compared
 from pstack_sync._core.derive.moves import renames
 from pstack_sync._core.render import Shipped
+from pstack_sync._core.spec import Spec
 from pstack_sync._values import paths
 from pstack_sync._values.files import File
 
@@ -65,6 +66,20 @@ def changed_files(
                 yield file
 
 
+def by_the_base(file: ChangedFile, old: Spec, after: Side) -> ChangedFile:
+    """With the base as the cause of what its own deltas and files did."""
+    new, item = after.spec, after.files.get(file.path)
+    own = {delta.id for delta in (*old.own(), *new.own())} | {*old.dropped()} ^ {*new.dropped()}
+
+    def cause(was: Cause | None, deltas: Sequence[str]) -> Cause | None:
+        is_theirs = was in (Cause.DELTA, Cause.MERGE) and deltas and own.isdisjoint(deltas)
+        return Cause.BASE if is_theirs or (was is Cause.UPSTREAM and item and item.addition) else was
+
+    changes = [it._replace(cause=cause(it.cause, it.deltas)) for it in file.changes]
+    why = file.why and (cause(*file.why) or file.why[0], file.why[1])
+    return file._replace(why=why, diff=file.diff and file.diff._replace(changes=changes))
+
+
 def _changed(
     old: Shipped | None, new: Shipped, why: Why, redeclared: Collection[str], translation: Diff | None
 ) -> ChangedFile:
@@ -104,6 +119,8 @@ def _presence(item: Shipped, other: Side) -> Why:
         return _pi_only(item)
     if item.upstream in other.excluded:
         return Cause.DELTA, (other.excluded[item.upstream],)
+    if item.addition:
+        return Cause.DELTA, (item.addition.delta,)
     vendored = any(paths.within(item.upstream, top) for top in other.spec.pin.paths)
     return (Cause.UPSTREAM if vendored and item.upstream not in other.snapshot.files else Cause.SETTINGS), ()
 

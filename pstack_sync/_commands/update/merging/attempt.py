@@ -6,7 +6,7 @@ from dataclasses import replace
 from pstack_sync._adapters.declarations.revisions import with_allowances
 from pstack_sync._adapters.workspace import Folder
 from pstack_sync._commands.sync_upstream.settle import plan_sync
-from pstack_sync._commands.update import asking, fixes
+from pstack_sync._commands.update import asking, bases, fixes
 from pstack_sync._commands.update.merging.by_hand import hand_edits, resolved
 from pstack_sync._commands.update.merging.carry import Carried, carry, place_of
 from pstack_sync._commands.update.merging.decisions import decisions, retired_allowance
@@ -30,8 +30,8 @@ _IN_THE_WAY = (Code.EDITED, Code.MODE, Code.UNDECLARED)
 def attempt(disk: Folder, move: Move, state: OpenMerge, reason: str | None, memo: Memo) -> Updated:
     """`move.sides.disk` has the output as it was before the merge, and the declarations as they are."""
     sides = move.sides
-    fresh = {delta.id for delta in sides.spec.deltas if delta.identity not in state.settled}
-    step = step_of(sides.spec, sides.old.files, sides.new.files, move.moved, fresh)
+    fresh = {delta.id for delta in sides.spec.own() if delta.identity not in state.settled}
+    step = step_of(sides.spec, sides.old_files, sides.new_files, move.moved, fresh, sides.earlier)
     merge = PortMerge(step, render_once(step.after, sides.new, memo), memo)
     done = draft = carry(move, merge, {}, memo)
     found: list[Finding] = []
@@ -41,7 +41,7 @@ def attempt(disk: Folder, move: Move, state: OpenMerge, reason: str | None, memo
     if blocked := [finding for finding in shown.findings if finding.code in _IN_THE_WAY]:
         return Updated.of(move, replace(shown, findings=tuple(blocked), notices=(), changes=()))
 
-    piisms = new_piisms(sides, move.files, shown, memo)
+    piisms, inherited = bases.own_piisms(new_piisms(sides, move.files, shown, memo), sides, memo)
     stale = {finding.message for finding in piisms if finding.code is Code.STALE_ALLOW}
     # An allowance that the maintainer has just written, or that waits for a mount, is not upstream's to retire.
     waits = any(finding.code is Code.UNMAPPED for finding in done.shape.rendered.findings)
@@ -51,7 +51,7 @@ def attempt(disk: Folder, move: Move, state: OpenMerge, reason: str | None, memo
     # The merge has shown every word that a rewritten delta hides. It has not read a rule's, or a binary file's.
     unread = fresh | {delta.id for delta, _ in merge.unmerged}
     hiding = [delta for delta in shape.spec.deltas if delta.baselined]
-    accept = [it.id for it in hiding if it.id in state.accept or not (it.is_rule or it.id in unread)]
+    accept = [it.id for it in hiding if it.id in state.accept or not (it.is_fixed or it.id in unread)]
     restored = {path: state.before.get(path) for path in state.written}
     planned = plan_sync(disk, shape.spec, sides.new, Options(accept=accept), memo, shape.written, as_if=restored)
     findings = (
@@ -63,6 +63,7 @@ def attempt(disk: Folder, move: Move, state: OpenMerge, reason: str | None, memo
     notices = (
         *decisions(move, merge, done.rewrites),
         *map(retired_allowance, idle),
+        *inherited,
         *news(move, shape.rendered),
         *[it for it in planned.notices if it.code is not Code.COUNT],
     )
@@ -86,7 +87,7 @@ def _about_declarations(findings: Sequence[Finding], move: Move, merge: PortMerg
     """They name the lines of the files on disk, which an open merge leaves as they are."""
     sides, origins = move.sides, {new: old for old, new in move.moved.items()}
     homeless = {finding.path for finding in findings if finding.code is Code.UNMAPPED}
-    declared, unmerged = {it.id: it for it in sides.spec.deltas}, {delta.id for delta, _ in merge.unmerged}
+    declared, unmerged = {it.id: it for it in sides.spec.own()}, {delta.id for delta, _ in merge.unmerged}
     for finding in asking.by_folder(findings, sides):
         delta = declared.get(finding.delta or "")
         if delta and finding.declared:

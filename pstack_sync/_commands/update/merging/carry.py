@@ -48,7 +48,7 @@ def carry(move: Move, merge: PortMerge, wanted: Mapping[str, str], memo: Memo) -
     sides = move.sides
     shape = Shape(sides.disk, sides.new, memo, sides.spec, sides.after, (), move.settings)
     taken = taken_sources(sides.disk, sides.spec)
-    rewrites = merge.rewrites(wanted, Draft("", [delta.id for delta in sides.spec.deltas], taken))
+    rewrites = merge.rewrites(wanted, Draft("", [*[it.id for it in sides.spec.deltas], *sides.spec.dropped()], taken))
     shape = shape.with_files(with_rewrites(shape.reader, sides.spec, rewrites))
     shape = _with_moved_allowances(shape, move)
     for file in merge.files:
@@ -57,7 +57,7 @@ def carry(move: Move, merge: PortMerge, wanted: Mapping[str, str], memo: Memo) -
     for file in merge.files:
         if file.conflicts() and (place := place_of(file, move)):
             text, passages = conflicting(file)
-            text, numbers = marked(text, passages, f"upstream {sides.spec.pin.rev[:7]}")
+            text, numbers = marked(text, passages, f"{'base' if sides.spec.base else 'upstream'} {move.new_rev[:7]}")
             shown[place] = with_text(shown[place], text) if file.file.path else File(text.encode())
             spots = [file.conflicts()[passage.conflicts[0]] for passage in passages]
             conflicts[place] = list(zip(numbers, _findings(file, place, spots, numbers), strict=True))
@@ -68,7 +68,7 @@ def _with_moved_allowances(shape: Shape, move: Move) -> Shape:
     places = ((move.sides.shipped_before.get(old), shape.spec.mounted(new)) for old, new in move.moved.items())
     moved = {item.path: place for item, place in places if item and place and place != item.path}
     changed = {}
-    for allowance in shape.spec.allow:
+    for allowance in [it for it in shape.spec.allow if not it.place.inherited]:
         holding = [old for old in moved if allowance.text in (text_of(move.sides.before.files[old].file) or "")]
         files = renamed(allowance.files, moved, list(filter(allowance.files.matches, holding)))
         if files != allowance.files.patterns:

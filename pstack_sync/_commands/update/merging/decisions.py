@@ -24,12 +24,12 @@ def decisions(move: Move, merge: PortMerge, rewrites: Rewrites) -> Iterator[Find
         for finding in _lost_edits(file, move):
             told.add((finding.delta, file.file.old_path))
             yield finding
-    for delta in move.sides.spec.deltas:
+    for delta in move.sides.spec.own():
         yield from _retired(delta, rewrites.get(delta.id, [delta]), move, told)
     for old, new in move.moved.items():
         followers = [
             it.id
-            for it in merge.step.after.deltas
+            for it in merge.step.after.own()
             if it.files.matches(new) and old in move.sides.before.matches.get(it.id, ())
         ]
         if place := move.sides.spec.mounted(new):
@@ -55,7 +55,7 @@ def _retired(delta: Delta, now: Sequence[Delta], move: Move, told: set[tuple[str
     had = move.sides.before.matches.get(delta.id, {})
     lost = [path for path in had if not any(it.files.matches(move.moved.get(path, path)) for it in now)]
     if untold := [path for path in lost if (delta.id, path) not in told] if not delta.adds_files else []:
-        gone = all(move.moved.get(path, path) not in move.sides.new.files for path in untold)
+        gone = all(move.moved.get(path, path) not in move.sides.new_files for path in untold)
         why = "upstream deleted what it was for" if gone else "it has nothing left to change"
         message = f"{delta.id} is retired{f' for {untold[0]}' * bool(now)}: {why}."
         place = move.sides.spec.mounted(untold[0]) if not delta.drops_files else None

@@ -50,7 +50,7 @@ def finishing(disk: Folder, planned: Plan, state: OpenMerge, taken: Collection[s
     if not state.written:
         return planned
     output = _ordered(changes_to(disk, _output_after(planned, state)))
-    *first, last = [it for it in planned.changes if paths.is_reserved(it.path)]
+    *first, last = [it for it in planned.changes if planned.spec.reserves(it.path)]
     kept = {paths.join(planned.spec.output, path) for path in taken}
     lost = _by_hand([it for it in output if it.path not in kept], state)
     changes = (*first, *output, last, *record_changes(disk, None))
@@ -66,7 +66,7 @@ def taking_back(disk: Folder, state: OpenMerge) -> tuple[list[Change], Tree]:
 
 def _output_after(planned: Plan, state: OpenMerge) -> Writes:
     restored = {path: state.before.get(path) for path in state.written}
-    return restored | {it.path: it.new for it in planned.changes if not paths.is_reserved(it.path)}
+    return restored | {it.path: it.new for it in planned.changes if not planned.spec.reserves(it.path)}
 
 
 def _ordered(changes: list[Change]) -> list[Change]:

@@ -13,6 +13,7 @@ from pstack_sync._commands.update.files import file_changes
 from pstack_sync._commands.update.merging.attempt import attempt
 from pstack_sync._commands.update.merging.showing import taking_back
 from pstack_sync._commands.update.move import Updated, ask
+from pstack_sync._commands.update.remotes import Remotes
 from pstack_sync._commands.update.target import Move, both_sides, move_to
 from pstack_sync._core import baselines
 from pstack_sync._core.merge.open_merge import OpenMerge, read_merge
@@ -27,19 +28,20 @@ from pstack_sync._values.urls import redact
 
 def start(folder: Folder, source: Source, rev: str | None, options: Options) -> Updated:
     def decide(disk: Folder, memo: Memo) -> Updated:
-        move = move_to(disk, source, rev, memo)
+        move = move_to(disk, source, rev, memo, merging=True)
         sides = move.sides
-        if move.old_rev == sides.spec.pin.rev:
+        if move.old_rev == move.new_rev:
             return ask(disk, move, options, memo)
         _refuse_unmergeable(move, options)
         # A delta that does not fit the old text, or hides what nobody has accepted, was written for the new one.
         fresh = {it.delta for it in sides.before.findings if it.code in (Code.STALE_DELTA, Code.COUNT)}
         if stored := disk.read(paths.ACCEPTED):
             fresh |= {it.delta for it in baselines.unknown(sides.before, baselines.parse(stored))}
-        settled = [delta.identity for delta in sides.spec.deltas if delta.id not in {*fresh, *options.accept}]
-        mirror, commits = source.mirror and redact(source.mirror), [(it.id, it.subject) for it in move.commits]
+        settled = [delta.identity for delta in sides.spec.own() if delta.id not in {*fresh, *options.accept}]
+        mirror, base = (it and redact(it) for it in (source.mirror, source.base))
+        commits, of_base = ([(it.id, it.subject) for it in side] for side in (move.commits, move.base_commits))
         state = OpenMerge(
-            move.old_rev, sides.spec.pin.rev, mirror, commits, move.moved, settled, options.accept, {}, {}
+            move.old_rev, move.new_rev, mirror, commits, move.moved, settled, options.accept, {}, {}, base, of_base
         )
         return attempt(disk, move, state, None, memo)
 
@@ -54,14 +56,16 @@ def go_on(folder: Folder, source: Source, options: Options, reason: str | None) 
     def decide(disk: Folder, memo: Memo) -> Updated:
         if (state := read_merge(disk)) is None:
             return _nothing_open(disk, again, memo)
-        pin = load_settings(disk, memo).pin
-        if pin.rev != state.old:
+        own = load_settings(disk, memo)
+        if own.followed.rev != state.old:
             raise ConfigError(f"The pin changed while the merge was open. Put {state.old} back, or run update --abort.")
-        upstream = replace(source, mirror=source.mirror or state.mirror).open(pin.url, disk)
+        remotes = Remotes(
+            replace(source, mirror=source.mirror or state.mirror, base=source.base or state.base), disk, own
+        )
         before = Overlay(disk, {path: state.before.get(path) for path in state.written})
-        settings, sides, known = both_sides(before, upstream, state.new, memo)
-        commits = [Commit(*commit) for commit in state.commits]
-        move = Move(state.old, settings, sides, known, commits, file_changes(sides, state.moved.items))
+        move = both_sides(before, remotes, state.new, memo, merging=True)
+        commits, of_base = ([Commit(*it) for it in side] for side in (state.commits, state.base_commits))
+        move = replace(move, commits=commits, base_commits=of_base, files=file_changes(move.sides, state.moved.items))
         _refuse_unmergeable(move, options)
         return attempt(disk, move, state._replace(accept=[*state.accept, *options.accept]), reason, memo)
 
@@ -94,9 +98,15 @@ def _turn(folder: Folder, decide: Callable[[Folder, Memo], Updated], dry_run: bo
 
 def _refuse_unmergeable(move: Move, options: Options) -> None:
     refuse_unknown_baselines(move.sides.spec, options.accept)
-    if not move.old_is_known:
+    if move.sides.spec.base and not move.sides.earlier:
         raise UpstreamError(
-            f"A merge needs the old pin {move.old_rev[:7]}, which is neither in vendor/ nor upstream. "
+            f"A merge needs the old base {move.old_rev[:7]}, which is neither in vendor/ nor in its repository. "
+            "Name a clone that has it with --base, or update without --merge."
+        )
+    if not move.old_is_known:
+        old = move.sides.earlier.pin.rev if move.sides.earlier else move.old_rev
+        raise UpstreamError(
+            f"A merge needs the old pin {old[:7]}, which is neither in vendor/ nor upstream. "
             "Name a mirror that has it with --upstream, or update without --merge."
         )
 
@@ -106,8 +116,9 @@ def _nothing_open(disk: Folder, interrupted: bool, memo: Memo) -> Updated:
     if not interrupted:
         raise ConfigError("No merge is open. Start one with `update --merge`.")
     spec = load_settings(disk, memo)
-    return _in_place(no_plan(spec), spec.pin.rev)
+    return _in_place(no_plan(spec), spec.followed.rev)
 
 
 def _in_place(planned: Plan, left: str) -> Updated:
-    return Updated(left, planned.spec.pin.rev, left == planned.spec.pin.rev, (), (), replace(planned, is_no_sync=True))
+    rev = planned.spec.followed.rev
+    return Updated(left, rev, left == rev, (), (), replace(planned, is_no_sync=True))

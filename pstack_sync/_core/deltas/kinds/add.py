@@ -1,6 +1,7 @@
 """`add`: Pi-only files, copied from `deltas/` or kept by hand in the output."""
 
 import re
+from copy import copy
 
 from pstack_sync._core.deltas.delta import Delta, Entry, Facts
 from pstack_sync._values import paths
@@ -29,6 +30,15 @@ class Add(Delta):
     def targets(self) -> dict[str, str]:
         """A file that is added at `.` keeps its name, as one that is mounted there does."""
         return {paths.join(self.path, paths.below(it, self.top)) or it.rpartition("/")[2]: it for it in self.sources}
+
+    def holding(self, top: str, files: Tree) -> Delta:
+        if not self.kept.patterns:
+            return self
+        held = copy(self)
+        held.sources = {path: file for path, file in files.items() if self.kept.matches(paths.below(path, top))}
+        held.top, held.path, held.kept = top, "", Globs()
+        held.seal()
+        return held
 
     def content(self, source: str, facts: Facts) -> File:
         file = super().content(source, facts)
