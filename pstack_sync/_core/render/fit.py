@@ -13,7 +13,7 @@ from pstack_sync._values.findings import Code, Finding, plural
 from pstack_sync._values.paths import ADDED
 
 _REPAIR = "Correct it or delete it."
-_THE_BASES = "It is the base's, so list its id under extends.drop, or declare a delta of your own with that id."
+_THE_BASES = "Since it is the base's, list its id under extends.drop, or declare a delta of your own with that id."
 
 
 def misfits(

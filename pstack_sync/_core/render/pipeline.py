@@ -20,6 +20,12 @@ from pstack_sync._values.memo import Memo
 
 
 def render(spec: Spec, snapshot: Snapshot, memo: Memo) -> Rendered:
+    rendered = _render(spec, snapshot, memo)
+    refuse_unsafe(spec, rendered.files)
+    return rendered
+
+
+def _render(spec: Spec, snapshot: Snapshot, memo: Memo) -> Rendered:
     adds = [(add, path, source) for add in spec.adds() for path, source in add.targets().items()]
     inherited = {f"{paths.ADDED}{path}": (add, source) for add, path, source in adds if add.inherited}
     # A file that the base adds twice stays in the list once, as the collision that it is.
@@ -45,11 +51,10 @@ def render(spec: Spec, snapshot: Snapshot, memo: Memo) -> Rendered:
     shipped = [over_the_base(spec, item, alone) for item in shipped] if alone else shipped
 
     files = {item.path: item for item in sorted(shipped, key=lambda item: item.path)}
-    refuse_unsafe(spec, files)
     matches = _matches(spec, shipped, excluded)
     findings = [
         *stale_drops(spec),
-        *(_of_the_base(spec, originals, *unshadowed(spec, shipped, excluded, alone)) if alone else ()),
+        *_misfits_of_the_base(spec, originals, shipped, excluded, alone),
         *misfits(spec, originals, shipped, excluded, matches),
         *[unmapped(path) for path in places if path not in mounted],
         *collisions(spec, shipped),
@@ -58,9 +63,9 @@ def render(spec: Spec, snapshot: Snapshot, memo: Memo) -> Rendered:
 
 
 def render_base(base: Base, snapshot: Snapshot, memo: Memo) -> Rendered:
-    """The base by itself, on the snapshot of its pin."""
+    """The base by itself, on the snapshot of its pin. It is never written."""
     key = ("base alone", base.listing.commit, snapshot.listing.commit, len(snapshot.files))
-    return memo.of(key, lambda: render(base.spec, snapshot, memo))
+    return memo.of(key, lambda: _render(base.spec, snapshot, memo))
 
 
 def _translated(spec: Spec, originals: Tree, mounted: Mapping[str, str], memo: Memo) -> Iterator[Shipped]:
@@ -74,8 +79,12 @@ def _translated(spec: Spec, originals: Tree, mounted: Mapping[str, str], memo: M
             limits.enforce(growth := growth + more, limits.GROWTH_BYTES, "bytes", f"What deltas add, up to {path},")
 
 
-def _of_the_base(spec: Spec, originals: Tree, shipped: list[Shipped], excluded: Mapping[str, str]) -> Iterator[Finding]:
-    return misfits(spec, originals, shipped, excluded, _matches(spec, shipped, excluded), inherited=True)
+def _misfits_of_the_base(
+    spec: Spec, originals: Tree, shipped: list[Shipped], excluded: Mapping[str, str], alone: Rendered | None
+) -> Iterator[Finding]:
+    if any(delta.inherited for delta in spec.deltas):
+        shipped, excluded = unshadowed(spec, shipped, excluded, alone) if alone else (shipped, excluded)
+        yield from misfits(spec, originals, shipped, excluded, _matches(spec, shipped, excluded), inherited=True)
 
 
 def render_once(spec: Spec, snapshot: Snapshot, memo: Memo) -> Rendered:

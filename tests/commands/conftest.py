@@ -1,0 +1,1 @@
+from tests.extending import base, team  # noqa: F401
