@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from tests.adapters.test_transaction import interruptions
 from tests.extending import BASE_DELTAS, README, Team
 from tests.merging import BOTH, resolve
 from tests.ourport import corpus_port
@@ -64,6 +65,7 @@ def test_our_delta_asks_when_the_base_rewords_its_text_and_a_merge_carries_it(ba
     base.publish(warm=BASE_DELTAS["warm"] | {"with": "clean and warm water"})
     (question,) = team.refuses(1, "update").json["findings"]
     assert (question["code"], question["delta"]) == ("stale-delta", "a-replace")
+    assert "old base  : Rinse with warm water.\nnew base  : Rinse with clean and warm water.\n" in question["detail"]
     team.follow("--merge")
     assert team.read(RINSE).endswith("Rinse with clean and warm water twice.\n")
 
@@ -75,7 +77,9 @@ def test_a_conflict_with_the_base_is_settled_in_the_text_or_taken_back(base, tea
     rev = base.publish(warm=BASE_DELTAS["warm"] | {"with": "tepid water"})
     team.configure(url="https://host.invalid/base")
     before["deltas/port.yaml"] = team.tree()["deltas/port.yaml"]
-    assert team.run("update", "--merge", "--base", base.root).found == [("conflict", RINSE)]
+    ran = team.run("update", "--merge", "--base", base.root)
+    assert ran.found == [("conflict", RINSE)]
+    assert ran.json["findings"][0]["message"].startswith("The base and the port changed the same words.")
     assert f">>>>>>> base {rev[:7]}" in team.read(RINSE)
     resolve(team.out(RINSE), BOTH)
     wanted = team.read(RINSE)
@@ -219,6 +223,26 @@ def test_after_a_force_push_of_the_base_the_port_can_move_on(base, team, cache):
     assert team.follow().json["to"] == rev
 
 
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_an_update_that_is_killed_at_any_write_is_finished_by_the_next(base, team, tmp_path):
+    base.out("notes/kept.md").rename(base.out("notes/held.md"))
+    base.advance({"kit/skills/new.md": "New.\n"})
+    base.publish(warm=None)
+
+    def copy():
+        shutil.rmtree(tmp_path / "copy", ignore_errors=True)
+        return Port(shutil.copytree(team.root, tmp_path / "copy"))
+
+    trial = copy()
+    trial.ok("update")
+    after = trial.tree()
+    for _ in interruptions(copy(), ["update"], "killed"):
+        assert trial.run("verify-sync").status or trial.tree() in (team.tree(), after)
+        trial.ok("update")
+        assert trial.tree() == after
+        copy()
+
+
 def test_a_moved_rev_by_hand_is_synced_like_a_moved_pin(base, team):
     team.configure(rev=base.publish(warm=None))
     assert team.refuses(1, "verify-sync").found == [
@@ -271,10 +295,15 @@ def test_a_team_on_our_real_port_keeps_its_edit_and_its_drop_while_the_base_move
     team.sync()
 
     before = team.read(page)
-    real.ok("update", git(corpus, "rev-parse", "HEAD~1"), "--merge")
+    real.settings["output"] = "vendor/pi-pstack"
+    ((code, path),) = real.run("update", git(corpus, "rev-parse", "HEAD~1"), "--merge").found
+    assert code == "piism"
+    real.edit(path, "Cursor's built-in", "your")
+    real.ok("update", "--continue", "--reason", "Pi has no such tools.")
     commit_all(real.root)
+    team.refuses(0, "update", "--dry-run")
     assert team.follow("--merge").json["pin"]["to"] == git(corpus, "rev-parse", "HEAD~1")
-    theirs, ours = tree_of(real.root / "vendor/pi-pstack"), tree_of(team.out())
+    theirs, ours = tree_of(real.out()), tree_of(team.out())
     assert team.read(page) == theirs.pop(page)[0].decode() + rule != before
     assert {path for path in theirs if theirs[path] != ours.get(path)} == {"README.md"}
     team.ok("check-piisms")

@@ -1,7 +1,8 @@
 import pytest
+import regex
 
 from pstack_sync._core import piisms
-from pstack_sync._core.piisms import Allowance, ForbidRule, HostRule
+from pstack_sync._core.piisms import Allowance, ForbidRule, HostRule, Narrowed, hits
 from pstack_sync._text.patterns import compile_pattern
 from pstack_sync._values import limits
 from pstack_sync._values.files import File
@@ -136,3 +137,16 @@ def test_an_allowance_that_ends_inside_a_gap_still_covers_what_it_did():
 
 def test_a_text_with_no_hit_uses_no_allowance():
     assert piisms.scan("a.md", "Water.", [TEA], [allowing("Water")]) == piisms.Scan((), frozenset())
+
+
+def test_a_narrowed_rule_passes_what_is_right_for_the_host():
+    def found(text, right=None, line=None, example="a big tool"):
+        rule = ForbidRule("r", "Hint.", example, regex.compile(r"\w+ tool"), Place("h.yaml", 1), "tools")
+        narrowed = Narrowed(rule, right and regex.compile(right), line and regex.compile(line), Place("h.yaml", 2))
+        assert (narrowed.id, narrowed.hint, narrowed.family, narrowed.place.line) == ("r", "Hint.", "tools", 2)
+        return [text[hit.start : hit.end] for hit in hits(text, [narrowed])], narrowed.example
+
+    text = "one tool, our tool\nyour tool, like Theirs\nwrapped\ntool, our\ntool\n"
+    assert found(text, right="our tool") == (["one tool", "your tool", "wrapped\ntool"], "a big tool")
+    assert found("a tool\nb tool, like Theirs\nc tool", line="Theirs")[0] == ["a tool", "c tool"]
+    assert found("", right="big tool")[1] is found("", example=None)[1] is None

@@ -32,7 +32,8 @@ def for_delta(sides: Sides, delta: Delta, moved: Mapping[str, str], proposed: Pr
     proposed = proposed or propose(sides, moved, (), Memo())
     found = proposed.rewrites.get(delta.id, [delta])
     if delta.id in proposed.conflicts:
-        return f"# Upstream changed the words that {delta.id} edits. Settle that in the text, with update --merge."
+        whose = sides.whose.capitalize()
+        return f"# {whose} changed the words that {delta.id} edits. Settle that in the text, with update --merge."
     if not found:
         return f"# Delete {delta.id} at {delta.place}, unless upstream's new text needs a rule in its place."
     if [it.identity for it in found] == [delta.identity]:

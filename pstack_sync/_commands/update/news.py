@@ -10,6 +10,7 @@ from pstack_sync._core.render import Rendered
 from pstack_sync._text.word_diff import word_diff
 from pstack_sync._values.files import File
 from pstack_sync._values.findings import Code, FileClass, Finding
+from pstack_sync._values.paths import ADDED
 
 _COMPARED_BYTES = 8_000_000
 
@@ -30,7 +31,8 @@ def news(move: Move, rendered: Rendered) -> Iterator[Finding]:
     yield from new_vocabulary(sides)
     for file in move.files:
         if file.file_class is FileClass.EXCLUDED:
-            message = f"Upstream {file.action} this file, which the port excludes."
+            whose = "The base" if file.upstream.startswith(ADDED) else "Upstream"
+            message = f"{whose} {file.action} this file, which the port excludes."
             yield Finding(Code.EXCLUDED_CHANGED, file.upstream, message)
     if not move.old_is_known:
         message = f"The old pin {move.old_rev[:7]} is neither in vendor/ nor upstream, so every file counts as added."

@@ -8,6 +8,8 @@ from pstack_sync._commands.update.sides import Sides
 from pstack_sync._core import provenance
 from pstack_sync._core.deltas import Delta
 from pstack_sync._core.render import Shipped
+from pstack_sync._core.render.translate import translate
+from pstack_sync._core.spec import Spec
 from pstack_sync._text.diff import follow, short_diff, word_edits
 from pstack_sync._text.edits import Edit, excerpt
 from pstack_sync._values.files import File
@@ -16,7 +18,6 @@ _Range = tuple[int, int]
 
 _MOST = 3
 _NEAR = 60
-_LABELS = ("old upstream", "new upstream", "port today  ")
 
 
 _edits = lru_cache(maxsize=8)(word_edits)
@@ -25,22 +26,35 @@ _edits = lru_cache(maxsize=8)(word_edits)
 def of_delta(sides: Sides, delta_id: str, old_path: str, new_path: str) -> str:
     """The passages that a delta edited and upstream has touched, or else where upstream changed the file."""
     delta = sides.spec.delta(delta_id)
+    was, now = sides.shipped_before.get(old_path), sides.shipped_after.get(new_path)
     old, new = _text(sides.old_files.get(old_path)), _text(sides.new_files.get(new_path))
-    port = _text(sides.port_file(old_path))
-    ranges = _made_by(delta, sides.shipped_before.get(old_path))
+    if sides.spec.base:
+        was, now = _from_the_base(sides.earlier or sides.spec, was), _from_the_base(sides.spec, now)
+        old, new = _text(was.original) if was else old, _text(now.original) if now else new
+    port, ranges = _text(sides.port_file(old_path)), _made_by(delta, was)
     if old is None or new is None:
         gone = "(the file is gone)" if new_path not in sides.new_files else "(not text)"
         start, end = ranges[0] if ranges else (0, 0)
-        return side_by_side([_cut(old, old, start, end), gone, _cut(old, port, start, end)])
+        return side_by_side([_cut(old, old, start, end), gone, _cut(old, port, start, end)], sides.whose)
     back = _edits(new, old)
     gained = sides.after.matches[delta_id].get(new_path, 0) > sides.before.matches.get(delta_id, {}).get(old_path, 0)
-    fresh = _touched(_made_by(delta, sides.shipped_after.get(new_path)), back, 0)
+    fresh = _touched(_made_by(delta, now), back, 0)
     ranges = [] if gained else _touched(ranges, _edits(old, new), _NEAR)
     ranges = ranges or [follow(back, *bounds) for bounds in fresh] or [edit[:2] for edit in _edits(old, new)[:_MOST]]
-    shown = [side_by_side([_cut(old, side, *bounds) for side in (old, new, port)]) for bounds in ranges]
+    shown = [side_by_side([_cut(old, side, *bounds) for side in (old, new, port)], sides.whose) for bounds in ranges]
     if delta.baselined and old != new:
-        shown.append(f"upstream's changes to the file:\n{short_diff(old, new, 10)[1]}")
+        shown.append(f"{sides.whose}'s changes to the file:\n{short_diff(old, new, 10)[1]}")
     return "\n\n".join(dict.fromkeys(shown))
+
+
+def _from_the_base(spec: Spec, item: Shipped | None) -> Shipped | None:
+    """The file as if the base's result were upstream's."""
+    if not (item and item.upstream and item.original):
+        return None
+    chain = [delta for delta in spec.deltas if delta.files.matches(item.upstream)]
+    original = translate(item.original, [delta for delta in chain if delta.inherited])[0]
+    file, steps = translate(original, [delta for delta in chain if not delta.inherited])
+    return item._replace(file=file, original=original, steps=steps)
 
 
 def _made_by(delta: Delta, item: Shipped | None) -> list[_Range]:
@@ -81,6 +95,8 @@ def _cut(text: str | None, other: str | None, start: int, end: int) -> str:
     return excerpt(other, low - inserted, high).strip("\r\n") or "(nothing here)"
 
 
-def side_by_side(texts: Sequence[str]) -> str:
-    indent = "\n" + " " * (len(_LABELS[0]) + 2)
-    return "\n".join(f"{label}: " + indent.join(text.splitlines()) for label, text in zip(_LABELS, texts, strict=True))
+def side_by_side(texts: Sequence[str], whose: str = "upstream") -> str:
+    labels = [*[f"{age} {whose.removeprefix('the ')}" for age in ("old", "new")], "port today"]
+    width = max(map(len, labels))
+    indent = "\n" + " " * (width + 2)
+    return "\n".join(f"{it:<{width}}: {indent.join(text.splitlines())}" for it, text in zip(labels, texts, strict=True))

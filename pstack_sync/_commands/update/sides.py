@@ -22,6 +22,11 @@ class Sides:
     earlier: Spec | None = None
     """The port on its old base, if it has one."""
 
+    @property
+    def whose(self) -> str:
+        """What brings the new text. To a port with a base, upstream's changes come as the base's."""
+        return "the base" if self.spec.base else "upstream"
+
     @cached_property
     def old_files(self) -> Tree:
         """All that the port's deltas can edit: upstream's files, and those that the base adds."""

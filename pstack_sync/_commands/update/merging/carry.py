@@ -22,9 +22,9 @@ from pstack_sync._values.files import File
 from pstack_sync._values.findings import Code, Finding
 from pstack_sync._values.memo import Memo
 
-_BOTH = "Upstream and the port changed the same words. Write what should ship, and delete the markers."
-_DELETED = "Upstream deleted the text that the port edits here. Delete the markers and what should not ship."
-_GONE = "Upstream deleted this file, which the port edits. Delete it, or delete the markers to keep it as your own."
+_BOTH = "{} and the port changed the same words. Write what should ship, and delete the markers."
+_DELETED = "{} deleted the text that the port edits here. Delete the markers and what should not ship."
+_GONE = "{} deleted this file, which the port edits. Delete it, or delete the markers to keep it as your own."
 
 
 @dataclass(frozen=True)
@@ -57,10 +57,10 @@ def carry(move: Move, merge: PortMerge, wanted: Mapping[str, str], memo: Memo) -
     for file in merge.files:
         if file.conflicts() and (place := place_of(file, move)):
             text, passages = conflicting(file)
-            text, numbers = marked(text, passages, f"{'base' if sides.spec.base else 'upstream'} {move.new_rev[:7]}")
+            text, numbers = marked(text, passages, f"{sides.whose.removeprefix('the ')} {move.new_rev[:7]}")
             shown[place] = with_text(shown[place], text) if file.file.path else File(text.encode())
             spots = [file.conflicts()[passage.conflicts[0]] for passage in passages]
-            conflicts[place] = list(zip(numbers, _findings(file, place, spots, numbers), strict=True))
+            conflicts[place] = list(zip(numbers, _findings(file, place, spots, numbers, sides.whose), strict=True))
     return Carried(shape, rewrites, shown, conflicts)
 
 
@@ -86,12 +86,13 @@ def _made_exact(shape: Shape, file: Merged, wanted: str) -> Shape:
     return declared(replace(shape, edits=[edit]), like.reason, Naming(like.entry.get("purpose")))[0]
 
 
-def _findings(file: Merged, place: str, spots: list[Spot], numbers: list[range]) -> Iterator[Finding]:
+def _findings(file: Merged, place: str, spots: list[Spot], numbers: list[range], whose: str) -> Iterator[Finding]:
     for spot, lines in zip(spots, numbers, strict=True):
         deltas = file.owners[spot]
         texts = [excerpt(file.base, *spot.base), excerpt(file.theirs, *spot.edit[:2]), excerpt(file.ours, *spot.ours)]
         deleted = not file.theirs[spot.edit.start : spot.edit.end].strip()
-        message = _GONE if file.file.path is None else _DELETED if deleted else _BOTH
+        message = (_GONE if file.file.path is None else _DELETED if deleted else _BOTH).format(whose.capitalize())
         why = "\n".join(f"{delta.id}: {delta.reason}" for delta in deltas[:3])
-        detail = f"{side_by_side([it.strip() or '(nothing here)' for it in texts])}\n{why}" if file.file.path else why
+        shown = side_by_side([it.strip() or "(nothing here)" for it in texts], whose)
+        detail = f"{shown}\n{why}" if file.file.path else why
         yield Finding(Code.CONFLICT, place, message, lines.start, deltas[0].id, detail=detail)

@@ -15,7 +15,7 @@ from pstack_sync._text.word_diff import word_diff
 from pstack_sync._text.yaml_values import bare
 from pstack_sync._values.findings import Code, Finding
 
-_WHY = {Fate.MADE: "upstream has made this edit itself", Fate.DELETED: "upstream deleted the passage that it edited"}
+_WHY = {Fate.MADE: "has made this edit itself", Fate.DELETED: "deleted the passage that it edited"}
 
 
 def decisions(move: Move, merge: PortMerge, rewrites: Rewrites) -> Iterator[Finding]:
@@ -33,7 +33,10 @@ def decisions(move: Move, merge: PortMerge, rewrites: Rewrites) -> Iterator[Find
             if it.files.matches(new) and old in move.sides.before.matches.get(it.id, ())
         ]
         if place := move.sides.spec.mounted(new):
-            message = f"Upstream moved {old} to {new}." + f" It takes along: {', '.join(followers)}." * bool(followers)
+            message = (
+                f"{move.sides.whose.capitalize()} moved {old} to {new}."
+                + f" It takes along: {', '.join(followers)}." * bool(followers)
+            )
             yield Finding(Code.MOVED, place, message)
     for file in merge.files:
         if file.file.path and file.base != file.theirs:
@@ -47,7 +50,7 @@ def _lost_edits(file: Merged, move: Move) -> Iterator[Finding]:
             (start, end), ours = spot.base, file.ours[slice(*spot.ours)]
             edited = splice(file.base, [Edit(start, end, ours)])
             words = word_diff(excerpt(file.base, start, end), excerpt(edited, start, start + len(ours)), 5)
-            message = f"An edit of {delta.id} is retired: {_WHY[spot.fate]}."
+            message = f"An edit of {delta.id} is retired: {move.sides.whose} {_WHY[spot.fate]}."
             yield Finding(Code.RETIRED, place, message, delta=delta.id, detail="\n".join(words))
 
 
@@ -56,7 +59,7 @@ def _retired(delta: Delta, now: Sequence[Delta], move: Move, told: set[tuple[str
     lost = [path for path in had if not any(it.files.matches(move.moved.get(path, path)) for it in now)]
     if untold := [path for path in lost if (delta.id, path) not in told] if not delta.adds_files else []:
         gone = all(move.moved.get(path, path) not in move.sides.new_files for path in untold)
-        why = "upstream deleted what it was for" if gone else "it has nothing left to change"
+        why = f"{move.sides.whose} deleted what it was for" if gone else "it has nothing left to change"
         message = f"{delta.id} is retired{f' for {untold[0]}' * bool(now)}: {why}."
         place = move.sides.spec.mounted(untold[0]) if not delta.drops_files else None
         yield Finding(Code.RETIRED, place or untold[0], message, delta=delta.id, detail=_keys(delta))
@@ -78,7 +81,7 @@ def _merged(file: Merged, move: Move, rewrites: Rewrites) -> Finding:
             if it.files.matches(path)
         )
     ]
-    message = "Upstream's changes are merged with the port's edits."
+    message = f"{move.sides.whose.capitalize()}'s changes are merged with the port's edits."
     message += f" Rewritten: {', '.join(refitted)}." * bool(refitted)
     detail = "\n".join(word_diff(file.base, file.theirs, 10))
     return Finding(
