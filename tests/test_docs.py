@@ -28,6 +28,7 @@ def test_the_tutorial_runs_word_for_word(demo, tmp_path):
     )
     assert done.returncode == 0, done.stdout[-2000:] + done.stderr
     assert "two sentences" in (tmp_path / "my-port/vendor/port/skills/release/SKILL.md").read_text()
+    assert "our channel" in (tmp_path / "team/vendor/port/skills/release/SKILL.md").read_text()
     assert (tmp_path / "by-hand/baselines/lock.json").exists()
 
 

@@ -7,7 +7,7 @@ import pytest
 from tests.world import PROJECT, Port
 
 
-@pytest.fixture(params=["format-1"])
+@pytest.fixture(params=["format-1", "format-2"])
 def stored(request, tmp_path):
     return Port(shutil.copytree(PROJECT / "tests/fixtures" / request.param, tmp_path / "port"))
 

@@ -1,12 +1,13 @@
 """A port that builds on another: starting it, changing it and proving it."""
 
+import re
 import shutil
 
 import pytest
 
 from pstack_sync import Port as Api
 from tests.extending import BASE_DELTAS, Team
-from tests.world import BREW, RINSE, SCRIPT, Port, Repository, as_yaml, delta, git, tree_of
+from tests.world import BREW, PROJECT, RINSE, SCRIPT, Port, Repository, as_yaml, delta, git, tree_of
 
 TOPIC = "vendor/base/deltas/10-test.yaml"
 
@@ -113,6 +114,14 @@ def test_a_wildcard_reaches_the_bases_own_files_only_when_it_says_so(team):
     team.declare(delta("replace", ["**", "base://**", "!**/notes/*"], find="e", with_="E"))
     team.sync()
     assert ("thE" in team.read("README.md"), team.read("notes/kept.md")) == (True, "Kept by hand.\n")
+
+
+def test_the_manuals_example_works(team):
+    team.write(
+        "deltas/a.yaml", re.search(r"```yaml\n(deltas:.*?)```", (PROJECT / "docs/extending.md").read_text(), re.S)[1]
+    )
+    team.sync()
+    assert "Ask our team for help." in team.read("README.md")
 
 
 def test_settings_rules_and_allowances_are_inherited_and_added_to(base, tmp_path):
