@@ -13,7 +13,7 @@ from pstack_sync._adapters.git.upstream import Upstream
 from pstack_sync._adapters.hosts import adapter_for
 from pstack_sync._adapters.workspace import Folder
 from pstack_sync._adapters.workspace.turn import Decision, take_turn
-from pstack_sync._commands.sync_upstream.source import Source, named_upstream, source_from
+from pstack_sync._commands.sync_upstream.source import BASE_VARIABLE, Source, named_upstream, source_from
 from pstack_sync._core.derive.draft import Draft
 from pstack_sync._core.plan.observe import declaration_changes
 from pstack_sync._core.spec import Pin, Spec
@@ -70,6 +70,8 @@ def init_port(
     root = (start / directory).resolve()
     if extends is not None and (folders or not extends):
         raise ConfigError("--extends needs a URL, and no --path: the base says what is vendored.")
+    if base and not extends and base != named_upstream(None, BASE_VARIABLE):
+        raise ConfigError("--base is a clone of the port that --extends names. Give that port's URL with --extends.")
     host, host_file = ("", {}) if extends and not host else scaffold.placed_host(root, start, host or DEFAULT_HOST)
     url = scaffold.recorded_url(root, start, extends or named_upstream(upstream) or DEFAULT_URL)
     vendored = sorted({relative(folder, "--path") for folder in folders})

@@ -104,7 +104,7 @@ def test_a_delta_of_the_bases_that_a_drop_leaves_without_work_says_what_to_do(ba
     team = Team(tmp_path / "team", base.root)
     team.configure(drop=["warm"])
     (finding,) = team.refuses(1, "sync-upstream").json["findings"]
-    assert (finding["delta"], "extends.drop" in finding["hint"]) == ("then", True)
+    assert (finding["delta"], "extends.drop" in finding["message"]) == ("then", True)
 
 
 def test_a_wildcard_reaches_the_bases_own_files_only_when_it_says_so(team):
@@ -411,6 +411,14 @@ def test_a_relative_upstream_is_taken_from_the_base(base, tmp_path):
 def test_a_mistake_in_our_settings_is_named(team, settings, message):
     team.configure(**settings)
     assert message in team.refuses(2, "sync-upstream").json["error"]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [(["--base", "."], "Give that port's URL with --extends"), (["--extends", ".", "--path", "kit"], "no --path")],
+)
+def test_init_refuses_options_that_do_not_go_together(tmp_path, options, message):
+    assert message in Port(tmp_path / "new").refuses(2, "init", *options).json["error"]
 
 
 def test_a_port_that_extends_nothing_may_still_have_its_output_in_vendor_base(port):

@@ -200,7 +200,7 @@ class TestShadows:
         base = base_port(*THEIRS, delta("replace", A, id="then", find="two", with_="2"))
         (finding,) = Extending(base, THEIRS[0] | {"with": "three"}).render().findings
         assert (finding.code, finding.delta, finding.declared.file) == ("stale-delta", "then", TOPIC)
-        assert finding.hint.startswith("Since it is the base's, list its id under extends.drop")
+        assert "it finds nothing to change there. It is the base's: list its id under extends.drop" in finding.message
 
     def test_our_override_hides_the_bases_result_and_may_restore_upstreams(self):
         team = Extending(base_port(), delta("override", A, from_="a.md"), sources={"a.md": "one cup\n"})

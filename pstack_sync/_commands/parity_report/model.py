@@ -108,7 +108,7 @@ class Report:
             "commit": spec.followed.rev,
             "inherited": len(spec.deltas) - len(spec.own()),
             "dropped": list(spec.dropped()),
-            "replaced": [delta.id for delta in spec.own() if delta.id in spec.base_ids()],
+            "replaced": sorted(spec.base_ids().intersection(delta.id for delta in spec.own())),
         }
 
     @property

@@ -13,7 +13,8 @@ from pstack_sync._values.findings import Code, Finding, plural
 from pstack_sync._values.paths import ADDED
 
 _REPAIR = "Correct it or delete it."
-_THE_BASES = "Since it is the base's, list its id under extends.drop, or declare a delta of your own with that id."
+_THE_BASES = "It is the base's: list its id under extends.drop, or declare a delta of your own with that id."
+"""In place of the last sentence, which is advice for a delta that can be edited."""
 
 
 def misfits(
@@ -28,7 +29,11 @@ def misfits(
     judge = _Judge(spec, upstream, shipped, excluded)
     for delta in [delta for delta in spec.deltas if delta.inherited == inherited]:
         for finding in _of_delta(judge, delta, matches[delta.id]):
-            yield replace(finding, hint=_THE_BASES) if inherited else finding
+            yield (
+                replace(finding, message=f"{finding.message.rpartition('. ')[0]}. {_THE_BASES}")
+                if inherited
+                else finding
+            )
 
 
 def _of_delta(judge: "_Judge", delta: Delta, hits: Mapping[str, int]) -> Iterator[Finding]:
