@@ -141,6 +141,20 @@ def test_a_change_that_a_drop_or_a_replacement_keeps_out_is_mentioned(base, team
     assert tree_of(team.out()) == output
 
 
+def test_so_is_a_change_of_a_file_of_the_bases_that_we_replace(base, team):
+    team.write("deltas/files/README.md", "Ours.\n")
+    team.declare(BASE_DELTAS["readme"])
+    team.sync()
+    base.write("deltas/files/README.md", README.replace("for help", "for advice"))
+    base.publish()
+    (notice,) = team.follow("--merge").json["notices"]
+    assert (notice["delta"], "[-help-]{+advice+}" in notice["detail"], team.read("README.md")) == (
+        "readme",
+        True,
+        "Ours.\n",
+    )
+
+
 @pytest.mark.parametrize(
     ("instead", "drop"),
     [({}, None), ({"tepid": BASE_DELTAS["warm"] | {"id": "tepid"}}, ["tepid"])],

@@ -21,7 +21,7 @@ _FIRST, _LAST = ("id", "kind", "files"), ("count", "purpose", "reason")
 def entry_of(delta: Delta) -> dict[str, Any]:
     """As a maintainer would write it."""
     files = delta.files.patterns
-    keys = {**delta.declaration(), "files": list(files) if len(files) > 1 else files[0]}
+    keys = {**delta.declaration(), **({"files": list(files) if len(files) > 1 else files[0]} if files else {})}
     return {key: keys[key] for key in (*_FIRST, *[key for key in keys if key not in _LAST], *_LAST) if key in keys}
 
 
@@ -47,15 +47,14 @@ def with_keys(
     disk: Reader, spec: Spec, changed: Mapping[str, Entry | None], added: Mapping[str, Sequence[Entry]] | None = None
 ) -> Writes:
     """The delta files with these keys changed, by id. One that `record` made goes when nothing is left in it."""
-    touched = {name for name, keys in changed.items() if keys != {}} | {
-        name for name in added or () if added and added[name]
-    }
+    added = {name: entries for name, entries in (added or {}).items() if entries}
+    touched = {name for name, keys in changed.items() if keys != {}}.union(added)
     files = {}
     for path in dict.fromkeys(delta.place.file for delta in spec.own() if delta.id in touched):
         file = disk.read(path) or File(b"")
         ids = delta_ids(path, file)
         keys = {at: changed[name] for at, name in enumerate(ids) if changed.get(name, {}) != {}}
-        more = {at: added[name] for at, name in enumerate(ids) if added and added.get(name)}
+        more = {at: added[name] for at, name in enumerate(ids) if name in added}
         files[path] = with_entries_changed(path, file, "deltas", keys, more)
     empty = topic_text(()).encode()
     own = {path: None if "recorded" in path and file.data == empty else file for path, file in files.items()}

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
-from pstack_sync._adapters.declarations import port_file
+from pstack_sync._adapters.declarations import load_spec, port_file
 from pstack_sync._adapters.declarations.hosts import rules_for
 from pstack_sync._adapters.declarations.revisions import entry_of, with_keys
 from pstack_sync._adapters.declarations.rewrite_settings import with_drop
@@ -18,6 +18,7 @@ from pstack_sync._core.spec import Spec
 from pstack_sync._text.word_diff import word_diff
 from pstack_sync._text.yaml_values import to_yaml
 from pstack_sync._values import paths
+from pstack_sync._values.changes import Overlay
 from pstack_sync._values.errors import UpstreamError
 from pstack_sync._values.files import Reader, Writes
 from pstack_sync._values.findings import Code, Finding
@@ -59,7 +60,17 @@ def clashes(sides: Sides, accept: Collection[str]) -> Iterator[Finding]:
         yield delta.finding(Code.STALE_DELTA, None, what)
 
 
-def renamed_clashes(disk: Reader, earlier: Spec, spec: Spec) -> tuple[Writes, list[Finding]]:
+def reconciled(
+    disk: Reader, earlier: Spec, settings: Writes, snapshots: tuple[Snapshot, Snapshot], memo: Memo
+) -> tuple[Spec, Writes, list[Finding]]:
+    """For a merge: the port on its old base, and all that must be written for the new one, which `settings` names."""
+    spec = load_spec(Overlay(disk, settings), memo)
+    renamed, notices = _renamed_clashes(disk, earlier, spec)
+    dropped, said = _followed_drops(Overlay(disk, settings), earlier, spec, snapshots, memo)
+    return load_spec(Overlay(disk, renamed), memo), {**renamed, **settings, **dropped}, [*notices, *said]
+
+
+def _renamed_clashes(disk: Reader, earlier: Spec, spec: Spec) -> tuple[Writes, list[Finding]]:
     ids = Draft("", [*[delta.id for delta in (*earlier.deltas, *spec.deltas)], *spec.dropped()])
     names = {delta.id: ids.free_id(f"{delta.id}-own") for delta in _clashing(earlier, spec)}
     notices = [
@@ -69,7 +80,7 @@ def renamed_clashes(disk: Reader, earlier: Spec, spec: Spec) -> tuple[Writes, li
     return with_keys(disk, earlier, {old: {"id": new} for old, new in names.items()}), notices
 
 
-def followed_drops(
+def _followed_drops(
     disk: Reader, earlier: Spec, spec: Spec, snapshots: tuple[Snapshot, Snapshot], memo: Memo
 ) -> tuple[Writes, list[Finding]]:
     """A dropped delta that is gone may live on under another id. It is retired only if none can be that one."""
@@ -95,13 +106,17 @@ def followed_drops(
     return {path: file}, notices
 
 
+def _words(delta: Delta) -> str:
+    return "\n".join([to_yaml(entry_of(delta)), *[file.text() or "" for file in delta.sources.values()]])
+
+
 def passed_over(sides: Sides) -> Iterator[Finding]:
     """The base's changes that do not arrive, since the port drops or replaces that delta."""
     was, now, spec = _theirs(sides.earlier), _theirs(sides.spec), sides.spec
     for name in [name for name in dict.fromkeys([*spec.dropped(), *[it.id for it in spec.own()]]) if name in was]:
         verb = "drops" if name in spec.dropped() else "replaces"
         if name in now and now[name].digest != was[name].digest:
-            words = "\n".join(word_diff(to_yaml(entry_of(was[name])), to_yaml(entry_of(now[name])), 10)) or None
+            words = "\n".join(word_diff(_words(was[name]), _words(now[name]), 10)) or None
             yield Finding(
                 Code.BASE, None, f"The base has changed {name}, which the port {verb}.", delta=name, detail=words
             )

@@ -108,16 +108,13 @@ def both_sides(disk: Reader, remotes: Remotes, target: str, memo: Memo, merging:
     old = spec and (new if spec.pin == after.pin else _old_snapshot(disk, spec, remotes, memo))
     known = old or new._replace(files={})
     if merging and spec and spec.base:
-        renamed, notices = bases.renamed_clashes(disk, spec, after)
-        spec, settings = load_spec(Overlay(disk, renamed), memo), {**renamed, **settings}
-        dropped, said = bases.followed_drops(Overlay(disk, settings), spec, after, (known, new), memo)
-        settings, notices = {**settings, **dropped}, [*notices, *said]
+        spec, settings, notices = bases.reconciled(disk, spec, settings, (known, new), memo)
         after = load_spec(Overlay(disk, settings), memo)
     # A template may ask for a fact that only the new commit has.
-    today = spec or after
-    before = render(
-        today.with_deltas(it for it in today.deltas if not it.template or (it.inherited and old)), known, memo
+    today = (spec or after).with_deltas(
+        it for it in (spec or after).deltas if not it.template or (it.inherited and old)
     )
+    before = render(today, known, memo)
     sides = Sides(after, disk, known, new, before, render_once(after, new, memo), spec if own.extends else None)
     if after.base and target != own.followed.rev:
         bases.refuse_broken(sides, memo)
