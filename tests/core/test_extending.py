@@ -117,6 +117,12 @@ def test_settings_and_checks_are_the_bases_and_then_ours():
     assert spec.mounts == {"kit": "k", B: "c.md"}
     assert ([it.pattern.pattern for it in spec.forbid], [it.text for it in spec.allow]) == (["y", "x"], ["t", "u"])
     assert (spec.provided(), [it.id for it in spec.providers()]) == ({"readonly", "task-tool"}, ["d"])
+    theirs = base_port(host="h.yaml", synced=False)
+    theirs["deltas/h.yaml"] = "name: Theirs"
+    assert (Extending(theirs).spec().host, Extending(theirs).spec().own_host.name) == (
+        "vendor/base/deltas/h.yaml",
+        "Theirs",
+    )
     team = Extending(base, host="h.yaml", sources={"h.yaml": "name: Ours"})
     assert (team.spec().host, team.spec().own_host.name, team.spec().provided()) == ("deltas/h.yaml", "Ours", set())
 
