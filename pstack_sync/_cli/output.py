@@ -12,7 +12,7 @@ import typer
 from pstack_sync._cli.session import Format, Session
 from pstack_sync._text.safetext import printable, terminal
 from pstack_sync._values.findings import Code, Finding, plural
-from pstack_sync._values.paths import SNAPSHOT, in_base, is_reserved
+from pstack_sync._values.paths import SNAPSHOT, is_reserved
 from pstack_sync._values.result import Result
 
 _MOST_NOTICES = 30
@@ -87,8 +87,7 @@ def _annotation(level: str, finding: Finding, result: Result) -> str:
     file = place.file if place else finding.path
     if file:
         upstream = finding.code in (Code.VENDOR_TAMPERED, Code.UNMAPPED)
-        from_root = place or is_reserved(file) or (upstream and in_base(file))
-        folder = "" if from_root else SNAPSHOT if upstream else result.output
+        folder = "" if place or is_reserved(file, extending=upstream) else SNAPSHOT if upstream else result.output
         # GitHub wants the path from the repository's root.
         file = os.path.relpath(result.root / folder / file, os.environ.get("GITHUB_WORKSPACE", "."))
         position = {"line": place.line} if place else {"line": finding.line, "col": finding.column}

@@ -90,7 +90,7 @@ def explain(folder: Folder, start: Path, typed: str) -> Explanation:
     if number is not None and entry.file_class is not FileClass.EXCLUDED:
         line, ids = _trace(entry, item, folder.read(paths.join(spec.output, entry.path)), number)
     findings = [finding for finding in verdict.findings if finding.path == entry.path]
-    source = item and (item.addition.source if item.addition else item.source)
+    source = item.copied_from if item else None
     return Explanation(entry, spec.pin.rev, source, list(map(spec.delta, ids)), line, findings)
 
 
@@ -122,8 +122,7 @@ def _trace(entry: Entry, item: Shipped | None, found: File | None, number: int) 
     made = provenance.changes([*provenance.history(item), (_BY_HAND, rendered, word_edits(rendered, text))])
     touching = [it for it in made if (it.start < end and it.end > start) or start <= it.start == it.end < end]
     low, high = follow([Edit(it.start, it.end, old[it.old_start : it.old_end]) for it in made], start, end)
-    ids = tuple(delta for delta in entry.deltas if any(delta in it.deltas for it in touching))
-    ids = (*(item.addition or ())[:1], *ids)
+    ids = (*item.added_by_base, *[delta for delta in entry.deltas if any(delta in it.deltas for it in touching)])
     by_hand = any(_BY_HAND in it.deltas for it in touching)
     if not old[low:high].strip() and shown.strip():
         return Line(number, shown, None, None, by_hand), ids

@@ -135,7 +135,8 @@ def _new_port(folder: Folder, request: Request, progress: Callable[[str], None])
         draft.declare("not-shipped", {"kind": "exclude", "files": globs})
     places = [place for path in files if (place := spec.mounted(path))]
     own = dict(request.host_file)
-    for path, (name, why, file) in (adapter_for(built_in(spec.host)).own_files(places) if not own else {}).items():
+    needed = {} if request.host_file else adapter_for(built_in(spec.host)).own_files(places)
+    for path, (name, why, file) in needed.items():
         if path not in places and not folder.read(paths.join(spec.output, path)):
             draft.declare(name, {"kind": "add", "path": path, "from": f"files/{path}", "template": True}, why)
             own[f"{paths.DELTAS}/files/{path}"] = file

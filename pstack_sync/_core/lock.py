@@ -63,7 +63,7 @@ def load_record(data: bytes, where: str) -> Any:
 def dump(spec: Spec, snapshot: Snapshot, rendered: Rendered) -> bytes:
     files = []
     for item in rendered.files.values():
-        source = item.addition.source if item.addition else item.source
+        source = item.copied_from
         origin = _origin(item.upstream, item.original) if item.original and not source else {"source": source}
         shipped = {"mode": item.file.mode, "sha256": item.file.sha256}
         files.append({"path": item.path, "class": item.file_class()} | origin | shipped)
@@ -115,7 +115,7 @@ def parse(data: bytes) -> Lock:
             if row["class"] != FileClass.EXCLUDED:
                 path = paths.join(document["output"], row["path"])
                 # Sync deletes what the lock lists, so a lock may list nothing but output.
-                if not paths.is_safe(path) or paths.is_reserved(path) or ("base" in document and paths.in_base(path)):
+                if not paths.is_safe(path) or paths.is_reserved(path, "base" in document):
                     raise DamagedError(f"lists {path}, which cannot be output")
                 fingerprints[path], modes[path] = f"{row['mode']} {row['sha256']}", row["mode"]
         deltas = {row["id"]: (row["digest"], dict(row["matches"])) for row in document["deltas"]}

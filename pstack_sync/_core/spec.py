@@ -150,7 +150,7 @@ class Spec:
 
     def reserves(self, path: str) -> bool:
         """Whether a path from the root holds declarations or records."""
-        return paths.is_reserved(path) or (self.extends is not None and paths.in_base(path))
+        return paths.is_reserved(path, self.extends is not None)
 
     def skips(self, path: str) -> bool:
         """Whether a path from the root, at or below the output, is none of the tool's business."""

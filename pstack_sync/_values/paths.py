@@ -54,13 +54,16 @@ def is_safe(path: str) -> bool:
     return not _UNSAFE.search(path)
 
 
-def is_reserved(path: str) -> bool:
-    """Whether a path from the root is the maintainer's declarations or the tool's records."""
-    return f"{path.casefold()}/".startswith(_RESERVED)
+def is_reserved(path: str, extending: bool = False) -> bool:
+    """Whether a path from the root is the maintainer's declarations or the tool's records.
+
+    Only in a port that is `extending` another are the vendored base's among them.
+    """
+    return f"{path.casefold()}/".startswith(_RESERVED) or (extending and in_base(path))
 
 
 def in_base(path: str) -> bool:
-    """Whether a path from the root is the vendored base's. Only a port that extends another reserves those."""
+    """Whether a path from the root is the vendored base's."""
     return f"{path.casefold()}/".startswith((f"{BASE}/", f"{BASE_PROOF}/"))
 
 

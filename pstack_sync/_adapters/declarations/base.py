@@ -8,7 +8,7 @@ from pstack_sync._adapters.declarations.own import PORT_FILES, load_own, load_se
 from pstack_sync._core import baselines
 from pstack_sync._core.deltas import Delta
 from pstack_sync._core.proof import Wanted
-from pstack_sync._core.snapshot import OF_BASE, Copy, Snapshot
+from pstack_sync._core.snapshot import OF_BASE, Snapshot
 from pstack_sync._core.spec import Base, Pin, Spec
 from pstack_sync._values import paths
 from pstack_sync._values.changes import Overlay
@@ -25,7 +25,7 @@ _DECLARED = (paths.DELTAS, paths.ACCEPTED)
 
 
 class _TamperedError(Exception):
-    pass
+    """Its arguments are the findings."""
 
 
 def known_base(pin: Pin, memo: Memo, read: Callable[[], Base]) -> Base:
@@ -35,18 +35,17 @@ def known_base(pin: Pin, memo: Memo, read: Callable[[], Base]) -> Base:
 
 def read_base(pin: Pin, reader: Reader, memo: Memo) -> tuple[Base | None, list[Finding]]:
     """The vendored base if every file of it is authentic, and whatever is wrong with the copy."""
-    copies: list[Copy] = []
 
     def take(tops: tuple[str, ...], wanted: Wanted) -> Snapshot:
-        copies.append(copy := OF_BASE.read(pin._replace(paths=tops), reader, memo, wanted))
+        copy = OF_BASE.read(pin._replace(paths=tops), reader, memo, wanted)
         if copy.snapshot is None:
-            raise _TamperedError
+            raise _TamperedError(*copy.findings)
         return copy.snapshot
 
     try:
         base = base_from(pin, take, memo)
-    except _TamperedError:
-        return None, copies[-1].findings
+    except _TamperedError as error:
+        return None, list(error.args)
     return known_base(pin, memo, lambda: base), list(OF_BASE.surplus(base.listing, reader, memo))
 
 

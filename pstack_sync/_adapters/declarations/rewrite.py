@@ -1,4 +1,4 @@
-"""Changes to a delta file that disturb nothing else in them. Each is checked by reading the result."""
+"""Changes to a delta file that disturb nothing else in it. Each is checked by reading the result."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress

@@ -105,5 +105,5 @@ def mount_source(typed: str, place: Place | str) -> str:
 
 
 def refuse_reserved(path: str, place: Place, extending: bool = False) -> None:
-    if paths.is_reserved(path) or (extending and paths.in_base(path)):
+    if paths.is_reserved(path, extending):
         raise ConfigError(f"{place}: {path} holds the port's declarations or records, not output. Choose another path.")

@@ -73,9 +73,5 @@ def read_package(root: Path, executables: frozenset[str] | None) -> Package:
     """Where the package is a port's root, the port's own files are no part of it."""
     folder = Folder(root, executables)
     is_port, extends = any(map(folder.read, PORT_FILES)), folder.read(paths.BASE_PROOF) is not None
-
-    def is_the_ports(path: str) -> bool:
-        return is_port and (paths.is_reserved(path) or (extends and paths.in_base(path)))
-
-    listed = folder.walk("", lambda path: paths.is_clutter(path) or is_the_ports(path))
+    listed = folder.walk("", lambda path: paths.is_clutter(path) or (is_port and paths.is_reserved(path, extends)))
     return package_of(root, {path: file for path in listed if (file := folder.read(path))})

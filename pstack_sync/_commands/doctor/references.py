@@ -40,6 +40,7 @@ def check(
     agent_names = {name for agent in agents for name in (agent.name, *agent.aliases)} | its_agents
     commands = skill_names | adapter.commands(package) | its_commands | _ROOT_FOLDERS
     calls = "".join(rf"|{re.escape(call)}({_NAME})(?![\w<-])" for call in adapter.skill_calls)
+    naming_a_skill = re.compile(_SKILL + calls)
     for path, file in package.files.items():
         text = readable(file) if path.endswith((".md", ".mdc")) and (within is None or path in within) else None
         if text is None:
@@ -50,7 +51,7 @@ def check(
             elif kind == "code" and its_commands and re.fullmatch(f"/{_NAME}", target) and target[1:] not in commands:
                 message = f"If {target} is a command, neither {host.name} nor this package has it."
                 package.notices.append(Finding(Code.REFERENCE, path, message, line))
-        for line, name in _named(re.compile(_SKILL + calls), text):
+        for line, name in _named(naming_a_skill, text):
             if name not in skill_names and f"principle-{name}" not in skill_names:
                 package.fault(Code.REFERENCE, path, f"The package has no skill {name}. {_REPAIR}", line)
         for line, name in _named(_AGENT, text):

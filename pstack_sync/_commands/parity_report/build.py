@@ -112,8 +112,10 @@ def _flags(path: str, diff: Diff) -> Iterator[Flag]:
 
 def _plugin(spec: Spec, entry: Entry) -> str:
     tops = [top or "upstream" for top in spec.pin.paths if entry.upstream and paths.within(entry.upstream, top)]
+    if tops:
+        return tops[0]
     added_by_base = any(spec.delta(name).inherited for name in entry.deltas[:1]) or entry.path.startswith(paths.ADDED)
-    return tops[0] if tops else "the base's own" if added_by_base else "the port's own"
+    return "the base's own" if added_by_base else "the port's own"
 
 
 def _part(entry: Entry) -> str:

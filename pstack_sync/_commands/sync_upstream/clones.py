@@ -6,6 +6,7 @@ from pathlib import Path
 from pstack_sync._adapters.git import working_copy
 from pstack_sync._adapters.git.working_copy import IgnoreRule
 from pstack_sync._adapters.workspace import Folder
+from pstack_sync._core.last_sync import Journal
 from pstack_sync._core.plan import Plan
 from pstack_sync._core.spec import Spec
 from pstack_sync._values import paths
@@ -20,15 +21,17 @@ def clone_notices(disk: Folder, planned: Plan) -> list[Finding]:
     spec = planned.spec
     sources = [path for delta in spec.deltas for path in delta.sources]
     topics = [delta.place.file for delta in spec.deltas]
-    compared = sorted({*planned.journal, *sources, *(spec.base.files if spec.base else ())})
+    base = spec.base.files if spec.base else {}
+    written = {**planned.journal, **{path: [file.fingerprint] for path, file in base.items()}}
+    compared = sorted({*written, *sources})
     hidden, wholesale = hidden_from_git(disk.root, spec, {*compared, *topics, paths.LOCK, paths.ACCEPTED})
     index = working_copy.tracked(disk.root) if hidden or disk.executables is not None else {}
     notices = [_ignored(spec, path, rule) for path, rule in sorted(hidden.items()) if path not in index]
     committed = [path for path in compared if path not in wholesale]
     if disk.executables is not None:
-        notices += _modes(planned, committed, index)
+        notices += _modes(spec, written, committed, index)
     if planned.changes or any(path.rpartition("/")[2] == ".gitattributes" for path in planned.journal):
-        notices += _converted(disk, spec, committed, {*planned.journal, *(spec.base.files if spec.base else ())})
+        notices += _converted(disk, spec, committed, written)
     return notices
 
 
@@ -63,14 +66,14 @@ def _ignored(spec: Spec, path: str, rule: IgnoreRule) -> Finding:
     return Finding(Code.GIT_IGNORED, _shown(spec, path), message)
 
 
-def _modes(planned: Plan, committed: Collection[str], index: Mapping[str, tuple[str, str]]) -> Iterator[Finding]:
-    base = planned.spec.base.files if planned.spec.base else {}
+def _modes(
+    spec: Spec, written: Journal, committed: Collection[str], index: Mapping[str, tuple[str, str]]
+) -> Iterator[Finding]:
     for path in committed:
-        written = [base[path].fingerprint] if path in base else planned.journal.get(path, ())
-        executable = any(seen.startswith(Mode.EXECUTABLE) for seen in written)
+        executable = any(seen.startswith(Mode.EXECUTABLE) for seen in written.get(path, ()))
         if executable and index.get(path, ("",))[0] != Mode.EXECUTABLE:
             message = f"Git cannot see here that {path} is executable. Add it with `git add --chmod=+x`"
-            yield Finding(Code.GIT_ATTRIBUTES, _shown(planned.spec, path), f"{message}, or a clone will not verify.")
+            yield Finding(Code.GIT_ATTRIBUTES, _shown(spec, path), f"{message}, or a clone will not verify.")
 
 
 def _converted(disk: Folder, spec: Spec, committed: Collection[str], written: Collection[str]) -> Iterator[Finding]:

@@ -36,8 +36,8 @@ def refuse_broken(sides: Sides, memo: Memo) -> None:
     alone = render_base(base, sides.new, memo)
     faults = [it for it in alone.findings if (it.code, it.delta, it.path) in ours]
     if base.accepted is not None:
-        unseen = baselines.unknown(alone, base.accepted)
-        faults += [baselines.unaccepted(base.spec, it) for it in unseen if it in baselines.hidden(sides.after)]
+        unseen, hidden = baselines.unknown(alone, base.accepted), set(baselines.hidden(sides.after))
+        faults += [baselines.unaccepted(base.spec, it) for it in unseen if it in hidden]
     if faults:
         first = f"{faults[0].where()}: " * bool(faults[0].path) + faults[0].message.partition(". ")[0].rstrip(".")
         raise UpstreamError(
@@ -137,6 +137,10 @@ def own_piisms(piisms: Sequence[Finding], sides: Sides, memo: Memo) -> tuple[lis
     for path in {it.path for it in piisms if it.path in files and it.path}:
         scan = scan_file(path, files[path].file, rules_for(base.spec), allowances_for(base.spec, path))
         theirs |= {(it.path, it.rule, it.message) for it in (scan.findings if scan else ())}
-    own = [it for it in piisms if (it.path, it.rule, it.message) not in theirs]
-    told = "The base ships this, and fails check-piisms by itself:"
-    return own, [replace(it, message=f"{told} {it.message}") for it in piisms if it not in own]
+    own, notices = [], []
+    for it in piisms:
+        if (it.path, it.rule, it.message) in theirs:
+            notices.append(replace(it, message=f"The base ships this, and fails check-piisms by itself: {it.message}"))
+        else:
+            own.append(it)
+    return own, notices

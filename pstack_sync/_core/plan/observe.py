@@ -42,14 +42,12 @@ def observe(
     records = read_records(Overlay(None, stored), memo)
     output = survey(spec, rendered, records, Overlay(disk, declarations) if declarations else disk)
     absent = [it.at for it in output.differences if it.found is None or it.found.mode is Mode.FOLDER]
-    upstream = {f"{paths.SNAPSHOT}/{path}": file for path, file in snapshot.files.items()} if not vendored else {}
-    written = records.lock.blobs if records.lock else ()
     base = list(_changes_to(disk, paths.BASE, spec.base.files, ())) if spec.base else []
     return Observed(
         records,
         stored,
         output,
-        [*base, *([] if vendored else _changes_to(disk, paths.SNAPSHOT, upstream, written))],
+        [*base, *([] if vendored else _snapshot_changes(disk, snapshot, records))],
         declaration_changes(disk, declarations),
         _obstacles(disk, absent),
         _proven(base, stored.get(paths.BASE_PROOF)),
@@ -71,6 +69,11 @@ def _proven(changes: Sequence[Change], stored: File | None) -> set[str]:
         trees = b"".join(proof.parse(stored.data, paths.BASE_PROOF).values()) if stored and changes else b""
         return {it.path for it in changes if it.old and bytes.fromhex(it.old.blob) in trees}
     return set()
+
+
+def _snapshot_changes(disk: Reader, snapshot: Snapshot, records: Records) -> Iterator[Change]:
+    wanted = {f"{paths.SNAPSHOT}/{path}": file for path, file in snapshot.files.items()}
+    return _changes_to(disk, paths.SNAPSHOT, wanted, records.lock.blobs if records.lock else ())
 
 
 def _changes_to(disk: Reader, folder: str, wanted: Tree, written: Container[str]) -> Iterator[Change]:

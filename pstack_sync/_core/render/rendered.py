@@ -42,13 +42,23 @@ class Shipped(NamedTuple):
         """Its path there, if upstream really has it."""
         return None if self.addition else self.upstream
 
+    @property
+    def copied_from(self) -> str | None:
+        """Its source, whether the port adds it or the base does."""
+        return self.addition.source if self.addition else self.source
+
+    @property
+    def added_by_base(self) -> tuple[str, ...]:
+        """The id of the base's delta that adds it, if one does."""
+        return (self.addition.delta,) if self.addition else ()
+
     def file_class(self) -> FileClass:
         if self.original is None or self.addition:
             return FileClass.PI_ONLY
         return FileClass.IDENTICAL if self.file == self.original else FileClass.TRANSLATED
 
     def deltas(self) -> tuple[str, ...]:
-        return (*(self.addition or ())[:1], *[step.delta for step in self.steps if step.changed])
+        return (*self.added_by_base, *[step.delta for step in self.steps if step.changed])
 
 
 class Rendered(NamedTuple):
