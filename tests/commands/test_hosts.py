@@ -121,6 +121,12 @@ def test_doctor_asks_only_what_the_agent_skills_format_does(port):
     assert (ran.found, ran.noticed) == ([("skill", BREW), ("skill", RINSE), ("reference", RINSE)], [])
 
 
+def test_a_mistake_in_the_deltas_does_not_stop_doctor_from_checking_a_pi_package_by_its_path(synced):
+    synced.write("deltas/wrong.yaml", "deltas: 1\n")
+    assert synced.ok("doctor", "out").json["counts"]["skills"] == 2
+    assert "deltas must be a list" in synced.refuses(2, "doctor").json["error"]
+
+
 @pytest.mark.parametrize("name", ["Tea", "a--b", "-a", "x" * 65])
 def test_doctor_refuses_a_name_that_the_format_does(tmp_path, name):
     (tmp_path / name).mkdir()

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from pathlib import Path
 
 from pstack_sync._adapters.declarations import load_own, load_settings, load_spec
@@ -16,6 +17,7 @@ from pstack_sync._core.spec import Spec
 from pstack_sync._values import paths
 from pstack_sync._values.errors import ConfigError
 from pstack_sync._values.findings import Finding
+from pstack_sync._values.hosts import HOSTS
 from pstack_sync._values.memo import Memo
 from pstack_sync._values.result import Result
 
@@ -40,17 +42,12 @@ def doctor(
     start: Path, path: str | None, program: str | None, beside: Path | None, typed: str | None = None
 ) -> DoctorResult:
     """`program` is the host's own, which loads the package with the help of the one `beside` it."""
-    root, executables = (start / path, None) if path else port_package(start)
-    spec, inside = _port_of(root.resolve())
+    memo = Memo()
+    root, executables = (start / path, None) if path else port_package(start, memo)
+    spec, is_the_ports = _port_of(root.resolve(), memo)
     host = typed_host(start, typed) if typed else checked_as(spec)
     loader = adapter_for(host).loader(program, beside) if program else None
-    found = diagnose(
-        root.resolve(),
-        loader,
-        executables,
-        host,
-        (lambda at: spec.owns(at := paths.join(inside, at)) or spec.keeps(at)) if spec else None,
-    )
+    found = diagnose(root.resolve(), loader, executables, host, is_the_ports)
     counts = {
         "skills": len(found.skills),
         "visible": sum(skill.visible for skill in found.skills),
@@ -60,12 +57,12 @@ def doctor(
     return DoctorResult(findings=found.findings, notices=found.notices, root=root, counts=counts)
 
 
-def port_package(start: Path) -> tuple[Path, frozenset[str] | None]:
+def port_package(start: Path, memo: Memo | None = None) -> tuple[Path, frozenset[str] | None]:
     """The output of the port around `start`, or `start` itself; and its executables, where the disk cannot say."""
     if find_root(start.resolve()) is None:
         return start, None
     folder = open_port(start)
-    output = load_own(folder, Memo()).output
+    output = load_own(folder, memo or Memo()).output
     if folder.executables is None:
         return folder.root / output, None
     return folder.root / output, frozenset(
@@ -73,14 +70,23 @@ def port_package(start: Path) -> tuple[Path, frozenset[str] | None]:
     )
 
 
-def _port_of(package: Path) -> tuple[Spec | None, str]:
-    """The port in whose output it lies, and its place there. No other port's declarations need to be valid."""
-    root, output = find_root(package), None
+def _port_of(package: Path, memo: Memo) -> tuple[Spec | None, Callable[[str], bool] | None]:
+    """The port in whose output it lies, as far as says its host, and which of the package's files are that port's.
+
+    Its delta files are read only if either needs them, so that a mistake there does not stop the check of a package.
+    """
+    root, settings = find_root(package), None
     with suppress(ConfigError):
-        output = root and root / load_settings(Folder(root), Memo()).output
-    if root and output and package.is_relative_to(output):
-        return load_spec(Folder(root), Memo()), "/".join(package.relative_to(output).parts)
-    return None, ""
+        settings = load_settings(Folder(root), memo) if root else None
+    if not (root and settings and package.is_relative_to(root / settings.output)):
+        return None, None
+    inside = "/".join(package.relative_to(root / settings.output).parts)
+    whole = cache(partial(load_spec, Folder(root), memo))
+
+    def is_the_ports(path: str) -> bool:
+        return whole().owns(at := paths.join(inside, path)) or whole().keeps(at)
+
+    return whole() if settings.extends or settings.host not in HOSTS else settings, is_the_ports
 
 
 def diagnose(
