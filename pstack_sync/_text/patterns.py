@@ -16,7 +16,7 @@ from pstack_sync._values.errors import ConfigError, LimitError
 Pattern = regex.Pattern[str]
 T = TypeVar("T")
 
-_LEADING_LITERAL = re.compile(r"(?:[^\\.^$*+?{\[()](?![*+?{]))*")
+_LEADING_LITERAL = re.compile(r"(?:\\b)?((?:(?:[^\\.^$*+?{\[()]|\\[^\w\s])(?![*+?{]))*)")
 _REFERENCE = re.compile(r"\\\\|\\g<(\w+)>|\\([1-9]\d?)")
 _FLAG_OR_VERB = re.compile(r"\(\?[^:=!<]|\(\*")
 
@@ -36,18 +36,19 @@ def compile_pattern(source: str, where: str, flags: int = 0) -> Pattern:
 
 
 @cache
-def _needles(pattern: Pattern) -> tuple[str, ...]:
-    """Literals of which a text must hold one to match. An empty one rules nothing out.
+def needed_by(pattern: Pattern) -> tuple[str, ...]:
+    """Literals of which a text must hold one to match. Empty if there is no telling.
 
-    Every `|` is taken to start an alternative. One that does not only adds a needle, so nothing has to be parsed.
+    Every `|` is taken to start an alternative. One that does not only adds a literal, so nothing has to be parsed.
     """
     if pattern.flags & (regex.IGNORECASE | regex.VERBOSE) or _FLAG_OR_VERB.search(pattern.pattern):
-        return ("",)
-    return tuple(_LEADING_LITERAL.findall(part)[0] for part in pattern.pattern.split("|"))
+        return ()
+    leading = [_LEADING_LITERAL.findall(part)[0] for part in pattern.pattern.split("|")]
+    return tuple(re.sub(r"\\(.)", r"\1", literal) for literal in leading) if all(leading) else ()
 
 
 def matches(pattern: Pattern, text: str, where: str, most: int | None = None) -> Iterator[regex.Match[str]]:
-    if not any(needle in text for needle in _needles(pattern)):
+    if (needs := needed_by(pattern)) and not any(literal in text for literal in needs):
         return iter(())
     # Collected first, so that the clock does not run while the caller works.
     return iter(_timed(where, lambda seconds: list(islice(pattern.finditer(text, timeout=seconds), most))))

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterator
 from functools import cache
+from importlib import import_module
 from typing import Any
 
 import fastjsonschema
@@ -18,8 +19,12 @@ def schema_text(name: str) -> str:
 
 @cache
 def _validator(name: str) -> Callable[[Any], object]:
-    schema = json.loads(schema_text(name))
-    validator: Callable[[Any], object] = fastjsonschema.compile(schema, detailed_exceptions=False)
+    """A wheel has it compiled already."""
+    validator: Callable[[Any], object]
+    try:
+        validator = import_module(f"{__package__}._compiled_{name}").validate
+    except ModuleNotFoundError:
+        validator = fastjsonschema.compile(json.loads(schema_text(name)), detailed_exceptions=False)
     return validator
 
 

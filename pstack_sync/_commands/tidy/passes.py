@@ -12,7 +12,7 @@ from pstack_sync._core.classify import Difference
 from pstack_sync._core.deltas import Delta
 from pstack_sync._core.deltas.delta import UNREVIEWED
 from pstack_sync._core.merge.stages import text_of
-from pstack_sync._core.render.pipeline import chains_of
+from pstack_sync._core.render.chains import chains_of
 from pstack_sync._core.tidy.fold import Fold, groups
 from pstack_sync._core.tidy.idle import idle
 from pstack_sync._core.tidy.taken import refitted

@@ -61,6 +61,8 @@ class Delta:
 
     by_shape = False
     """It finds its text by a pattern or a heading, and so says more than the words that it changes today."""
+    needs: tuple[str, ...] = ()
+    """It does nothing to a text that holds none of these literals. Empty if there is no telling."""
     count: int | None = None
     path = ""
     top = ""

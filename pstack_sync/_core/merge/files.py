@@ -9,7 +9,8 @@ from pstack_sync._core.deltas.delta import UNREVIEWED
 from pstack_sync._core.merge.refit import Meant
 from pstack_sync._core.merge.stages import Stage, marks, result, stage, text_of, trace
 from pstack_sync._core.merge.texts import Fate, Spot, merge
-from pstack_sync._core.render.pipeline import chains_of, exclusions
+from pstack_sync._core.render.chains import chains_of
+from pstack_sync._core.render.pipeline import exclusions
 from pstack_sync._core.render.translate import translate
 from pstack_sync._core.spec import Spec
 from pstack_sync._text.edits import BOM, Edit

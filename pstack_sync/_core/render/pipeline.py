@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Mapping
 from functools import cache, partial
 
-from pstack_sync._core.deltas import Delta
 from pstack_sync._core.extending import stale_drops
+from pstack_sync._core.render.chains import shared_chains
 from pstack_sync._core.render.facts import template_facts
 from pstack_sync._core.render.fit import misfits
 from pstack_sync._core.render.layered import over_the_base, unshadowed
 from pstack_sync._core.render.layout import collisions, refuse_unsafe, unmapped
 from pstack_sync._core.render.rendered import Addition, Rendered, Shipped, Step
-from pstack_sync._core.render.translate import translate
+from pstack_sync._core.render.translate import through
 from pstack_sync._core.snapshot import Snapshot
 from pstack_sync._core.spec import Base, Spec
 from pstack_sync._values import limits, paths
@@ -69,13 +69,13 @@ def render_base(base: Base, snapshot: Snapshot, memo: Memo) -> Rendered:
 
 
 def _translated(spec: Spec, originals: Tree, mounted: Mapping[str, str], memo: Memo) -> Iterator[Shipped]:
-    chains, growth = chains_of(spec, list(mounted), memo), 0
+    chains, growth = shared_chains(spec, list(mounted), memo), 0
     for path, place in mounted.items():
         original, chain = originals[path], chains[path]
-        key = ("translate", original.mode, original.blob, *[delta.identity for delta in chain])
-        file, steps = memo.of(key, partial(translate, original, chain)) if chain else (original, ())
+        key = ("translate", original.mode, original.blob, chain.identity)
+        file, steps = memo.of(key, partial(through, original, chain.due)) if chain.deltas else (original, ())
         yield Shipped(place, file, path, original, steps)
-        if (more := len(file.data) - len(original.data)) > 0 and not any(delta.replaces_whole for delta in chain):
+        if (more := len(file.data) - len(original.data)) > 0 and not chain.overrides:
             limits.enforce(growth := growth + more, limits.GROWTH_BYTES, "bytes", f"What deltas add, up to {path},")
 
 
@@ -99,18 +99,6 @@ def exclusions(spec: Spec, upstream: list[str]) -> dict[str, str]:
             for path in delta.files.select(upstream):
                 excluded.setdefault(path, delta.id)
     return excluded
-
-
-def chains_of(spec: Spec, upstream: list[str], memo: Memo) -> dict[str, list[Delta]]:
-    """The deltas that each file passes through. An override voids the text edits before it."""
-    chains: dict[str, list[Delta]] = {path: [] for path in upstream}
-    listing = "\0".join(upstream)
-    for delta in spec.deltas:
-        for path in memo.of(("select", listing, delta.files.patterns), partial(delta.files.select, upstream)):
-            if delta.replaces_whole:
-                chains[path] = [earlier for earlier in chains[path] if not earlier.edits_content]
-            chains[path].append(delta)
-    return chains
 
 
 def _matches(spec: Spec, shipped: list[Shipped], excluded: Mapping[str, str]) -> dict[str, dict[str, int]]:

@@ -1,6 +1,6 @@
 """One file through its deltas."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from pstack_sync._core.deltas import Delta
 from pstack_sync._core.deltas.delta import NOTHING
@@ -11,13 +11,24 @@ from pstack_sync._values.files import File
 
 
 def translate(upstream: File, deltas: Sequence[Delta]) -> tuple[File, tuple[Step, ...]]:
+    return through(upstream, lambda _: deltas)
+
+
+def through(
+    upstream: File, due: Callable[[Callable[[], str | None]], Iterable[Delta]]
+) -> tuple[File, tuple[Step, ...]]:
+    """`due` gives the deltas, and may ask at any time for the text as it is then."""
     data, mode, raw = upstream.data, upstream.mode, upstream.text()
     text = raw and view(raw)
     steps, most = [], limits.LISTED_EDITS
-    for delta in deltas:
+
+    def current() -> str | None:
+        return text
+
+    for delta in due(current):
         if raw and text and len(text) > most and (bulk := delta.in_bulk(raw, text, most)):
             steps.append(Step(delta.id, bulk[0], (Edit(0, len(raw), bulk[1]),), bulk[1] != raw))
-            raw, text = bulk[1], view(bulk[1])
+            raw, text, last = bulk[1], view(bulk[1]), delta
             continue
         effect = delta.apply(upstream, mode, text)
         if effect is NOTHING:
@@ -33,14 +44,13 @@ def translate(upstream: File, deltas: Sequence[Delta]) -> tuple[File, tuple[Step
             old, raw = raw, splice(raw, edits)
             if len(edits) > max(limits.DENSE_EDITS, len(old) // 16):
                 edits, most = (Edit(0, len(old), raw),), limits.DENSE_EDITS
-        mode = effect.mode or mode
+        mode, last = effect.mode or mode, delta
         text = raw and view(raw)
         steps.append(Step(delta.id, effect.hits, edits, before != (raw, data, mode), effect.hides, effect.misfit))
     if not steps:
         return upstream, ()
     file = File(data if raw is None else raw.encode(), mode)
-    if len(file.data) > limits.FILE_BYTES:  # characters were counted so far, and one may take several bytes
-        next(delta for delta in deltas if delta.id == steps[-1].delta).enforce_size(len(file.data))
+    last.enforce_size(len(file.data))  # characters were counted so far, and one may take several bytes
     return file, tuple(steps)
 
 

@@ -1,5 +1,6 @@
 """`replace`: every match of a literal or a regex."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 import regex
@@ -7,7 +8,15 @@ import regex
 from pstack_sync._core.deltas.anchoring import each_occurrence, typed
 from pstack_sync._core.deltas.delta import NOTHING, Delta, Effect, Entry
 from pstack_sync._text.edits import Edit, has_mixed_endings, onto_raw, splice, stored_as
-from pstack_sync._text.patterns import Pattern, compile_pattern, copied_length, count_matches, matches, substituted
+from pstack_sync._text.patterns import (
+    Pattern,
+    compile_pattern,
+    copied_length,
+    count_matches,
+    matches,
+    needed_by,
+    substituted,
+)
 from pstack_sync._values import limits
 from pstack_sync._values.errors import ConfigError
 from pstack_sync._values.files import File, Mode, Tree
@@ -24,7 +33,8 @@ class Replace(Delta):
         self.by = self.one_of("find", "regex")
         self.find = typed(entry, self.by)
         self.pattern = compile_pattern(self.find, self.where) if self.by == "regex" else None
-        self.by_shape = bool(self.pattern) and not regex.fullmatch(_WORDS_ONLY, self.find)
+        self.by_shape = bool(self.pattern) and not re.fullmatch(_WORDS_ONLY, self.find)
+        self.needs = needed_by(self.pattern) if self.pattern else (self.find,)
         self.replacement = typed(entry, "with")
         self.count = entry.get("count")
 
