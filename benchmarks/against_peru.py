@@ -11,6 +11,7 @@ from tests.ourport import corpus_port
 from tests.world import CORPUS, FULL_UPSTREAM, PROJECT, git
 
 ROUNDS = 21
+IMPORTS = "import gc; gc.disable(); import pstack_sync._cli.app, pstack_sync._commands.verify_sync; gc.freeze()"
 PERU = "imports:\n  up: vendor\ngit module up:\n  url: {url}\n  rev: {rev}\n  pick: [pstack, cursor-team-kit]\n"
 
 
@@ -44,6 +45,8 @@ def run(scratch: Path) -> list[bool]:
         "peru, cold": Job(peru_sync, peru, removing(peru / ".peru", peru / "vendor")),
         "sync-upstream, cold": Job(sync, port, removing(cache, port / "vendor", port / ".pstack-sync")),
         "peru, nothing to do": Job(peru_sync, peru),
+        "--version": Job([PROGRAM, "--version"], port),
+        "the imports of verify-sync": Job([sys.executable, "-P", "-c", IMPORTS], port),
         "sync-upstream, nothing to do": Job(sync, port),
         "verify-sync": Job([PROGRAM, "verify-sync"], port),
         "check-piisms": Job([PROGRAM, "check-piisms"], port),
@@ -57,10 +60,10 @@ def run(scratch: Path) -> list[bool]:
     met = [
         judged(f"{ours} / {theirs}", costs[ours].seconds / costs[theirs].seconds, limit, "x")
         for ours, theirs, limit in (
-            ("sync-upstream, cold", "peru, cold", 0.7),
-            ("sync-upstream, nothing to do", "peru, nothing to do", 2),
-            ("verify-sync", "peru, nothing to do", 2),
-            ("check-piisms", "peru, nothing to do", 3),
+            ("sync-upstream, cold", "peru, cold", 0.5),
+            ("sync-upstream, nothing to do", "peru, nothing to do", 1.25),
+            ("verify-sync", "peru, nothing to do", 1.25),
+            ("check-piisms", "peru, nothing to do", 1.25),
         )
     ]
     guards = medians({"guards": Job([PROGRAM, "verify-guards"], port)}, 3)["guards"]

@@ -48,10 +48,17 @@ def measure(folder: Path, files: int, deltas: int) -> dict[str, Cost]:
 
 
 def run(scratch: Path) -> list[bool]:
-    met = []
-    base = measure(scratch / "base", 2_000, 100)
+    met, base, grown = [], measure(scratch / "base", 2_000, 100), {}
     for what, files, deltas in (("files", 20_000, 100), ("deltas", 2_000, 1_000)):
-        for name, cost in measure(scratch / what, files, deltas).items():
+        grown[what] = measure(scratch / what, files, deltas)
+        for name, cost in grown[what].items():
             met.append(judged(f"{name}: time for 10 x the {what}", cost.seconds / base[name].seconds, 12, "x"))
-            met.append(judged(f"{name}: peak memory", cost.megabytes, 100 + 4 * files * FILE_BYTES / 2**20, "MB"))
+            met.append(within_memory(name, cost, files))
+    for name, cost in measure(scratch / "both", 20_000, 1_000).items():
+        met.append(judged(f"{name}: time for 10 x the deltas", cost.seconds / grown["files"][name].seconds, 3, "x"))
+        met.append(within_memory(name, cost, 20_000))
     return met
+
+
+def within_memory(name: str, cost: Cost, files: int) -> bool:
+    return judged(f"{name}: peak memory", cost.megabytes, 100 + 4 * files * FILE_BYTES / 2**20, "MB")

@@ -68,7 +68,7 @@ MOVED = {
     "lock": "_core.lock",
     "markdown": "_text.markdown",
     "patterns": "_text.patterns",
-    "piisms": "_core.piisms",
+    "piisms": "_core.piisms _core.host_rules",
     "port": "_core.spec",
     "proof": "_core.proof",
     "provenance": "_core.provenance",

@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from typing import TypeVar
 
 from pstack_sync._core.deltas import Delta
-from pstack_sync._core.piisms import ForbidRule
+from pstack_sync._core.host_rules import ForbidRule
 from pstack_sync._core.spec import Base, Capability, Spec
 from pstack_sync._values.findings import Code, Finding
 from pstack_sync._values.globs import Globs

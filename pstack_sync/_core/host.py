@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from pstack_sync._core.piisms import Rule
+from pstack_sync._core.host_rules import Rule
 from pstack_sync._values.files import File
 
 

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from pstack_sync._core.deltas import Delta
 from pstack_sync._core.host import Host
-from pstack_sync._core.piisms import Allowance, ForbidRule
+from pstack_sync._core.host_rules import ForbidRule
+from pstack_sync._core.piisms import Allowance
 from pstack_sync._core.proof import Listing
 from pstack_sync._values import paths
 from pstack_sync._values.files import Tree

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from functools import cached_property
+from itertools import accumulate
 
 # U+FFFD is what a no-break space in Latin-1 becomes.
 _ODD = r"\t\r\xa0\u1680\u2000-\u200b\u202f\u205f\u3000\ufffd"
@@ -21,16 +22,19 @@ _GAP = (
 class Flowed:
     def __init__(self, original: str) -> None:
         self.original = original
-        self.text = re.sub(_GAP, " ", original)
+        parts = re.split(f"({_GAP})", original)
+        self.text = " ".join(parts[::2])
+        self._lengths = list(map(len, parts))
 
     @cached_property
     def _gaps(self) -> tuple[list[int], list[int]]:
         """Where each gap's space is in `text`, and how much longer the original is before the first and after each."""
-        places, longer = [], [0]
-        for match in re.finditer(_GAP, self.original):
-            places.append(match.start() - longer[-1])
-            longer.append(longer[-1] + len(match[0]) - 1)
-        return places, longer
+        places = accumulate(self._lengths[:-1:2], lambda place, length: place + 1 + length)
+        return list(places), list(accumulate((length - 1 for length in self._lengths[1::2]), initial=0))
+
+    def has_gap(self, start: int, end: int) -> bool:
+        places = self._gaps[0]
+        return bisect_left(places, start) < bisect_left(places, end)
 
     def in_original(self, start: int, end: int) -> tuple[int, int]:
         places, longer = self._gaps

@@ -41,6 +41,15 @@ def sections(text: str) -> list[tuple[str, int, int]]:
     return found[::-1]
 
 
+def fenced_blocks(text: str) -> list[tuple[str, int, int]]:
+    """The language and the extent of each."""
+    fences = (
+        [token for token in _parse(text, inline=False) if token.type == "fence"] if re.search("```|~~~", text) else []
+    )
+    starts = line_starts(text) if fences else []
+    return [(re.split(r"[^\w#]", it.info.strip())[0], starts[it.map[0]], starts[it.map[1]]) for it in fences if it.map]
+
+
 def references(text: str) -> Iterator[tuple[int, str, str]]:
     """The line, the type (`link` or `code`) and the text of each link target and code span outside code blocks."""
     for block in _parse(text, inline=True):

@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from pstack_sync._adapters.declarations.hosts import host_rules
-from pstack_sync._core.piisms import hits
+from pstack_sync._core.piisms import hits, scan
 from tests.world import CORPUS, cli
 
 LABELLED = CORPUS.parents[1] / "piisms.tsv"
@@ -41,10 +41,53 @@ def test_a_slug_that_nobody_has_seen_is_caught(slug):
         "See /tmp/arena-1, /automate-me and loop-on-ci.",
         'import x from "@cursor-skill/tools";',
         "Read the task, then write it up.",
+        "Keep general-purpose code apart from agent tools and each skill tool chain.",
+        "The Claude Agent tool set is an API, like class TaskUpdate(Base).",
     ],
 )
 def test_a_look_alike_is_left_alone(text):
     assert flagged(text) == []
+
+
+@pytest.mark.parametrize(
+    "text, rule",
+    [
+        ("Fan out with the Agent tool.", "agent-tool"),
+        ("Make three `Agent` calls.", "agent-tool"),
+        ('Agent(subagent_type="x")', "agent-tool"),
+        ("Dispatch a `spawn_agent` for each.", "agent-tool"),
+        ("Open it with the **Skill** tool.", "skill-tool"),
+        ("Call `activate_skill` first.", "skill-tool"),
+        ("Subagent (general-purpose): dry the cups.", "agent-type"),
+        ("Ask a general-purpose subagent.", "agent-type"),
+        ("Set a timeout on the Bash tool.", "file-tool"),
+        ("Change both with MultiEdit.", "file-tool"),
+        ("Tick it off with `TaskUpdate`.", "host-tool"),
+    ],
+)
+def test_other_hosts_words_are_wrong_on_pi_and_are_not_cursors(text, rule):
+    assert flagged(text)[0] == rule
+    assert rule not in [hit.rule.id for hit in hits(text, host_rules("generic"))]
+
+
+@pytest.mark.parametrize(
+    "path, text, found",
+    [
+        ("a.md", '```python\nask(model="claude-opus-4-1")\n```', False),
+        ("a.md", '- Step:\n\n  ~~~JSON title="x"\n  {"model": "gpt-5-mini"}\n  ~~~', False),
+        ("a.mjs", 'const cheap = "claude-haiku-4-5";', False),
+        ("a.py", '# one subagent\n\nask("gpt-5-mini")', False),
+        ("a.md", "Review with claude-opus-4-1.", True),
+        ("a.md", "```python\npass\n```\nReview with claude-opus-4-1.", True),
+        ("a.md", "```\njudge: claude-opus-4-1\n```", True),
+        ("a.md", "```yaml\nmodel: claude-opus-4-1\n```", True),
+        ("a.md", '```js\nsubagent({\n  model: "claude-opus-4-1",\n})\n```', True),
+        ("a.ts", 'pick("claude-opus-5-thinking-high")', True),
+        ("a.ts", 'pick("composer-2")', True),
+    ],
+)
+def test_a_vendors_model_in_a_program_is_an_example_and_elsewhere_an_instruction(path, text, found):
+    assert [it.rule for it in scan(path, text, host_rules("pi"), ()).findings] == ["model-slug"] * found
 
 
 def test_every_family_is_found_in_upstreams_text(corpus):

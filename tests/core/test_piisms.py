@@ -2,7 +2,8 @@ import pytest
 import regex
 
 from pstack_sync._core import piisms
-from pstack_sync._core.piisms import Allowance, ForbidRule, HostRule, Narrowed, hits
+from pstack_sync._core.host_rules import ForbidRule, HostRule, Narrowed
+from pstack_sync._core.piisms import Allowance, hits
 from pstack_sync._text.patterns import compile_pattern
 from pstack_sync._values import limits
 from pstack_sync._values.files import File
@@ -150,3 +151,40 @@ def test_a_narrowed_rule_passes_what_is_right_for_the_host():
     assert found(text, right="our tool") == (["one tool", "your tool", "wrapped\ntool"], "a big tool")
     assert found("a tool\nb tool, like Theirs\nc tool", line="Theirs")[0] == ["a tool", "c tool"]
     assert found("", right="big tool")[1] is found("", example=None)[1] is None
+
+
+SORT = HostRule("sort", "", "", "", r"\w+ tea", ("tea",), data="green tea", launch="brew")
+
+
+@pytest.mark.parametrize(
+    "path, text, lines",
+    [
+        ("a.py", "green tea\nblack tea", [2]),
+        ("a.b.PY", "green tea", []),
+        ("a.md", "green tea", [1]),
+        ("a.md", "green tea\n```Sh x\ngreen tea\n```\ngreen tea", [1, 5]),
+        ("a.md", "~~~c#\ngreen tea\n~~~\n```text\ngreen tea\n```\n```go\ngreen tea\n```", [5]),
+        ("a.md", "brew\n```sh\ngreen tea\n```\nbrew", []),
+        ("a.py", "brew\ngreen tea\n\nx\n\ngreen tea\n\nx\n\ngreen tea\nbrew", [2, 10]),
+        ("a.py", "x\n\nbrew\n\ngreen tea\n\nbrew\n\nx", []),
+        ("a.py", f"brew{'.' * 1997}green tea{'.' * 1988}brew", []),
+        ("a.py", f"brew{'.' * 1996}green tea", [1]),
+    ],
+)
+def test_data_in_program_code_is_no_finding_unless_that_code_launches(path, text, lines):
+    for rule in (SORT, Narrowed(SORT, None, None, PLACE)):
+        assert [it.line for it in piisms.scan(path, text, [rule], []).findings] == lines
+
+
+def test_a_forbidden_word_is_a_finding_in_code_too():
+    assert len(piisms.scan("a.py", "pot", [POT], []).findings) == 1
+
+
+def test_an_allowance_for_an_example_is_still_in_use():
+    allowance = Allowance(Globs(("**",)), "green tea", "A sample.", PLACE)
+    assert piisms.scan("a.py", "green tea", [SORT], [allowance]) == ((), {allowance})
+
+
+def test_a_literal_that_only_a_wrap_hides_still_wakes_its_rule():
+    rule = HostRule("green", "", "", "", "green tea", ("green tea",))
+    assert [(hit.start, hit.end) for hit in hits("a\n\nb green\n  tea", [rule])] == [(5, 16)]

@@ -5,9 +5,10 @@ import regex
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from pstack_sync._text.patterns import matches
+from pstack_sync._text.patterns import matches, needed_by
 
 ATOMS = ["a", "b", "ab", "A", " ", ".", r"\|", r"\b", "[a|]", "(a|b)", "(?:b|)", "(?=a|b)", "(?<!a|b)", "(?:)", "|"]
+ATOMS += [r"\.", "\\\\"]
 AFTER = ["", "", "", "*", "+", "?", "{0}", "{,2}", "{e<=1}", "(?#note)*", "(?i)"]
 pieces = st.tuples(st.sampled_from(ATOMS), st.sampled_from(AFTER)).map("".join)
 
@@ -17,7 +18,7 @@ def spans(pattern, text):
 
 
 @settings(max_examples=1000)
-@given(st.lists(pieces, min_size=1, max_size=4).map("".join), st.lists(st.text("abA |", max_size=4), min_size=5))
+@given(st.lists(pieces, min_size=1, max_size=4).map("".join), st.lists(st.text("abA |.\\", max_size=4), min_size=5))
 def test_the_matches_are_those_of_the_bare_regex(source, texts):
     try:
         pattern = regex.compile(source)
@@ -50,3 +51,10 @@ def test_a_text_without_the_literal_is_not_searched():
         pattern, flags = r"tea\d+|pot\b", 0
 
     assert spans(Unsearchable(), "coffee") == []
+
+
+@pytest.mark.parametrize(
+    "source, literals", [(r"\btea\.cup\b|pot?", ("tea.cup", "po")), (r"tea|\w+", ()), (r"\btea\.?", ("tea",))]
+)
+def test_a_boundary_or_an_escape_does_not_hide_the_literals(source, literals):
+    assert needed_by(regex.compile(source)) == literals

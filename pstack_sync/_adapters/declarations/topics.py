@@ -9,7 +9,8 @@ from pstack_sync._adapters.declarations.document import Map
 from pstack_sync._adapters.declarations.mistakes import Mistakes, read_checked
 from pstack_sync._adapters.declarations.settings import globs, relative
 from pstack_sync._core.deltas import KINDS, Delta
-from pstack_sync._core.piisms import Allowance, ForbidRule
+from pstack_sync._core.host_rules import ForbidRule
+from pstack_sync._core.piisms import Allowance
 from pstack_sync._core.spec import Capability
 from pstack_sync._text.edits import view
 from pstack_sync._text.patterns import compile_pattern

@@ -13,7 +13,8 @@ from pstack_sync._commands.check_piisms.coverage import Clutter, installed_notic
 from pstack_sync._core import piisms
 from pstack_sync._core.capabilities import missing_evidence, stale_provisions
 from pstack_sync._core.host import Host
-from pstack_sync._core.piisms import Allowance, HostRule, Rule, Scan
+from pstack_sync._core.host_rules import Rule
+from pstack_sync._core.piisms import Allowance, Scan
 from pstack_sync._core.spec import Spec
 from pstack_sync._values import paths
 from pstack_sync._values.errors import ConfigError
@@ -63,9 +64,8 @@ def allowances_for(spec: Spec, path: str) -> tuple[Allowance, ...]:
     return tuple(allowance for allowance in spec.allow if allowance.files.matches(path))
 
 
-def _uses(file: File, rule: Rule) -> bool:
-    might = not isinstance(rule, HostRule) or any(needle.strip().encode() in file.data for needle in rule.needs)
-    return might and bool(piisms.hits(piisms.readable(file) or "", [rule]))
+def _used(file: File, rules: Sequence[Rule]) -> set[str]:
+    return {hit.rule.id for hit in piisms.hits(piisms.readable(file) or "", rules)}
 
 
 def check_port(reader: Reader, memo: Memo) -> Checked:
@@ -80,7 +80,10 @@ def check_port(reader: Reader, memo: Memo) -> Checked:
     in_use: set[str] = set()
 
     def scan(path: str, file: File) -> Scan | None:
-        in_use.update([rule.id for rule in provided if rule.id not in in_use and _uses(file, rule)])
+        if unseen := [rule for rule in provided if rule.id not in in_use]:
+            in_use.update(
+                memo.of(("uses", file.fingerprint, rules_key, frozenset(in_use)), lambda: _used(file, unseen))
+            )
         allowed = allowances_for(spec, path)
         key = ("scan", path, file.fingerprint, rules_key, allowed)
         return memo.of(key, lambda: scan_file(path, file, rules, allowed))

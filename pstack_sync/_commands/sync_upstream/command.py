@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
-from threading import Thread
 
 from pstack_sync._adapters.declarations import load_own, load_settings, load_spec
 from pstack_sync._adapters.workspace import Folder, open_port
@@ -42,18 +43,18 @@ def sync(folder: Folder, source: Source, options: Options) -> Plan:
 
 def _fetch(spec: Spec, folder: Folder, source: Source, memo: Memo) -> Snapshot:
     """The delta files are parsed into `memo` while git works. A mistake in them is reported before a failed fetch."""
-    pin, upstream = spec.pin, source.upstream_of(spec, folder)
 
+    @cache
     def parse() -> None:
         with suppress(PortError, OSError):
             load_own(folder, memo)
 
-    parser = Thread(target=parse, daemon=True)
-    parser.start()
+    def progress(text: str) -> None:
+        source.progress(text)
+        parse()
+
     try:
-        return upstream.snapshot(pin.rev, pin.paths)
+        return replace(source, progress=progress).upstream_of(spec, folder).snapshot(spec.pin.rev, spec.pin.paths)
     except (PortError, OSError):
         load_own(folder, Memo())
         raise
-    finally:
-        parser.join()

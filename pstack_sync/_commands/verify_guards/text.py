@@ -8,7 +8,7 @@ from pstack_sync._adapters.declarations import PORT_FILES, is_topic
 from pstack_sync._adapters.declarations.hosts import rules_for
 from pstack_sync._commands.check_piisms.command import allowances_for
 from pstack_sync._commands.verify_guards.mutant import CHECK, NONSENSE, VERIFY, Expected, Mutant, Original, longer
-from pstack_sync._core.piisms import ForbidRule, HostRule, Rule
+from pstack_sync._core.host_rules import ForbidRule, HostRule, Rule
 from pstack_sync._core.render import Shipped
 from pstack_sync._values import paths
 from pstack_sync._values.files import File

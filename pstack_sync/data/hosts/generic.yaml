@@ -61,6 +61,9 @@ rules:
       | [a-z]{2,20}(?:-[a-z]{1,20}){0,2}-\d{1,3}\.\d{1,3}(?:-[a-z]{1,20}){0,3}-(?:max|high|medium|low|fast)
       | (?<=`)[a-z]\w{1,20}(?:-[a-z]{1,20}){0,2}-\d{1,2}(?:-\w{1,20}){0,3}-(?:max|high|medium|low|fast)(?=`)
       )(?![\w/-])
+    # In program code, a vendor's own name is data, unless that code starts an agent. Those with an effort are Cursor's.
+    data: '(?!composer|.*-(?:thinking|xhigh|high|medium|low|max|fast)\b).+'
+    launch: '(?i:sub-?agent)|\b(?:Task|Agent)\(|\bcursor-agent\b'
     hint: Name a model as the host does, or let the step inherit the user's.
     example: Run it on quasar-9.1-thinking-max.
   - id: model-alias

@@ -12,7 +12,7 @@ rules:
   - id: readonly
     hint: 'Pi ignores it and the child can still write. Use an agent with `excludeTools: edit, write`.'
   - id: agent-type
-    also: '(?<=[`"])general-purpose(?=[`"])|(?<=`)(?:Explore|Plan)(?=` (?:sub-?)?agent)'
+    also: '(?<=[`"])general-purpose(?=[`"])|\bgeneral-purpose(?= sub-?agent)|(?:(?<=[Aa]gent \()|(?<=Task \()|(?<=tool \())general-purpose\b|(?<=`)(?:Explore|Plan)(?=` (?:sub-?)?agent)'
     hint: Name an agent that exists, such as `delegate`, `scout` or one that the package ships.
   - id: chat-mode
     hint: Pi has no modes. Say which tools the step may use, or use an extension.
@@ -23,13 +23,16 @@ rules:
   - id: model-alias
     hint: Write `inherit`. Other aliases fail at launch.
   - id: file-tool
+    needs: [Read, Grep, Glob, Shell, StrReplace, Search, WebFetch, Write, Edit, Bash]
+    also: '\bBash(?=`?[ ]tool\b)|\b(?:Multi|Notebook)Edit\b'
     hint: Pi's tools are `read`, `bash`, `edit` and `write`. Search with `rg` or `find` through `bash`.
   - id: question-tool
     also: '\bAskUserQuestions?\b'
     hint: Ask in chat with numbered options, and end the turn.
   - id: host-tool
     family: tools that Pi lacks
-    also: '\b(?:Enter|Exit)PlanMode\b'
+    needs: [Todo, Mode, CreatePlan, GenerateImage, CallMcpTool, in-app browser, Task, update_plan]
+    also: '\b(?:Enter|Exit)PlanMode\b|(?<=`)(?:Task(?:Create|Update|List|Get)|update_plan)(?=`)|\bTask(?:Create|Update|List|Get)(?= tool\b)'
     hint: Pi has no such tool. Keep lists and plans in a Markdown file, and write pictures and pages to files.
   - id: slash-command
     needs: [/loop, /add-plugin, /visualize, /plugin]
@@ -55,6 +58,18 @@ rules:
     regex: '(?<![\w)\]])\.claude(?:-plugin)?(?=[/\\])|\bCLAUDE_(?:PLUGIN_ROOT|PROJECT_DIR)\b'
     hint: Use `~/.pi/agent/` for the user and `.pi/` for a project.
     example: Put it in .claude/agents/ instead.
+  - id: agent-tool
+    family: other hosts' tools
+    needs: [Agent, _agent]
+    regex: '(?<![\w-])(?<!Claude )(?<!AI )Agent(?=(?:\*\*)? tool\b|` (?:tool|call|prompt|response|sub-?agent)s?\b|\(\W{0,3}subagent_type\b)|(?<=`)(?:spawn|invoke)_agent(?=`)'
+    hint: Call the `subagent` tool.
+    example: Hand the job to the Agent tool.
+  - id: skill-tool
+    family: other hosts' tools
+    needs: [Skill, _skill]
+    regex: '(?<![\w-])Skill(?=(?:`|\*\*)? tool\b)|(?<=`)activate_skill(?=`)'
+    hint: Pi has no tool for skills. Have the model read the skill's `SKILL.md`.
+    example: Load it through the Skill tool.
   - id: wrong-pi-path
     family: folders that Pi does not read
     needs: [/.pi/]
