@@ -1,13 +1,20 @@
-"""`python -m benchmarks [peru] [scale] [large] [ports] [page]`. Exits 1 if a target is missed."""
+"""`python -m benchmarks [peru] [scale] [guards] [large] [ports] [page]`. Exits 1 if a target is missed."""
 
 import os
 import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import against_peru, large_files, real_ports, report_page, scale
+from benchmarks import against_peru, guards, large_files, real_ports, report_page, scale
 
-PARTS = {"peru": against_peru, "scale": scale, "large": large_files, "ports": real_ports, "page": report_page}
+PARTS = {
+    "peru": against_peru,
+    "scale": scale,
+    "guards": guards,
+    "large": large_files,
+    "ports": real_ports,
+    "page": report_page,
+}
 
 if __name__ == "__main__":
     os.environ.pop("PSTACK_SYNC_UPSTREAM", None)

@@ -55,12 +55,12 @@ class Port(Starting):
         with running(self.path):
             return check_piisms(self.path, as_texts(paths), as_text(host))
 
-    def verify_guards(self, *, only: str | None = None) -> public.GuardsResult:
+    def verify_guards(self, *, only: str | None = None, singly: bool = False) -> public.GuardsResult:
         """Mutation-test the checker on this port, without touching it."""
         from pstack_sync._commands.verify_guards.command import verify_guards
 
         with running(self.path):
-            return verify_guards(self.path, only, self._progress)
+            return verify_guards(self.path, only, self._progress, singly)
 
     def doctor(
         self,

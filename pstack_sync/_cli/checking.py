@@ -58,8 +58,9 @@ def verify_guards(
         str | None, typer.Option(metavar="MUTANT", help="Run one mutant, by the name that a miss gives, on real files.")
     ] = None,
     output_format: FormatOption = Format.TEXT,
+    singly: Annotated[bool, typer.Option("--singly", help="Give every mutant a run of its own. Slower.")] = False,
 ) -> None:
     """Mutation-test the checker on this port, without touching it."""
     session = begin(context, output_format)
-    result = session.api.verify_guards(only=only)
+    result = session.api.verify_guards(only=only, singly=singly)
     finish(session, result, summaries.of_guards(result))

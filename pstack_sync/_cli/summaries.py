@@ -73,6 +73,7 @@ def of_guards(result: public.GuardsResult) -> list[str]:
         f"{counts['harmless'] - counts['false_alarms']} of {counts['harmless']} harmless changes passed. "
         f"{counts['on_real_files']:,} ran on real files."
     )
+    total += f" {counts['among_others']:,} shared a run; --singly gives each its own." * bool(counts["among_others"])
     return [*table, total, verdict_line(result.findings, "The guards hold.")]
 
 

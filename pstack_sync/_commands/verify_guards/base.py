@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pstack_sync._adapters.declarations import port_file
 from pstack_sync._adapters.declarations.rewrite_settings import with_drop
 from pstack_sync._commands.verify_guards.files import forged_proof, one_byte_changed, proof_mutants, strays
-from pstack_sync._commands.verify_guards.mutant import NONSENSE, Expected, Mutant, Original, longer
+from pstack_sync._commands.verify_guards.mutant import NONSENSE, Expected, Mutant, Original, at_path, longer
 from pstack_sync._values import paths
 from pstack_sync._values.changes import Overlay
 from pstack_sync._values.files import File, Mode
@@ -17,12 +17,12 @@ def base_mutants(port: Original) -> Iterator[Mutant]:
         return
     files = port.spec.base.files
     for path, file in files.items():
-        tampered = [Expected(Code.VENDOR_TAMPERED, path)]
-        yield Mutant("base edited", path, {path: one_byte_changed(file)}, tampered)
-        yield Mutant("base file deleted", path, {path: None}, tampered)
+        tampered = Expected(Code.VENDOR_TAMPERED, path)
+        yield at_path("base edited", path, {path: one_byte_changed(file)}, tampered)
+        yield at_path("base file deleted", path, {path: None}, tampered)
         if file.mode.regular:
             flipped = File(file.data, Mode.EXECUTABLE if file.mode is Mode.FILE else Mode.FILE)
-            yield Mutant("base mode flipped", path, {path: flipped}, tampered)
+            yield at_path("base mode flipped", path, {path: flipped}, tampered)
             proof = forged_proof(port.files[paths.BASE_PROOF], file.blob, longer(file).blob)
             forged = {path: longer(file), paths.BASE_PROOF: proof}
             yield Mutant("base forged with proof", path, forged, [Expected(Code.VENDOR_TAMPERED, paths.BASE_PROOF)])

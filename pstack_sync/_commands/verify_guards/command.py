@@ -27,9 +27,9 @@ class GuardsResult(Result):
         return {"counts": self.counts, "kinds": self.kinds}
 
 
-def verify_guards(start: Path, only: str | None, progress: Callable[[str], None]) -> GuardsResult:
+def verify_guards(start: Path, only: str | None, progress: Callable[[str], None], singly: bool = False) -> GuardsResult:
     folder = open_port(start)
-    return counted(run_guards(folder, real_command, progress, only), folder.root)
+    return counted(run_guards(folder, real_command, progress, only, singly), folder.root)
 
 
 def real_command(root: Path, command: str) -> Reported:
@@ -69,6 +69,7 @@ def counted(guarded: Guarded, root: Path) -> GuardsResult:
         "false_alarms": total[Outcome.FALSE_ALARM],
         "not_tried": total[Outcome.NOT_TRIED],
         "on_real_files": guarded.on_disk,
+        "among_others": sum(not trial.alone for trial in guarded.trials),
     }
     findings = tuple(_miss(trial) for trial in guarded.trials if trial.why)
     equivalent = [

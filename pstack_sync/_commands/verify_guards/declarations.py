@@ -1,7 +1,8 @@
 """Mutants of the files that the maintainer writes."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 
 import yaml
 
@@ -10,6 +11,7 @@ from pstack_sync._adapters.declarations.document import pairs, read_document, re
 from pstack_sync._adapters.declarations.rewrite_settings import with_rev
 from pstack_sync._adapters.declarations.write import delta_ids
 from pstack_sync._commands.verify_guards.mutant import CHECK, NONSENSE, Expected, Mutant, Original, longer
+from pstack_sync._commands.verify_guards.squads import Patched
 from pstack_sync._core.deltas import Delta
 from pstack_sync._text import yaml_nodes
 from pstack_sync._text.yaml_values import to_yaml
@@ -24,35 +26,45 @@ _SOURCE = f"deltas/files/{NONSENSE}"
 _LOCK_OUTDATED = Expected(Code.OUTDATED, paths.LOCK)
 
 
-def _edited(port: Original, path: str, section: str, index: int, keys: Mapping[str, object] | None) -> dict[str, File]:
+_Keys = Mapping[str, object] | None
+
+
+def _edited(port: Original, path: str, section: str, index: int, keys: _Keys) -> Patched:
     """The file with new values for some keys of one entry, or without that entry."""
-    root = read_nodes(path, port.files[path])
+    return Patched(path, port.files[path], _with_entries, [(section, index, keys)], {})
+
+
+def _with_entries(path: str, file: File, edits: Sequence[tuple[str, int, _Keys]]) -> File:
+    root = read_nodes(path, file)
     assert isinstance(root, yaml.MappingNode)
-    members = pairs(path, root)[section][1].value
-    if keys is None:
-        del members[index]
-    else:
-        changed = yaml_nodes.compose(to_yaml(keys), path)
-        assert isinstance(changed, yaml.MappingNode)
-        members[index] = yaml.MappingNode(root.tag, list((pairs(path, members[index]) | pairs(path, changed)).values()))
-    return {path: File(yaml_nodes.serialize(root).encode())}
+    for section, index, keys in sorted(edits, key=lambda edit: -edit[1]):
+        members = pairs(path, root)[section][1].value
+        if keys is None:
+            del members[index]
+        else:
+            changed = yaml_nodes.compose(to_yaml(keys), path)
+            assert isinstance(changed, yaml.MappingNode)
+            merged = pairs(path, members[index]) | pairs(path, changed)
+            members[index] = yaml.MappingNode(root.tag, list(merged.values()))
+    return File(yaml_nodes.serialize(root).encode())
 
 
 def delta_mutants(port: Original) -> Iterator[Mutant]:
+    ids = cache(lambda path: delta_ids(path, port.files[path]))
     for delta in port.spec.own():
-        yield from _of_delta(port, delta)
+        yield from _of_delta(port, delta, ids(delta.place.file).index(delta.id))
 
 
-def _of_delta(port: Original, delta: Delta) -> Iterator[Mutant]:
-    index = delta_ids(delta.place.file, port.files[delta.place.file]).index(delta.id)
+def _of_delta(port: Original, delta: Delta, index: int) -> Iterator[Mutant]:
+    matched = port.rendered.matches[delta.id]
+    reach = {delta.id, *[path if delta.adds_files else port.spec.mounted(path) or path for path in matched]}
 
-    def mutant(kind: str, keys: Mapping[str, object] | None, expected: Expected) -> Mutant:
-        return Mutant(
-            kind, delta.id, _edited(port, delta.place.file, "deltas", index, keys), [expected], rerenders=True
-        )
+    def mutant(kind: str, keys: _Keys, expected: Expected) -> Mutant:
+        changes = _edited(port, delta.place.file, "deltas", index, keys)
+        return Mutant(kind, delta.id, changes, [expected], rerenders=True, reach=reach)
 
     yield mutant("delta deleted", None, _LOCK_OUTDATED)
-    hits = sum(port.rendered.matches[delta.id].values())
+    hits = sum(matched.values())
     for kind, keys, expected in (
         ("anchor broken", delta.with_anchor(NONSENSE), Expected(Code.STALE_DELTA, delta=delta.id)),
         ("count wrong", delta.with_count(hits + 1), Expected(Code.COUNT, delta=delta.id)),
@@ -86,7 +98,7 @@ def allowance_mutants(port: Original) -> Iterator[Mutant]:
         path = allowance.place.file
         index = [it for it in port.spec.allow if it.place.file == path].index(allowance)
         changes = _edited(port, path, "allow", index, {"text": NONSENSE})
-        root = read_nodes(path, changes[path])
+        root = read_nodes(path, changes[path] or File(b""))
         assert isinstance(root, yaml.MappingNode)
         place = Place(path, pairs(path, root)["allow"][1].value[index].start_mark.line + 1)
         yield Mutant(

@@ -1,9 +1,12 @@
 """Mutants of the files that the tool writes: the output, the snapshot and the records."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import reduce
 
 from pstack_sync._adapters.declarations import PORT_FILES
-from pstack_sync._commands.verify_guards.mutant import NONSENSE, Expected, Mutant, Original, longer
+from pstack_sync._commands.verify_guards.mutant import NONSENSE, Expected, Mutant, Original, at_path, longer
+from pstack_sync._commands.verify_guards.squads import Patched
 from pstack_sync._core import baselines, proof
 from pstack_sync._values import paths
 from pstack_sync._values.files import File, Mode
@@ -23,14 +26,14 @@ _ODD_STRAYS = {
 def output_mutants(port: Original) -> Iterator[Mutant]:
     for path, item in port.rendered.files.items():
         for kind, code, file in _damaged(item.file):
-            yield Mutant(f"output {kind}", path, {port.at(path): file}, [Expected(code, path)])
+            yield at_path(f"output {kind}", path, {port.at(path): file}, Expected(code, path))
     for path, file in strays(port.rendered.files, port.is_free):
-        yield Mutant("stray file", path, {port.at(path): file}, [Expected(Code.UNDECLARED, path)])
+        yield at_path("stray file", path, {port.at(path): file}, Expected(Code.UNDECLARED, path))
     yield from _modes_switched_off(port)
     for upstream in port.rendered.excluded:
         if port.is_free(path := port.spec.mounted(upstream) or upstream):
             back = {port.at(path): port.rendered.added.get(upstream) or port.files[f"{paths.SNAPSHOT}/{upstream}"]}
-            yield Mutant("excluded file back", upstream, back, [Expected(Code.UNDECLARED, path)])
+            yield at_path("excluded file back", upstream, back, Expected(Code.UNDECLARED, path))
 
 
 def strays(files: Iterable[str], is_free: Callable[[str], bool]) -> Iterator[tuple[str, File]]:
@@ -74,23 +77,27 @@ def snapshot_mutants(port: Original) -> Iterator[Mutant]:
     vendored = sorted({*shipped, *port.rendered.excluded}.difference(port.rendered.added))
     for upstream in vendored:
         at = f"{paths.SNAPSHOT}/{upstream}"
-        tampered = [Expected(Code.VENDOR_TAMPERED, upstream)]
-        yield Mutant("snapshot edited", upstream, {at: one_byte_changed(port.files[at])}, tampered)
+        tampered = Expected(Code.VENDOR_TAMPERED, upstream)
+        yield at_path("snapshot edited", upstream, {at: one_byte_changed(port.files[at])}, tampered)
         if upstream not in shipped or not port.files[at].mode.regular:
             continue
         # The same line goes into the snapshot and the output, and the lock gets both new hashes.
         original, output = port.files[at], shipped[upstream].file
-        lock = port.files[paths.LOCK].data.replace(original.blob.encode(), longer(original).blob.encode())
-        lock = lock.replace(output.sha256.encode(), longer(output).sha256.encode())
-        forged = {at: longer(original), port.at(shipped[upstream].path): longer(output), paths.LOCK: File(lock)}
-        yield Mutant("forged together", upstream, forged, tampered)
-        with_proof = forged | {paths.PROOF: forged_proof(port.files[paths.PROOF], original.blob, longer(original).blob)}
+        hashes = [(original.blob, longer(original).blob), (output.sha256, longer(output).sha256)]
+        both = {at: longer(original), port.at(shipped[upstream].path): longer(output)}
+        forged = Patched(paths.LOCK, port.files[paths.LOCK], _with_hashes, hashes, both)
+        yield at_path("forged together", upstream, forged, tampered)
+        with_proof = replace(forged, others=both | {paths.PROOF: forged_proof(port.files[paths.PROOF], *hashes[0])})
         yield Mutant("forged with proof", upstream, with_proof, [Expected(Code.VENDOR_TAMPERED, paths.PROOF)])
     stray = {f"{paths.SNAPSHOT}/{NONSENSE}": _STRAY}
     yield Mutant("snapshot stray file", NONSENSE, stray, [Expected(Code.VENDOR_TAMPERED, NONSENSE)])
     for path, file in strays(vendored, lambda path: not paths.is_clutter(path)):
         stray = {f"{paths.SNAPSHOT}/{path}": file}
-        yield Mutant("snapshot stray file", path, stray, [Expected(Code.VENDOR_TAMPERED, path)])
+        yield at_path("snapshot stray file", path, stray, Expected(Code.VENDOR_TAMPERED, path))
+
+
+def _with_hashes(_: str, lock: File, hashes: Sequence[tuple[str, str]]) -> File:
+    return File(reduce(lambda data, swap: data.replace(swap[0].encode(), swap[1].encode()), hashes, lock.data))
 
 
 def _proof_of(objects: dict[str, bytes]) -> File:

@@ -1,13 +1,13 @@
 """A fault to plant in a port, and what the checker must then say."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from pstack_sync._core.render import Rendered
 from pstack_sync._core.spec import Spec
 from pstack_sync._values import paths
-from pstack_sync._values.files import File, Tree
+from pstack_sync._values.files import File, Tree, Writes
 from pstack_sync._values.findings import Code
 
 VERIFY = "verify-sync"
@@ -50,6 +50,8 @@ class Mutant:
     command: str = VERIFY
     rerenders: bool = False
     """Whether it changes a declaration, so that what the render then gives adds to `expected`."""
+    reach: Collection[str] = ()
+    """The paths and the delta that findings about it name. Without any, it is tried alone."""
 
     @property
     def name(self) -> str:
@@ -73,6 +75,11 @@ class Original:
         kept = self.spec.keeps(path)
         taken = any(self.at(at) in self.files for at in (path, *paths.parents(path)))
         return owned and not kept and not taken and not any(paths.within(at, self.at(path)) for at in self.files)
+
+
+def at_path(kind: str, subject: str, changes: Writes, expected: Expected, command: str = VERIFY) -> Mutant:
+    """One that shows at the expected path, and nowhere else."""
+    return Mutant(kind, subject, changes, [expected], command, reach=[expected.path] if expected.path else ())
 
 
 def longer(file: File) -> File:

@@ -7,7 +7,16 @@ from itertools import cycle, product
 from pstack_sync._adapters.declarations import PORT_FILES, is_topic
 from pstack_sync._adapters.declarations.hosts import rules_for
 from pstack_sync._commands.check_piisms.command import allowances_for
-from pstack_sync._commands.verify_guards.mutant import CHECK, NONSENSE, VERIFY, Expected, Mutant, Original, longer
+from pstack_sync._commands.verify_guards.mutant import (
+    CHECK,
+    NONSENSE,
+    VERIFY,
+    Expected,
+    Mutant,
+    Original,
+    at_path,
+    longer,
+)
 from pstack_sync._core.host_rules import ForbidRule, HostRule, Rule
 from pstack_sync._core.render import Shipped
 from pstack_sync._values import paths
@@ -57,7 +66,7 @@ def _hidden_text(port: Original, texts: Sequence[Shipped]) -> Iterator[Mutant]:
         for (rule, example), path in product(rules[:1], places):
             if not allowances_for(port.spec, path) and not paths.is_clutter(path) and port.spec.owns(path):
                 expected = Expected(Code.PIISM, path, rule=rule.id)
-                yield Mutant(kind, path, {port.at(path): File(example.encode())}, [expected], CHECK)
+                yield at_path(kind, path, {port.at(path): File(example.encode())}, expected, CHECK)
     phrases = [(rule, example) for rule, example in rules if isinstance(rule, HostRule)]
     for (rule, example), item, (name, space) in product(phrases, texts[:1], _SPACES.items()):
         spaced = File(f"{example.replace(' ', space)}\n".encode(), item.file.mode)

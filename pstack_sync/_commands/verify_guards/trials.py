@@ -15,6 +15,7 @@ from pstack_sync._commands.verify_guards.bench import Bench
 from pstack_sync._commands.verify_guards.cores import spread
 from pstack_sync._commands.verify_guards.mutant import CHECK, VERIFY, Expected, Mutant, Original, Reported
 from pstack_sync._commands.verify_guards.outlook import Outlook, outlook_of
+from pstack_sync._commands.verify_guards.squads import Squad, as_one, squads, vouched_for
 from pstack_sync._commands.verify_sync import verify
 from pstack_sync._core.capabilities import evidence_file
 from pstack_sync._core.classify import present
@@ -46,6 +47,11 @@ class Trial:
     outcome: Outcome
     expected: Sequence[Expected]
     why: str = ""
+    alone: bool = True
+
+
+_Tried = tuple[Trial, Outlook | None]
+"""With what the checker had to say of that mutant. None if it had no run of its own."""
 
 
 @dataclass(frozen=True)
@@ -69,16 +75,19 @@ def mutants(port: Original) -> Iterator[Mutant]:
     yield from declarations.delta_mutants(port)
 
 
-def run_guards(folder: Folder, real: RealCommand, progress: Callable[[str], None], only: str | None = None) -> Guarded:
+def run_guards(
+    folder: Folder, real: RealCommand, progress: Callable[[str], None], only: str | None = None, singly: bool = False
+) -> Guarded:
     clean = Memo()
     port, snapshot = _read_clean(folder, clean)
     trials: list[Trial] = []
     repeated: dict[tuple[str, str], tuple[int, Future[Trial]]] = {}
-    chosen = (mutant for mutant in mutants(port) if only in (None, mutant.name))
+    chosen = squads((it for it in mutants(port) if only in (None, it.name)), 1 if singly else len(port.rendered.files))
     # One thread, since the runs of the real program share one copy.
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(1) as pool:
         bench = Bench(Path(scratch), port.files, folder.executables is None)
-        for mutant, (trial, outlook) in spread(partial(_try, port, snapshot, clean, bench), chosen):
+        tried = spread(partial(_try_squad, partial(_try, port, snapshot, clean, bench)), chosen)
+        for mutant, (trial, outlook) in (pair for squad, results in tried for pair in zip(squad, results, strict=True)):
             progress(f"{len(trials):,} mutants tried; now {trial.kind}")
             if outlook and (mutant.kind, mutant.command) not in repeated:
                 again = pool.submit(_try_the_program, bench, mutant, outlook, real)
@@ -111,8 +120,19 @@ def _read_clean(folder: Folder, memo: Memo) -> tuple[Original, Snapshot]:
     return Original(tree, spec, rendered), snapshot
 
 
-def _try(port: Original, snapshot: Snapshot, clean: Memo, bench: Bench, mutant: Mutant) -> tuple[Trial, Outlook | None]:
-    """The trial, and what the checker had to say in it. None if it was not run."""
+def _try_squad(attempt: Callable[[Mutant], _Tried], squad: Squad) -> list[_Tried]:
+    """Whatever the shared run leaves in doubt is tried alone, so a miss is always one mutant's."""
+    trial, outlook = attempt(as_one(squad)) if len(squad) > 1 else (None, None)
+    caught = trial and trial.outcome is Outcome.CAUGHT and outlook and not outlook.refusal
+    return [
+        (Trial(mutant.kind, mutant.name, Outcome.CAUGHT, mutant.expected, alone=False), None)
+        if shown
+        else attempt(mutant)
+        for mutant, shown in zip(squad, vouched_for(squad, trial.expected if trial and caught else ()), strict=True)
+    ]
+
+
+def _try(port: Original, snapshot: Snapshot, clean: Memo, bench: Bench, mutant: Mutant) -> _Tried:
     memo = Memo(clean)
     outlook = outlook_of(mutant, port, snapshot, memo)
     if outlook is None:
