@@ -10,6 +10,7 @@ from pstack_sync._commands.check_piisms import command as check_piisms
 from pstack_sync._commands.check_piisms import coverage
 from pstack_sync._commands.verify_guards.trials import Outcome, mutants, run_guards
 from pstack_sync._core import baselines, classify, piisms, proof, snapshot, verdict
+from pstack_sync._core.host_rules import HostRule
 from pstack_sync._core.render import pipeline
 from pstack_sync._values.files import Mode
 from pstack_sync._values.findings import Code
@@ -138,7 +139,7 @@ def reading_without(mode, read=Folder.read):
         ((proof, "object_id", lambda kind, data: type("Any", (), {"__ne__": lambda *_: False})()), "forged with proof"),
         ((check_piisms, "rules_for", lambda spec, rules=check_piisms.rules_for: rules(spec)[1:]), "rule example"),
         ((check_piisms, "rules_for", lambda spec: host_rules("pi")), "rule example"),
-        ((piisms.HostRule, "flowed_spans", nothing), "rule example spaced"),
+        ((HostRule, "flowed_spans", nothing), "rule example spaced"),
         (
             (coverage, "present", lambda spec, reader, skip: classify.present(spec, reader)),
             "text in an ignored file",
