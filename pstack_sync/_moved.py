@@ -55,7 +55,7 @@ MOVED = {
     "explain": "_commands.explain",
     "git": "_adapters.git",
     "git.objects": "_adapters.git.objects _adapters.git.history",
-    "git.process": "_adapters.git.process",
+    "git.process": "_adapters.git.process _adapters.git.transfer",
     "git.upstream": "_adapters.git.upstream",
     "git.working_copy": "_adapters.git.working_copy _adapters.git.history",
     "guards": "_commands.verify_guards.trials",

@@ -41,19 +41,19 @@ class Port(Starting):
         with running(self.path):
             return sync_upstream(self.path, as_text(upstream), options, self._progress, as_text(base))
 
-    def verify_sync(self) -> public.VerifyResult:
+    def verify_sync(self, *, tracked: bool = False) -> public.VerifyResult:
         """Classify every file, and find anything unexplained."""
         from pstack_sync._commands.verify_sync import verify_sync
 
         with running(self.path):
-            return verify_sync(self.path)
+            return verify_sync(self.path, tracked)
 
-    def check_piisms(self, paths: Texts = (), *, host: Text | None = None) -> public.CheckResult:
+    def check_piisms(self, paths: Texts = (), *, host: Text | None = None, tracked: bool = False) -> public.CheckResult:
         """Find Cursor-only text in the port's output, or in these files and folders."""
         from pstack_sync._commands.check_piisms.command import check_piisms
 
         with running(self.path):
-            return check_piisms(self.path, as_texts(paths), as_text(host))
+            return check_piisms(self.path, as_texts(paths), as_text(host), tracked)
 
     def verify_guards(self, *, only: str | None = None, singly: bool = False) -> public.GuardsResult:
         """Mutation-test the checker on this port, without touching it."""

@@ -12,10 +12,10 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.12"
       - name: Install pstack-sync
@@ -28,7 +28,7 @@ jobs:
       - run: pstack-sync verify-sync --format github
       - run: pstack-sync check-piisms --format github
       - run: pstack-sync doctor --format github
-      - run: pstack-sync verify-guards --format github
+      - run: pstack-sync verify-guards --singly --format github
   # This repository's own addition to the gate: the two forms that `pi install` takes.
   publish:
     needs: gate
@@ -39,10 +39,10 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.12"
       - run: pip install .

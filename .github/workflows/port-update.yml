@@ -1,4 +1,4 @@
-# Each day: follow upstream with a pull request, or post what the merge leaves open as an issue.
+# Each day: follow upstream in one pull request, or keep what the merge leaves open in one issue.
 name: port update
 on:
   schedule:
@@ -15,8 +15,8 @@ jobs:
       issues: write
       pull-requests: write
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.12"
       - name: Install pstack-sync
@@ -30,35 +30,65 @@ jobs:
           status=0
           pstack-sync update --merge --dry-run --format json > "$RUNNER_TEMP/update.json" || status=$?
           test "$status" -le 1
-          if [ "$(jq .same_content "$RUNNER_TEMP/update.json")" = true ]; then exit 0; fi
+          if [ "$(jq .same_content "$RUNNER_TEMP/update.json")" = true ]; then
+            echo status=current >> "$GITHUB_OUTPUT"
+            exit 0
+          fi
           rev=$(jq -r .to "$RUNNER_TEMP/update.json")
           status=0
           pstack-sync update "$rev" --merge --format md > "$RUNNER_TEMP/body.md" || status=$?
           test "$status" -le 1
           printf 'status=%s\nrev=%s\n' "$status" "$rev" >> "$GITHUB_OUTPUT"
-      - name: Open a pull request
+      - name: Open the pull request, or bring it up to date
         if: steps.update.outputs.status == '0'
         env:
           GH_TOKEN: ${{ github.token }}
           REV: ${{ steps.update.outputs.rev }}
-        # A branch for each commit, so that nothing a maintainer pushed to an earlier one is overwritten.
         run: |
-          branch="port-update-${REV:0:7}"
-          if git ls-remote --exit-code --heads origin "$branch"; then exit 0; fi
-          git switch --create "$branch"
+          branch=port-update title="Update the port to ${REV:0:7}" bot='github-actions[bot]@users.noreply.github.com'
+          git switch --force-create "$branch"
           git add --all
-          git -c user.name='github-actions[bot]' -c user.email='github-actions[bot]@users.noreply.github.com' \
-            commit --message "Update upstream to ${REV:0:7}"
-          git push origin "$branch"
-          gh pr create --head "$branch" --title "Update upstream to ${REV:0:7}" --body-file "$RUNNER_TEMP/body.md"
-      - name: Post the questions
-        if: steps.update.outputs.status == '1'
+          git -c user.name='github-actions[bot]' -c user.email="$bot" commit --message "$title"
+          pulls=$(gh pr list --head "$branch" --state all --json number,state,headRefOid,isCrossRepository --jq 'map(select(.isCrossRepository | not))')
+          number=$(jq -r 'map(select(.state == "OPEN"))[0].number // empty' <<< "$pulls")
+          old=$(git ls-remote origin "refs/heads/$branch" | cut -f 1)
+          same=
+          if [ -n "$old" ]; then
+            git fetch origin "refs/heads/$branch"
+            if git diff --quiet "$old" HEAD; then same=yes; fi
+            # A pull request that is closed keeps its commits, so the branch is free again.
+            closed=$(jq -r --arg old "$old" 'map(select(.state != "OPEN" and .headRefOid == $old))[0].number // empty' <<< "$pulls")
+            if [ -z "$number" ] && [ -n "$closed" ]; then
+              if [ -n "$same" ]; then echo "::notice::Pull request $closed had this very update, and was closed."; exit 0; fi
+            elif [ -z "$same" ] && [ "$(git log -1 --format=%ce "$old")" != "$bot" ]; then
+              echo "::warning::Someone has pushed to $branch, so it stays as it is. Merge or close its pull request."
+              exit 0
+            fi
+          fi
+          if [ -z "$same" ]; then git push --force-with-lease="$branch:$old" origin "$branch"; fi
+          if [ -n "$number" ]; then
+            gh pr edit "$number" --title "$title" --body-file "$RUNNER_TEMP/body.md"
+          else
+            gh pr create --head "$branch" --title "$title" --body-file "$RUNNER_TEMP/body.md"
+          fi
+      - name: Close a pull request that the port no longer needs
+        if: steps.update.outputs.status == 'current'
         env:
           GH_TOKEN: ${{ github.token }}
+        run: |
+          number=$(gh pr list --head port-update --json number,isCrossRepository --jq 'map(select(.isCrossRepository | not))[0].number // empty')
+          if [ -n "$number" ]; then gh pr close "$number" --comment "The port is in step with upstream."; fi
+      - name: Post the questions, or close their issue
+        env:
+          GH_TOKEN: ${{ github.token }}
+          STATUS: ${{ steps.update.outputs.status }}
           TITLE: The upstream update has open questions
         run: |
-          number=$(gh issue list --app github-actions --json number,title --jq 'map(select(.title == env.TITLE))[0].number // empty')
-          if [ -n "$number" ]; then
+          # A repository may have switched its issues off, which matters only when there are questions.
+          number=$(gh issue list --app github-actions --limit 500 --json number,title --jq 'map(select(.title == env.TITLE))[0].number // empty') || test "$STATUS" != 1
+          if [ "$STATUS" != 1 ]; then
+            if [ -n "$number" ]; then gh issue close "$number" --comment "No question is left."; fi
+          elif [ -n "$number" ]; then
             gh issue edit "$number" --body-file "$RUNNER_TEMP/body.md"
           else
             gh issue create --title "$TITLE" --body-file "$RUNNER_TEMP/body.md"

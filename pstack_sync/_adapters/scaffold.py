@@ -3,11 +3,13 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from pstack_sync._adapters.declarations import PORT_FILES, is_topic
 from pstack_sync._adapters.declarations.hosts import typed_host
 from pstack_sync._adapters.declarations.schemas import schema_text
 from pstack_sync._adapters.declarations.write import topic_files
+from pstack_sync._adapters.git.clone import remote_of
 from pstack_sync._adapters.package_data import DATA
 from pstack_sync._adapters.workspace import Folder
 from pstack_sync._core.deltas.delta import Entry
@@ -30,11 +32,27 @@ def template(name: str) -> str:
     return (DATA / "templates" / name).read_text("utf-8")
 
 
-def recorded_url(root: Path, start: Path, url: str) -> str:
+class Address(NamedTuple):
+    url: str
+    """As `port.yaml` gets it."""
+    clone: str = ""
+    """Where to read it this time, if not there."""
+    notices: tuple[Finding, ...] = ()
+
+
+def address_of(root: Path, start: Path, typed: str) -> Address:
     """A relative path is typed from the working folder, and recorded from the port's root."""
-    refuse_unsafe_url(url)
-    is_relative = is_local(url) and not os.path.isabs(os.path.expanduser(url))
-    return os.path.relpath((start / url).resolve(), root) if is_relative else url
+    refuse_unsafe_url(typed)
+    path = os.path.expanduser(typed)
+    if not is_local(typed) and not typed.startswith("file:"):
+        return Address(typed)
+    clone = str((start / path).resolve()) if is_local(typed) else typed
+    if url := remote_of(clone):
+        message = f"The url is {redact(url)}, that clone's remote. It must have the pinned commit too."
+        return Address(url, clone, (Finding(Code.URL, None, message),))
+    url = os.path.relpath(clone, root) if is_local(typed) and not os.path.isabs(path) else typed
+    message = f"The url is a local path, {url}, which other machines may lack. Put a remote's in {paths.PORT_FILE}."
+    return Address(url, notices=(Finding(Code.URL, None, message),))
 
 
 def placed_host(root: Path, start: Path, typed: str) -> tuple[str, dict[str, File]]:

@@ -11,11 +11,15 @@ from pstack_sync._cli import summaries
 from pstack_sync._cli.output import finish
 from pstack_sync._cli.session import Format, FormatOption, HostOption, begin
 
+TrackedOption = Annotated[bool, typer.Option("--tracked", help="For commit hooks: leave out untracked files.")]
 
-def verify_sync(context: typer.Context, output_format: FormatOption = Format.TEXT) -> None:
+
+def verify_sync(
+    context: typer.Context, output_format: FormatOption = Format.TEXT, tracked: TrackedOption = False
+) -> None:
     """Classify every file, and fail on anything unexplained."""
     session = begin(context, output_format)
-    result = session.api.verify_sync()
+    result = session.api.verify_sync(tracked=tracked)
     finish(session, result, summaries.of_verify(result))
 
 
@@ -27,10 +31,11 @@ def check_piisms(
     ] = None,
     output_format: FormatOption = Format.TEXT,
     host: HostOption = None,
+    tracked: TrackedOption = False,
 ) -> None:
     """Find Cursor-only text, and give the host's way to say it."""
     session = begin(context, output_format)
-    result = session.api.check_piisms(paths or (), host=host)
+    result = session.api.check_piisms(paths or (), host=host, tracked=tracked)
     finish(session, result, summaries.of_check(result))
 
 

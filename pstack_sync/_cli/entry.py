@@ -2,10 +2,15 @@
 
 import gc
 import io
+import os
 import sys
 
 
 def main() -> None:
+    if sys.getfilesystemencoding() != "utf-8" and not sys.flags.utf8_mode:
+        # Git's names are UTF-8 whatever the locale, and only at its start can Python be told so.
+        os.environ.setdefault("PYTHONIOENCODING", sys.stdout.encoding)
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     # A run makes few cycles, and the default has it look for them all the time, during the imports too.
     gc.set_threshold(100_000)
     from pstack_sync._cli.app import run

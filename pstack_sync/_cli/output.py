@@ -1,5 +1,6 @@
 """A command's result as text, JSON or GitHub annotations."""
 
+import io
 import json
 import os
 import sys
@@ -11,7 +12,7 @@ import typer
 
 from pstack_sync._cli.session import Format, Session
 from pstack_sync._text.safetext import printable, terminal
-from pstack_sync._values.findings import Code, Finding, plural
+from pstack_sync._values.findings import Code, Finding, Place, plural
 from pstack_sync._values.paths import SNAPSHOT, is_reserved
 from pstack_sync._values.result import Result
 
@@ -24,6 +25,8 @@ def finish(session: Session, result: Result, summary: Sequence[str] = (), openin
     if session.format == Format.JSON:
         print_json(result)
     else:
+        if session.format == Format.GITHUB:
+            in_utf8()
         say(opening)
         (_print_annotations if session.format == Format.GITHUB else _print_text)(result)
         say(summary)
@@ -42,6 +45,12 @@ def say(lines: Sequence[str]) -> None:
 def print_json(result: Result, error: str | None = None) -> None:
     document = result.as_json()
     print(json.dumps(document if error is None else document | {"ok": False, "error": error}, indent=1))
+
+
+def in_utf8() -> None:
+    """For what a browser, an editor or GitHub will read. A terminal keeps its own encoding."""
+    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+        sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)
 
 
 def _print_annotations(result: Result) -> None:
@@ -85,6 +94,7 @@ def _annotation(level: str, finding: Finding, result: Result) -> str:
     properties = {"title": f"{finding.code} ({finding.rule})" if finding.rule else finding.code}
     place = finding.declared
     file = place.file if place else finding.path
+    lead = ""
     if file:
         upstream = finding.code in (Code.VENDOR_TAMPERED, Code.UNMAPPED)
         folder = "" if place or is_reserved(file, extending=upstream) else SNAPSHOT if upstream else result.output
@@ -92,8 +102,10 @@ def _annotation(level: str, finding: Finding, result: Result) -> str:
         file = os.path.relpath(result.root / folder / file, os.environ.get("GITHUB_WORKSPACE", "."))
         position = {"line": place.line} if place else {"line": finding.line, "col": finding.column}
         properties = {"file": file, **{key: str(at) for key, at in position.items() if at}, **properties}
+        # The log shows only the text, and a step's annotations past the tenth are nowhere else.
+        lead = "" if place and finding.message.startswith(f"{file}:") else f"{Place(file, position['line'])}: "
     listed = ",".join(
         f"{key}={data(value).replace(':', '%3A').replace(',', '%2C')}" for key, value in properties.items()
     )
-    body = "\n".join(filter(None, (finding.message, finding.hint, finding.detail, finding.fix)))
+    body = "\n".join(filter(None, (lead + finding.message, finding.hint, finding.detail, finding.fix)))
     return f"::{level} {listed}::{data(body)}"

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from pstack_sync._cli import summaries
-from pstack_sync._cli.output import finish, leave
+from pstack_sync._cli.output import finish, in_utf8, leave
 from pstack_sync._cli.session import BaseOption, Format, FormatOption, UpstreamOption, begin
 from pstack_sync._text.safetext import terminal
 
@@ -44,6 +44,7 @@ def parity_report(
     if output:
         print(terminal(f"{result.headline} Wrote {output}."), file=sys.stderr)
     else:
+        in_utf8()
         sys.stdout.writelines(result.pieces())
     leave(result)
 

@@ -35,7 +35,12 @@ class Schema(StrEnum):
 
 UrlOption = Annotated[
     str | None,
-    typer.Option("--upstream", envvar="PSTACK_SYNC_UPSTREAM", metavar="URL", help="Recorded as the port's url."),
+    typer.Option(
+        "--upstream",
+        envvar="PSTACK_SYNC_UPSTREAM",
+        metavar="URL",
+        help="Recorded as the port's url. Of a clone, its remote is.",
+    ),
 ]
 
 

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from pstack_sync._cli import summaries
-from pstack_sync._cli.output import finish, leave
+from pstack_sync._cli.output import finish, in_utf8, leave
 from pstack_sync._cli.session import AcceptOption, BaseOption, DryRunOption, Format, FormatOption, UpstreamOption, begin
 
 
@@ -73,6 +73,7 @@ def update(
     )
     if output_format == UpdateFormat.MD:
         session.end_progress()
+        in_utf8()
         print(update_page.markdown(result), end="")
         leave(result)
     finish(session, result, update_page.closing(result), update_page.opening(result))

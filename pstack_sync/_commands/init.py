@@ -43,6 +43,8 @@ class Request:
     host_file: Tree = field(default_factory=dict)
     base: Source | None = None
     """With it, `url` and `rev` are those of a port to extend, and an empty `host` is that port's."""
+    clone: str = ""
+    """Where to read `url`."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,12 +75,13 @@ def init_port(
     if base and not extends and base != named_upstream(None, BASE_VARIABLE):
         raise ConfigError("--base is a clone of the port that --extends names. Give that port's URL with --extends.")
     host, host_file = ("", {}) if extends and not host else scaffold.placed_host(root, start, host or DEFAULT_HOST)
-    url = scaffold.recorded_url(root, start, extends or named_upstream(upstream) or DEFAULT_URL)
+    url, clone, notices = scaffold.address_of(root, start, extends or named_upstream(upstream) or DEFAULT_URL)
     vendored = sorted({relative(folder, "--path") for folder in folders})
-    source = source_from(start, upstream, progress, base) if extends else None
-    request = Request(url, rev, vendored, relative(output, "--output"), host, github, host_file, source)
+    source = source_from(start, upstream, progress, base or clone or None) if extends else None
+    request = Request(url, rev, vendored, relative(output, "--output"), host, github, host_file, source, clone)
     spec, written = init(Folder(root), request, progress)
-    return InitResult(root=root, output=spec.output, rev=spec.followed.rev, written=tuple(written))
+    notices = notices if paths.PORT_FILE in written else ()
+    return InitResult(notices=notices, root=root, output=spec.output, rev=spec.followed.rev, written=tuple(written))
 
 
 def init(folder: Folder, request: Request, progress: Callable[[str], None]) -> tuple[Spec, list[str]]:
@@ -122,7 +125,7 @@ def _extending_port(folder: Folder, request: Request, source: Source, memo: Memo
 
 def _new_port(folder: Folder, request: Request, progress: Callable[[str], None]) -> dict[str, File]:
     scaffold.refuse_occupied(folder, request.host)
-    upstream = Upstream(request.url, folder.root, progress)
+    upstream = Upstream(request.url, folder.root, progress, request.clone)
     rev = upstream.resolve(request.rev)
     folders = request.folders or _default_folders(upstream.history(lambda at: list(history.blob_ids(at, rev))))
     files = upstream.snapshot(rev, folders).files

@@ -6,6 +6,7 @@ from pathlib import Path
 from pstack_sync._adapters.declarations import load_own, load_spec
 from pstack_sync._adapters.declarations.base import read_base
 from pstack_sync._adapters.workspace import open_port
+from pstack_sync._commands.untracked import as_committed
 from pstack_sync._core.classify import Entry, count_classes
 from pstack_sync._core.snapshot import OF_BASE
 from pstack_sync._core.verdict import Verdict, judge, untraceable
@@ -28,12 +29,13 @@ class VerifyResult(Result):
         return {"files": [entry.as_json() for entry in self.files], "counts": self.counts}
 
 
-def verify_sync(start: Path) -> VerifyResult:
-    folder = open_port(start)
-    verdict = verify(folder, Memo())
+def verify_sync(start: Path, tracked: bool = False) -> VerifyResult:
+    folder, memo = open_port(start), Memo()
+    reader, left_out = as_committed(folder, tracked, memo)
+    verdict = verify(reader, memo)
     return VerifyResult(
         findings=verdict.findings,
-        notices=(*folder.notices(), *verdict.notices),
+        notices=(*folder.notices(), *left_out, *verdict.notices),
         root=folder.root,
         output=verdict.spec.output,
         rev=verdict.spec.pin.rev,

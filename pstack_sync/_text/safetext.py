@@ -6,6 +6,7 @@ import re
 # Control characters, line separators, direction overrides and undecodable bytes.
 _UNPRINTABLE = "[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 _MARKDOWN = r"[\\`*\[\]<>|~&$#!@]|(?<![^\W_])_|_(?![^\W_])|:(?=//|\w+:)|(?<=www)\.|^[-+=]|(?<=\d)[.)](?= )"
+_ISSUE = r"(?i)(?:\\#|gh-)(?=\d)"
 
 
 def printable(text: str) -> str:
@@ -18,9 +19,10 @@ def terminal(text: str) -> str:
 
 
 def markdown(text: str) -> str:
-    """One line, fit for a table cell. An entity after `@` stops GitHub from notifying a user of that name."""
+    """One line, fit for a table cell. A space of no width keeps GitHub from linking a user or an issue."""
     line = terminal(" ".join(text.split()))
-    return re.sub(_MARKDOWN, lambda match: _ENTITIES.get(match[0]) or f"\\{match[0]}", line)
+    escaped = re.sub(_MARKDOWN, lambda match: _ENTITIES.get(match[0]) or f"\\{match[0]}", line)
+    return re.sub(_ISSUE, r"\g<0>&#8203;", escaped)
 
 
 _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;", "@": "@&#8203;"}

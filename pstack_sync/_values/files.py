@@ -35,9 +35,9 @@ _NOUNS = {
 }
 
 
-def object_id(kind: str, data: bytes) -> str:
+def object_id(kind: str, data: bytes, algorithm: str = "sha1") -> str:
     """Git's name for an object."""
-    digest = hashlib.sha1(f"{kind} {len(data)}\0".encode())
+    digest = hashlib.new(algorithm, f"{kind} {len(data)}\0".encode())
     digest.update(data)
     return digest.hexdigest()
 

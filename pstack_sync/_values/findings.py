@@ -53,6 +53,7 @@ class Code(StrEnum):
     ACCIDENT = "accident"
     EQUIVALENT = "equivalent"
     BASE = "base"
+    URL = "url"
 
 
 class FileClass(StrEnum):

@@ -153,7 +153,7 @@ def unauthorized(monkeypatch):
 def test_a_server_that_wants_a_password_is_refused_without_a_prompt(port, unauthorized, monkeypatch, tmp_path):
     (tmp_path / "ask").write_text(f"#!/bin/sh\ntouch {tmp_path}/asked\n")
     (tmp_path / "ask").chmod(0o755)
-    monkeypatch.setenv("GIT_ASKPASS", str(tmp_path / "ask"))
+    monkeypatch.setenv("SSH_ASKPASS", str(tmp_path / "ask"))
     port.configure(url=f"http://{unauthorized}")
     assert "could not read Username" in port.refuses(2, "sync-upstream").err
     assert not (tmp_path / "asked").exists()

@@ -75,6 +75,7 @@ def test_annotations_point_at_the_file_or_the_declaration(synced, monkeypatch):
     ]
     first = synced.text("check-piisms", "--format", "github").out.split("\n")[0]
     assert first.startswith(f"::error file=my port/out/{RINSE},line=7,col=6,title=piism (product-name)::")
+    assert first.split("::")[2].startswith(f"my port/out/{RINSE}:7: Cursor ")
     assert first.endswith("%0A100%25 Cursor")
 
 

@@ -37,6 +37,14 @@ def test_it_makes_no_markup_in_markdown(port):
         }
 
 
+@pytest.mark.parametrize("reference", ["#12", "GH-4", "gh-4", "team/kit#7", "@someone"])
+def test_upstreams_issues_and_users_are_not_taken_for_the_ports(synced, reference):
+    synced.upstream.commit({"kit/skills/b.md": "New.\n"}, message=f"Fixes {reference}")
+    shown = MarkdownIt().enable("table").render(synced.text("update", "--format", "md").out)
+    assert reference not in shown
+    assert f"<td>Fixes {reference}</td>" in shown.replace("\u200b", "")
+
+
 def test_a_bar_stays_in_its_table_cell(port):
     port.declare(delta("replace", "**", find="milk", with_="tea", reason="One | two\nthree"))
     port.sync()

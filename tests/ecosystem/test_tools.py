@@ -48,13 +48,20 @@ def test_the_real_pre_commit_runs_both_hooks(synced, clone, tmp_path):
         ".pre-commit-config.yaml", yaml.safe_dump({"repos": [config | {"rev": git(clone, "rev-parse", "HEAD")}]})
     )
 
-    def outcomes():
-        git(synced.root, "add", ".")
+    def outcomes(*options, add="."):
+        git(synced.root, "add", add)
         environment = os.environ | {"PRE_COMMIT_HOME": str(tmp_path / "home")}
-        done = subprocess.run(["pre-commit", "run"], cwd=synced.root, env=environment, capture_output=True, text=True)
+        done = subprocess.run(
+            ["pre-commit", "run", *options], cwd=synced.root, env=environment, capture_output=True, text=True
+        )
         return [line.split(".")[-1] for line in done.stdout.split("\n") if "......" in line] or done.stdout
 
     assert outcomes() == ["Passed", "Passed"]
+    synced.write("out/skills/draft.md", "Use AskQuestion.\n")
+    assert outcomes(add="deltas") == ["Passed", "Passed"]
+    assert outcomes("--hook-stage=pre-push", "--all-files") == ""
+    assert outcomes() == ["Failed", "Failed"]
+    git(synced.root, "rm", "-qf", "out/skills/draft.md")
     synced.append(BREW, "Use AskQuestion.\n")
     assert outcomes() == ["Failed", "Failed"]
 

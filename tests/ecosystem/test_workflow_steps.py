@@ -1,9 +1,11 @@
-"""The shell steps of the workflows, in a clone of a local origin, with a `gh` that only takes notes."""
+"""The shell steps of the workflows, in a clone of a local origin, with a `gh` that stands in for GitHub."""
 
+import json
 import os
 import re
 import shutil
 import subprocess
+import sys
 import tarfile
 
 import pytest
@@ -13,11 +15,7 @@ from tests.world import BREW, PROJECT, SAMPLE, commit_all, delta, git
 
 pytestmark = pytest.mark.skipif("ECOSYSTEM" not in os.environ, reason="needs jq, and runs under `nox -s ecosystem`")
 
-GH = """#!/bin/sh
-echo "$1 $2 $3" >> "$RUNNER_TEMP/gh"
-if [ "$2" = list ]; then echo "$OPEN_ISSUE"; fi
-if [ "$2" = view ]; then [ -n "$RELEASED" ]; fi
-"""
+GH = f'#!/bin/sh\nexec "{sys.executable}" "{PROJECT}/tests/ecosystem/gh.py" "$@"\n'
 
 
 class Job:
@@ -25,7 +23,7 @@ class Job:
 
     def __init__(self, folder, port, workflow, index=0, **environment):
         self.temp = folder
-        git(folder, "clone", "-q", port.root, "checkout")
+        git(folder, "clone", "-q", *["--depth=1"] * (workflow == "port-update"), port.root.as_uri(), "checkout")
         (folder / "bin").mkdir()
         (folder / "bin/gh").write_text(GH)
         (folder / "bin/gh").chmod(0o755)
@@ -33,6 +31,7 @@ class Job:
         self.environment |= {
             "PATH": f"{folder / 'bin'}{os.pathsep}{os.environ['PATH']}",
             "RUNNER_TEMP": str(folder),
+            "GH_STATE": str(port.root / ".git/hub.json"),
             "GITHUB_OUTPUT": str(folder / "output"),
             "GITHUB_STEP_SUMMARY": str(folder / "summary"),
         }
@@ -103,47 +102,115 @@ def test_a_file_that_was_left_out_of_the_commit_fails_the_check(run, port):
     assert run("port-check").failed == ["Nothing that is committed needed the sync"]
 
 
-def test_an_upstream_commit_outside_the_vendored_folders_opens_nothing(run, upstream):
+def hub(port, kind, **changes):
+    """The pull requests or the issues. `changes` are made to the last."""
+    state = json.loads((stored := port.root / ".git/hub.json").read_text())
+    if changes:
+        state[kind][-1] |= changes
+        stored.write_text(json.dumps(state))
+    return state[kind]
+
+
+def with_line(upstream, line, first="Boil the water"):
+    return upstream.commit({f"kit/{BREW}": SAMPLE[f"kit/{BREW}"].replace("Boil the water", first) + line})[:7]
+
+
+def on_the_branch(port):
+    return git(port.root, "show", f"port-update:out/{BREW}").split("\n")[-1]
+
+
+def test_an_upstream_commit_outside_the_vendored_folders_opens_nothing(run, port, upstream):
     upstream.commit({"elsewhere.txt": "Changed.\n"})
-    job = run("port-update")
-    assert (job.failed, job.lines("gh")) == ([], [])
+    assert (run("port-update").failed, hub(port, "pr"), hub(port, "issue")) == ([], [], [])
+    assert run("port-update", GH_REFUSES="issue list").failed == []
 
 
-def test_a_clean_update_opens_one_pull_request_that_verifies(run, port, upstream):
-    branch = "port-update-" + upstream.commit({f"kit/{BREW}": SAMPLE[f"kit/{BREW}"] + "Drink it.\n"})[:7]
-    first, second = run("port-update"), run("port-update")
-    assert (first.failed, first.lines("gh")) == ([], ["pr create --head"])
-    assert (second.failed, second.lines("gh")) == ([], [])
-    git(port.root, "switch", "-q", branch)
+def test_one_pull_request_follows_upstream_and_verifies(run, port, upstream):
+    with_line(upstream, "Drink it.\n")
+    assert run("port-update").failed == []
+    pushed = git(port.root, "rev-parse", "port-update")
+    assert run("port-update", GIT_COMMITTER_DATE="1800000000 +0000").failed == []
+    assert git(port.root, "rev-parse", "port-update") == pushed
+    rev = with_line(upstream, "Sip it.\n")
+    assert run("port-update").failed == []
+    (pull,) = hub(port, "pr")
+    assert (pull["state"], pull["title"], rev in pull["body"]) == ("OPEN", f"Update the port to {rev}", True)
+    git(port.root, "switch", "-q", "port-update")
     port.ok("verify-sync")
-    assert port.out(BREW).read_text().endswith("Drink it.\n")
+    assert on_the_branch(port) == "Sip it."
 
 
-@pytest.mark.parametrize(("open_issue", "call"), [("", "issue create --title"), ("7", "issue edit 7")])
-def test_open_questions_go_to_one_issue(run, port, upstream, open_issue, call):
-    upstream.commit({f"kit/{BREW}": SAMPLE[f"kit/{BREW}"].replace("Boil the water", "Boil some water")})
-    job = run("port-update", OPEN_ISSUE=open_issue)
-    assert (job.failed, job.lines("gh")) == ([], ["issue list --app", call])
-    assert any("a-replace" in line for line in job.lines("body.md"))
+def test_a_refused_pull_request_fails_the_run_and_is_tried_again(run, port, upstream):
+    with_line(upstream, "Drink it.\n")
+    assert run("port-update", GH_REFUSES="pr create").failed
+    assert (run("port-update").failed, len(hub(port, "pr"))) == ([], 1)
+
+
+def test_a_maintainers_commit_stays_until_its_pull_request_is_closed(run, port, upstream):
+    with_line(upstream, "Drink it.\n")
+    run("port-update")
+    git(port.root, "switch", "-q", "port-update")
+    git(port.root, "commit", "-qm", "Mine", "--allow-empty")
+    git(port.root, "switch", "-q", "main")
+    with_line(upstream, "Sip it.\n")
+    assert (run("port-update").failed, on_the_branch(port)) == ([], "Drink it.")
+    hub(port, "pr", state="CLOSED")
+    assert (run("port-update").failed, on_the_branch(port)) == ([], "Sip it.")
+    assert [it["state"] for it in hub(port, "pr")] == ["CLOSED", "OPEN"]
+
+
+def test_an_update_that_was_declined_is_not_offered_again(run, port, upstream):
+    with_line(upstream, "Drink it.\n")
+    run("port-update")
+    hub(port, "pr", state="CLOSED")
+    assert (run("port-update").failed, len(hub(port, "pr"))) == ([], 1)
+
+
+def test_a_forks_branch_of_that_name_is_left_alone(run, port, upstream):
+    with_line(upstream, "Drink it.\n")
+    run("port-update")
+    hub(port, "pr", isCrossRepository=True, title="Theirs")
+    rev = with_line(upstream, "Sip it.\n")
+    run("port-update")
+    assert [it["title"] for it in hub(port, "pr")] == ["Theirs", f"Update the port to {rev}"]
+
+
+def test_the_pull_request_closes_when_the_port_has_caught_up(run, port, upstream):
+    with_line(upstream, "Drink it.\n")
+    run("port-update")
+    port.ok("update")
+    commit_all(port.root)
+    assert (run("port-update").failed, hub(port, "pr")[0]["state"]) == ([], "CLOSED")
+
+
+def test_open_questions_go_to_one_issue_which_closes_with_the_last(run, port, upstream):
+    for first in ("Boil some water", "Boil more water"):
+        with_line(upstream, "", first)
+        assert run("port-update").failed == []
+        (issue,) = hub(port, "issue")
+        assert (issue["state"], "a-replace" in issue["body"], first in issue["body"]) == ("OPEN", True, True)
     assert git(port.root, "branch", "--format=%(refname:short)") == "main"
+    with_line(upstream, "Drink it.\n")
+    assert run("port-update").failed == []
+    assert [it["state"] for it in (*hub(port, "issue"), *hub(port, "pr"))] == ["CLOSED", "OPEN"]
 
 
 def test_each_release_adds_to_the_branch_and_attaches_the_same_files(run, port):
-    def publish(version, **environment):
+    def publish(version):
         port.write("deltas/files/package.json", f'{{"version": "{version}"}}')
         port.sync()
         commit_all(port.root)
-        job = run("port-release", index=1, **environment)
+        job = run("port-release", index=1)
         assert job.failed == []
         with tarfile.open(job.temp / "pi-pstack.tgz") as archive:
             packed = [it.name.removeprefix("package/") for it in archive if it.isfile()]
         assert packed == git(port.root, "ls-tree", "-r", "--name-only", "pi-package").splitlines()
         assert version in git(port.root, "show", "pi-package:package.json")
-        return job.lines("gh")[1:]
+        return job.lines("gh")
 
     shutil.copytree(PROJECT / ".github", port.root / ".github", dirs_exist_ok=True)
     port.configure(output="vendor/pi-pstack")
     port.declare(delta("add", path="package.json", **{"from": "files/package.json"}), name="20-manifest")
-    assert publish("1.0") == ["release view v1", "release create v1", "release upload v1"]
-    assert publish("1.1", RELEASED="yes") == ["release view v1", "release upload v1"]
+    assert publish("1.0") == ["auth setup-git", "release view", "release create", "release upload"]
+    assert publish("1.1") == ["auth setup-git", "release view", "release upload"]
     assert git(port.root, "rev-list", "--count", "pi-package") == "2"

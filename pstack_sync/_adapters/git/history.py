@@ -4,7 +4,6 @@ They go to its `Git` and not to its commit and diff objects, which raise on name
 """
 
 import os
-import shutil
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -12,10 +11,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pstack_sync._adapters.git import process
-from pstack_sync._adapters.git.objects import commit_id, read_objects
-from pstack_sync._adapters.git.process import GitError
+from pstack_sync._adapters.git.objects import commit_id, is_shallow, read_objects
+from pstack_sync._adapters.git.process import ForeignError, GitError
 from pstack_sync._values import limits
-from pstack_sync._values.errors import ConfigError, PortError
+from pstack_sync._values.errors import ConfigError
 from pstack_sync._values.files import File, Mode
 
 _ENVIRONMENT_LOCK = threading.Lock()
@@ -41,8 +40,7 @@ def _outside_any_hook() -> Iterator[None]:
 
 
 def _ask(folder: Path, command: str, *arguments: str, bare: bool = True) -> bytes:
-    if not shutil.which("git"):  # GitPython would fail while it is imported
-        raise PortError(process.NO_GIT)
+    process.refuse_old_git()  # first, since with no git at all GitPython fails while it is imported
     with _outside_any_hook():
         from git import Git
 
@@ -70,10 +68,11 @@ def commits_between(repository: Path, old: str, new: str, folders: Sequence[str]
 
 
 def is_ancestor(repository: Path, older: str, newer: str) -> bool | None:
-    """None if the repository lacks `newer`."""
-    if not commit_id(repository, newer):
+    """None if the repository lacks one of them, or may lack the way between."""
+    if not (commit_id(repository, newer) and commit_id(repository, older)):
         return None
-    return not _ask(repository, "rev_list", "--max-count=1", older, f"^{newer}", "--")
+    found = not _ask(repository, "rev_list", "--max-count=1", older, f"^{newer}", "--")
+    return found or (None if is_shallow(repository) else False)
 
 
 def renames_between(repository: Path, old: str, new: str, folders: Sequence[str]) -> list[tuple[str, str]]:
@@ -110,6 +109,8 @@ def commit_of(root: Path, ref: str) -> str:
     """The id of a commit of the repository that holds the port."""
     try:
         commit = _ask(root, "rev_parse", "--verify", "--end-of-options", f"{ref}^{{commit}}", bare=False)
+    except ForeignError:
+        raise
     except GitError:
         raise ConfigError(f"{ref} is not a commit of this port's repository. Fetch it, or name another.") from None
     return commit.decode().strip()

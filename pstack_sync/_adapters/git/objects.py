@@ -26,6 +26,10 @@ def commit_id(repository: Path, name: str, quick: bool = False) -> str | None:
         return None
 
 
+def is_shallow(repository: Path) -> bool:
+    return (repository / "shallow").exists()
+
+
 def read_objects(repository: Path, names: Iterable[str], bare: bool = True) -> dict[str, bytes]:
     """By id, through one process."""
     where = [HERE] if bare else []

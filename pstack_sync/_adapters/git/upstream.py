@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import shutil
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -10,8 +11,9 @@ from typing import TypeVar
 
 from platformdirs import user_cache_path
 
-from pstack_sync._adapters.git import objects
-from pstack_sync._adapters.git.process import GitError, Progress, run, silent, transfer
+from pstack_sync._adapters.git import clone, objects
+from pstack_sync._adapters.git.process import ForeignError, GitError, Progress, refuse_old_git, run, silent
+from pstack_sync._adapters.git.transfer import transfer
 from pstack_sync._adapters.workspace.transaction import locked
 from pstack_sync._core.proof import ProofError, Wanted
 from pstack_sync._core.snapshot import Snapshot
@@ -22,19 +24,21 @@ T = TypeVar("T")
 
 HEAD = "refs/upstream-head"
 _BRANCHES = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*", "+refs/remotes/*:refs/remotes/*")
+_REBUILT = "rebuilt"
+_DENIED = "Authentication failed|could not read (Username|Password)|: Permission denied"
 
 
 class Upstream:
     noun, option = "upstream", "--upstream"
 
-    def __init__(self, url: str, base: Path, progress: Progress = silent) -> None:
-        """A relative path is taken from `base`."""
+    def __init__(self, url: str, base: Path, progress: Progress = silent, clone: str = "") -> None:
+        """A relative path is taken from `base`. A `clone` is read in place of `url`, and fills that one's cache."""
         refuse_unsafe_url(url)
-        self.url = str((base / Path(url).expanduser()).resolve()) if is_local(url) else url
-        self.shown = redact(url)
+        whole = str((base / Path(url).expanduser()).resolve()) if is_local(url) else url
+        self.url, self.shown = clone or whole, redact(clone or url)
         self.progress = progress
         cache = Path(os.environ.get("PSTACK_SYNC_CACHE") or user_cache_path("pstack-sync")).absolute()
-        self._home = cache / hashlib.sha256(os.fsencode(redact(self.url))).hexdigest()[:16]
+        self._home = cache / hashlib.sha256(os.fsencode(redact(whole))).hexdigest()[:16]
         self._has_history = False
 
     def snapshot(self, rev: str, folders: Sequence[str], wanted: Wanted | None = None) -> Snapshot:
@@ -78,31 +82,55 @@ class Upstream:
 
         return self._in_cache(work)
 
+    def is_shallow(self) -> bool:
+        return self.history(objects.is_shallow)
+
     def _in_cache(self, work: Callable[[Path, bool], T]) -> T:
         """A cache that fails is rebuilt beside itself, so that an outage does not cost a good one."""
+        refuse_old_git()
         self._home.mkdir(parents=True, exist_ok=True)
-        repository, rebuilt = self._home / "repository", self._home / "rebuilt"
+        repository, rebuilt = self._home / "repository", self._home / _REBUILT
         with locked(self._home / "lock", "the cache"):
             if repository.exists():
                 with suppress(GitError, ProofError):
                     return work(repository, False)
-            shutil.rmtree(rebuilt, ignore_errors=True)
+            _remove(rebuilt)
             try:
                 run(self._home, "init", "--quiet", "--bare", "--template=", rebuilt.name)
                 result = work(rebuilt, True)
             except (GitError, ProofError) as error:
-                raise UpstreamError(
-                    f"Cannot read {self.noun} {self.shown}: {error}. "
-                    f"Check the address, or name a mirror with {self.option}."
-                ) from None
-            shutil.rmtree(repository, ignore_errors=True)
+                raise self._unreadable(error, clone.borrows(rebuilt)) from None
+            _remove(repository)
             rebuilt.rename(repository)
             return result
 
+    def _unreadable(self, error: Exception, partial: bool = False) -> UpstreamError:
+        step = f"Check the address, or name a mirror with {self.option}."
+        if partial:
+            step = f"That partial clone lacks files. Check the commit out there, or give {self.option} a whole clone."
+        elif re.search("mismatched algorithms|object format", str(error)):
+            step = "It names its commits by SHA-256, and a pin is SHA-1. Name a mirror that uses SHA-1."
+        elif re.search(_DENIED, str(error)):
+            step = "Check the address. Give git your credentials with a helper, GIT_ASKPASS or an ssh key."
+        return UpstreamError(f"Cannot read {self.noun} {self.shown}: {error}. {step}")
+
     def _fetch(self, repository: Path, options: Sequence[str], *refspecs: str) -> None:
+        if clone.borrows(repository):
+            raise GitError("its refs may be old")  # it is then made anew, which costs next to nothing
         # No remote and no FETCH_HEAD, so that the URL and its credentials are stored nowhere.
-        fixed = ("--progress", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
-        transfer(repository, [objects.HERE, "fetch", *fixed, *options, "--", self.url, *refspecs], self.progress)
+        fixed = ("--progress", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--update-shallow")
+        arguments = [objects.HERE, "fetch", *fixed, *options, "--", self.url, *refspecs]
+        real = self.url if is_local(self.url) else run(repository, objects.HERE, "ls-remote", "--get-url", self.url)
+        try:
+            transfer(repository, arguments, self.progress, os.fsdecode(real))
+        except ForeignError as error:
+            raise UpstreamError(*error.messages) from None
+        except GitError as error:
+            if re.search(_DENIED, str(error)):  # another try would only ask for the password again
+                raise self._unreadable(error) from None
+            # One that is not new has refs which the clone may no longer have.
+            if repository.name != _REBUILT or not clone.borrow(repository, self.url, HEAD):
+                raise
 
     def _fetch_commit(self, repository: Path, rev: str) -> None:
         # A depth would cut off the history that an earlier update brought.
@@ -137,4 +165,12 @@ class BaseRepository(Upstream):
 
 
 def _deepen(repository: Path) -> list[str]:
-    return ["--unshallow"] if (repository / "shallow").exists() else []
+    return ["--unshallow"] if objects.is_shallow(repository) else []
+
+
+def _remove(repository: Path) -> None:
+    """Git makes its packs read-only, and Windows does not delete such a file."""
+    for path in repository.glob("objects/*/*"):
+        with suppress(OSError):
+            path.chmod(0o700)
+    shutil.rmtree(repository, ignore_errors=True)

@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from pstack_sync._adapters.git.process import GitError, run
+from pstack_sync._adapters.git.process import ForeignError, GitError, run
 from pstack_sync._values.errors import PortError
 from pstack_sync._values.paths import parents
 
@@ -60,6 +60,21 @@ def tracked(root: Path) -> dict[str, tuple[str, str]]:
     """The mode and the blob id of each file in the index."""
     rows = [row.partition("\t") for row in _fields(root, "ls-files", "--stage", "-z")]
     return {path: (head.split()[0], head.split()[1]) for head, _, path in rows}
+
+
+def untracked(root: Path, tops: Sequence[str]) -> list[str]:
+    """What git neither tracks nor ignores there. Of a repository inside this one, only the folder."""
+    options = ("--others", "--exclude-standard", "-z", "--", *[top or "." for top in tops])
+    return [path.removesuffix("/") for path in _split(run(root, "--literal-pathspecs", "ls-files", *options))]
+
+
+def refusal(root: Path) -> str | None:
+    """Why git does not read the repository that is there. The other answers here are then those for none."""
+    try:
+        run(root, "rev-parse", "--git-dir")
+    except PortError as error:
+        return str(error) if isinstance(error, ForeignError) else None
+    return None
 
 
 def checked_out(root: Path) -> dict[str, set[str]]:

@@ -1,11 +1,11 @@
 """An adoption from the options as they were given, and what it found."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pstack_sync._adapters.declarations import relative
-from pstack_sync._adapters.scaffold import placed_host, recorded_url
+from pstack_sync._adapters.scaffold import address_of, placed_host
 from pstack_sync._adapters.workspace import Folder
 from pstack_sync._commands.adopt.declare import Request, adopt
 from pstack_sync._commands.adopt.pi_deltas import read_foreign
@@ -49,12 +49,12 @@ def adopt_port(
     foreign = read_foreign(root / from_spec) if from_spec else None
     if not (url := named_upstream(upstream) or (foreign.repo if foreign else "")):
         raise ConfigError("adopt needs --upstream, the repository that this port was taken from.")
-    url = recorded_url(root, root, url)
-    request = Request(url, rev, _mounts(mounts), host, foreign, accept, dry_run, literal, host_file)
+    url, clone, notices = address_of(root, root, url)
+    request = Request(url, rev, _mounts(mounts), host, foreign, accept, dry_run, literal, host_file, clone)
     done = adopt(Folder(root), request, progress)
     base, deltas = done.base, done.plan.spec.deltas
     return AdoptResult.of(
-        done.plan,
+        replace(done.plan, notices=(*notices, *done.plan.notices)),
         root,
         dry_run,
         mounts=base.mounts,

@@ -44,6 +44,8 @@ class Request:
     dry_run: bool = False
     literal: bool = False
     host_file: Tree = field(default_factory=dict)
+    clone: str = ""
+    """Where to read `url`."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,7 @@ class Adopted:
 
 def adopt(folder: Folder, request: Request, progress: Callable[[str], None]) -> Adopted:
     memo = Memo()
-    upstream = Upstream(request.url, folder.root, progress)
+    upstream = Upstream(request.url, folder.root, progress, request.clone)
     planned, base = carry_out(folder, lambda disk: _decide(disk, upstream, request, memo), request.dry_run, memo, True)
     return Adopted(base, planned)
 
@@ -79,6 +81,9 @@ def _decide(folder: Folder, upstream: Upstream, request: Request, memo: Memo) ->
     ignore += [escape(path) for path in attributes if not paths.is_reserved(path) and spec.claims(path)]
     files = {**scaffold.port_files(spec, ignore), **attributes, **request.host_file}
     notices = [*warnings, *_declare(files, snapshot, port, request, base)]
+    if rev is None and upstream.is_shallow():
+        message = f"{upstream.shown} is a shallow clone, so the real base may be older. Name it with --rev if it is."
+        notices.append(Finding(Code.UNCHECKED, None, message))
 
     scaffold.refuse_overwriting(folder, files)
     files = files if request.literal else tidied(files, snapshot, memo)

@@ -3,13 +3,14 @@
 import os
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pstack_sync._adapters.declarations import load_spec
 from pstack_sync._adapters.declarations.hosts import checked_as, host_of, rules_for, typed_host
 from pstack_sync._adapters.workspace import Folder, find_root, open_port
 from pstack_sync._commands.check_piisms.coverage import Clutter, installed_notice, scan_all, shipped_paths
+from pstack_sync._commands.untracked import as_committed
 from pstack_sync._core import piisms
 from pstack_sync._core.capabilities import missing_evidence, stale_provisions
 from pstack_sync._core.host import Host
@@ -44,14 +45,17 @@ class CheckResult(Result):
         return {"counts": {"files": self.scanned, "families": self.families}}
 
 
-def check_piisms(start: Path, given: Sequence[str], host: str | None = None) -> CheckResult:
+def check_piisms(start: Path, given: Sequence[str], host: str | None = None, tracked: bool = False) -> CheckResult:
     if host and not given:
         raise ConfigError(f"--host is for paths. A port names its host in {paths.PORT_FILE}.")
-    folder = None if given else open_port(start)
-    checked = (
-        check_port(folder, Memo()) if folder else check_paths(start, given, typed_host(start, host) if host else None)
-    )
-    return CheckResult(root=folder.root if folder else start, **vars(checked))
+    if given and tracked:
+        raise ConfigError("--tracked is for a whole port. Leave it out, or the paths.")
+    if given:
+        return CheckResult(root=start, **vars(check_paths(start, given, typed_host(start, host) if host else None)))
+    folder, memo = open_port(start), Memo()
+    reader, left_out = as_committed(folder, tracked, memo)
+    checked = check_port(reader, memo)
+    return CheckResult(root=folder.root, **vars(replace(checked, notices=(*left_out, *checked.notices))))
 
 
 def scan_file(shown: str, file: File | None, rules: Sequence[Rule], allowances: Sequence[Allowance]) -> Scan | None:

@@ -8,6 +8,7 @@ from pstack_sync._core.classify import Difference
 from pstack_sync._core.last_sync import Records
 from pstack_sync._core.render import Rendered, Shipped
 from pstack_sync._core.spec import Spec
+from pstack_sync._values.files import object_id
 from pstack_sync._values.findings import Code, Finding
 
 _CHANGED = "its deltas or its source changed since the last sync here, so recording would undo that change."
@@ -48,9 +49,8 @@ class Origins:
         if item.file.fingerprint in records.written_here(at):
             return True
         # A committed file travels with the lock.
-        if at in self._in_git and (
-            records.written(at, item.file) if records.lock else item.file.blob in self._in_git[at]
-        ):
+        blobs = {item.file.blob, object_id("blob", item.file.data, "sha256")}
+        if at in self._in_git and (records.written(at, item.file) if records.lock else blobs & self._in_git[at]):
             return True
         # With no record of any sync there is no telling, and that will do where no source is at stake.
         copies = any(self._spec.delta(step.delta).sources for step in item.steps)

@@ -32,6 +32,8 @@ def clone_notices(disk: Folder, planned: Plan) -> list[Finding]:
         notices += _modes(spec, written, committed, index)
     if planned.changes or any(path.rpartition("/")[2] == ".gitattributes" for path in planned.journal):
         notices += _converted(disk, spec, committed, written)
+    if planned.changes and (why := working_copy.refusal(disk.root)):
+        notices.append(Finding(Code.UNCHECKED, None, f"What a clone would lose was not fully checked. {why}"))
     return notices
 
 

@@ -25,13 +25,15 @@ class Remotes:
         return self._upstreams[spec.pin.url]
 
     def is_behind(self, pin: str, old: Listing | None, new: Listing) -> bool:
-        """A stale mirror lacks the pin, and so does the real one after a force-push. Only the dates tell them apart."""
+        """A stale mirror lacks the pin. So do a shallow one, and the real one after a force-push. Dates tell."""
         behind = self.followed.history(lambda at: history.is_ancestor(at, new.commit, pin))
         if behind is not None or old is None:
             return self.is_mirror if behind is None else behind
         was, now = (side.objects[side.commit].partition(b"\n\n")[0] for side in (old, new))
-        gain = _committed(now) - _committed(was)
-        return f"\nparent {new.commit}".encode() in was or gain < 0 or (gain == 0 and self.is_mirror)
+        if f"\nparent {old.commit}".encode() in now:
+            return False
+        gain, stale = _committed(now) - _committed(was), self.is_mirror and not self.followed.is_shallow()
+        return f"\nparent {new.commit}".encode() in was or gain < 0 or (gain == 0 and stale)
 
 
 def _committed(header: bytes) -> int:

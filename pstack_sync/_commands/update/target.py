@@ -8,6 +8,7 @@ from pstack_sync._adapters.declarations import load_own, load_spec, port_file
 from pstack_sync._adapters.declarations.rewrite_settings import with_rev
 from pstack_sync._adapters.git import history
 from pstack_sync._adapters.git.history import Commit
+from pstack_sync._adapters.git.upstream import Upstream
 from pstack_sync._adapters.workspace import Folder
 from pstack_sync._commands.sync_upstream.source import Source
 from pstack_sync._commands.update import bases
@@ -23,7 +24,7 @@ from pstack_sync._values import paths
 from pstack_sync._values.changes import Overlay
 from pstack_sync._values.errors import UpstreamError
 from pstack_sync._values.files import Reader, Writes
-from pstack_sync._values.findings import Finding
+from pstack_sync._values.findings import Code, Finding
 from pstack_sync._values.memo import Memo
 
 
@@ -85,13 +86,21 @@ def _with_the_way(move: Move, remotes: Remotes) -> Move:
     if sides.spec.base:
         way = (move.old_rev, move.new_rev, list(sides.spec.base.listing.trees))
         move = replace(move, base_commits=remotes.followed.history(lambda at: history.commits_between(at, *way)))
+        move = replace(move, notices=[*move.notices, *_cut_short(remotes.followed, *way[:2])])
     step = ((sides.earlier or sides.spec).pin.rev if sides.spec.base else move.old_rev, pin.rev, pin.paths)
     if step[0] == step[1]:
         return replace(move, files=file_changes(sides))
     upstream = remotes.upstream(sides.spec)
     commits = upstream.history(lambda at: history.commits_between(at, *step))
     files = file_changes(sides, lambda: upstream.history(lambda at: history.renames_between(at, *step)))
-    return replace(move, commits=commits, files=files)
+    return replace(move, commits=commits, files=files, notices=[*move.notices, *_cut_short(upstream, *step[:2])])
+
+
+def _cut_short(remote: Upstream, old: str, new: str) -> list[Finding]:
+    if not remote.is_shallow() or remote.history(lambda at: history.is_ancestor(at, old, new)):
+        return []
+    message = f"{remote.shown} is a shallow clone, so commits are missing from the list. Every changed file is in it."
+    return [Finding(Code.UNCHECKED, None, message)]
 
 
 def both_sides(disk: Reader, remotes: Remotes, target: str, memo: Memo, merging: bool) -> Move:
