@@ -162,8 +162,19 @@ def _mounts(spec: Spec, files: Tree) -> dict[str, str]:
         parts = {paths.join(top, part): part for part in _PARTS if part in inside}
         if parts and "LICENSE" in inside:
             parts[paths.join(top, "LICENSE")] = f"licenses/{name}.txt"
-        for source, target in (parts or {top: "" if len(spec.pin.paths) == 1 and spec.output else name}).items():
+        whole = "" if len(spec.pin.paths) == 1 and spec.output else name
+        for source, target in (parts or {top: _place_of(top, name, spec, files) or whole}).items():
             tried = replace(spec, mounts=mounts | {source: target})
             places = [paths.folded(place) for path in files if (place := tried.mounted(path))]
             mounts[source] = target if len(set(places)) == len(places) else paths.join(target, name)
     return mounts
+
+
+def _place_of(top: str, name: str, spec: Spec, files: Tree) -> str | None:
+    """Where a host looks for it, if it is one skill, a folder of skills, or of agents."""
+    inside = [paths.below(path, top) for path in files if paths.within(path, top)]
+    if spec.host == NO_HOST:
+        return None
+    if "SKILL.md" in inside:
+        return f"skills/{name}"
+    return name if name in _PARTS[:2] else "skills" if any(it.endswith("/SKILL.md") for it in inside) else None

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 DELTAS = "deltas"
 PORT_FILE = "deltas/port.yaml"
@@ -20,6 +20,7 @@ ADDED = "base://"
 """With its output path, what stands for an upstream path where the base adds a file. No real path has `//`."""
 
 _RESERVED = tuple(f"{path}/" for path in (DELTAS, SNAPSHOT, PROOF, BASELINES, STATE))
+_MOST_HOPS = 40  # Linux gives up on a chain of links here too
 _CLUTTER = frozenset({"node_modules", ".git", ".DS_Store"})
 # Windows and macOS also resolve these spellings to the parent folder or to .git.
 _UNSAFE = re.compile(r"(?:^|[/\\])(?:\.\.?|\.git[. ]*|git~1)(?:[/\\]|\Z)|^[/\\]|^[a-z]:[/\\]|//|/\Z|\0", re.I)
@@ -47,6 +48,29 @@ def parents(path: str) -> Iterator[str]:
 def folded(path: str) -> str:
     """The same for all spellings that macOS or Windows take for one path."""
     return unicodedata.normalize("NFC", path).casefold()
+
+
+def followed(path: str, target_of: Callable[[str], str | None]) -> str | None:
+    """Through symlinks, as the system would. None if it leaves the root, or loops."""
+    resolved: list[str] = []
+    pending = path.split("/")
+    hops = 0
+    while pending:
+        part = pending.pop(0)
+        if part == "..":
+            if not resolved:
+                return None
+            resolved.pop()
+        elif part not in ("", "."):
+            target = target_of("/".join([*resolved, part]))
+            if target is None:
+                resolved.append(part)
+                continue
+            hops += 1
+            if target.startswith("/") or hops > _MOST_HOPS:
+                return None
+            pending[:0] = target.split("/")
+    return "/".join(resolved)
 
 
 def is_safe(path: str) -> bool:

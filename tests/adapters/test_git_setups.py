@@ -127,8 +127,10 @@ def test_a_repository_of_another_user_is_named_with_gits_remedy(cache, synced, m
         pytest.skip("this git does not check who owns a repository")
     remedy = "git config --global --add safe.directory"
     synced.ok("verify-sync")
-    for command in (["parity-report", "--against", "HEAD"], ["verify-sync", "--tracked"], ["update"]):
+    for command in (["parity-report", "--against", "HEAD"], ["verify-sync", "--tracked"]):
         assert remedy in synced.refuses(2, *command).err
+    ran = synced.run("update")  # newer gits fetch from anyone's repository
+    assert ran.status == 0 or remedy in ran.err
     synced.out(BREW).unlink()
     assert remedy in synced.sync().json["notices"][-1]["message"]
 

@@ -78,7 +78,7 @@ def test_it_finds_the_base_and_the_mapping_and_keeps_edits_small(history, tmp_pa
         ("chmod", "kit/skills/c/run.sh", None),
         ("add", "pkg/skills/mine/**", None),
     ]
-    assert ran.noticed == [("accident", "pkg/skills/c/run.sh")]
+    assert ran.noticed == [("url", None), ("accident", "pkg/skills/c/run.sh")]
     assert port.ok("parity-report").json["delta_counts"]["unreviewed"] == ran.json["unreviewed"] == 8
     port.ok("update")
     assert port.out("pkg/skills/b/SKILL.md").read_text().startswith("Close the subagent tool at once")
@@ -95,7 +95,7 @@ def test_a_port_saved_with_crlf_and_boms_has_the_same_base_and_no_override(histo
 def test_a_file_left_at_an_older_version_is_pointed_out(history, tmp_path):
     port = copy(tmp_path, history)
     port.write("skills/a/SKILL.md", "An early draft.\n")
-    (notice,) = adopt(port, "--rev", history.base, "--mount", "kit/skills=skills").json["notices"]
+    _, notice = adopt(port, "--rev", history.base, "--mount", "kit/skills=skills").json["notices"]
     assert f"upstream's version from {git(history.path, 'rev-parse', 'main~2')[:7]}" in notice["message"]
 
 
@@ -173,7 +173,7 @@ def with_spec(history, tmp_path, based_on=LONG, extra=()):
 def test_a_pi_deltas_file_keeps_its_ids_order_and_reasons(history, tmp_path):
     port = with_spec(history, tmp_path)
     port.write("deltas/pi-deltas.json", port.out("pi-deltas.json").read_bytes())
-    assert adopt(port, "--from-spec", "deltas/pi-deltas.json").noticed == []
+    assert adopt(port, "--from-spec", "deltas/pi-deltas.json").noticed == [("url", None)]
     ids = ["Z.own-d", "tool", "time", "note", "drop", "mine"]
     assert [(it["id"], it["reason"]) for it in port.deltas()[:-1]] == [(name, f"Why {name}.") for name in ids]
     assert port.deltas()[-1]["files"] == ["kit/LICENSE", "kit/README.md"]
@@ -185,6 +185,7 @@ def test_idle_rules_and_unexplained_edits_are_noticed(history, tmp_path):
     )
     port.append("skills/c/SKILL.md")
     assert adopt(port, "--from-spec", "pi-deltas.json").noticed == [
+        ("url", None),
         ("stale-delta", None),
         ("accident", "skills/c/SKILL.md"),
     ]

@@ -11,7 +11,7 @@ from pstack_sync._core.host import Host
 from pstack_sync._core.piisms import readable
 from pstack_sync._text import yaml_nodes
 from pstack_sync._text.markdown import header_bounds
-from pstack_sync._values.findings import Code, Finding
+from pstack_sync._values.findings import Code
 
 _NAME = re.compile(r"[^\W_]+(?:-[^\W_]+)*")
 _LONGEST = {"name": 64, "description": 1024, "compatibility": 500}
@@ -34,7 +34,7 @@ def read_skills(package: Package, host: Host) -> list[Skill]:
             message = (
                 f"The Agent Skills format has no {unknown}. Unless {host.name} reads that, move it under metadata."
             )
-            package.notices.append(Finding(Code.SKILL, path, message))
+            package.note(Code.SKILL, path, message)
         visible = texts.get("disable-model-invocation") != "true"
         skills.append(Skill(texts.get("name") or folder, path, texts.get("description", ""), visible))
     return skills

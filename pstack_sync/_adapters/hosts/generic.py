@@ -43,6 +43,10 @@ class Adapter:
     def agents(self, package: Package, skills: Sequence[Skill]) -> list[Agent]:
         return []
 
+    def loads(self, package: Package, skills: Sequence[Skill], agents: Sequence[Agent]) -> list[str] | None:
+        """The files that the host reads unasked. None if that is not known."""
+        return None
+
     def commands(self, package: Package) -> set[str]:
         """The slash commands that the package adds, beside its skills."""
         return set()

@@ -1,13 +1,17 @@
 """A package as any host has it: files, skills and agents, and the faults found so far."""
 
+import os
 import posixpath
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any, Protocol
 
 from pstack_sync._adapters.declarations import PORT_FILES
+from pstack_sync._adapters.hosts.links import follow_links
 from pstack_sync._adapters.workspace import Folder
 from pstack_sync._values import paths
-from pstack_sync._values.files import Tree
+from pstack_sync._values.files import Mode, Tree
 from pstack_sync._values.findings import Code, Finding
 from pstack_sync._values.globs import Globs
 
@@ -21,6 +25,8 @@ class Skill:
     path: str
     description: str
     visible: bool
+    loaded: bool = True
+    """Not if the manifest leaves its folder out."""
 
     def prompt_tokens(self) -> int:
         """Roughly what its entry in the catalog costs on every request."""
@@ -33,6 +39,11 @@ class Agent:
     name: str
     path: str
     aliases: tuple[str, ...]
+    loaded: bool = True
+
+
+class Matcher(Protocol):
+    def matches(self, path: str) -> bool: ...
 
 
 @dataclass
@@ -42,22 +53,36 @@ class Package:
     folders: frozenset[str]
     declared: dict[str, list[str]] = field(default_factory=dict)
     """The files and folders in which each kind of resource is looked for."""
-    excluded: dict[str, Globs] = field(default_factory=dict)
+    excluded: dict[str, Matcher] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
     notices: list[Finding] = field(default_factory=list)
     checked: frozenset[str] | None = None
     """The files whose references must resolve, if not all."""
+    manifest: Mapping[str, Any] = field(default_factory=dict)
+    unlisted: set[str] = field(default_factory=set)
+    """The kinds that are `declared` only to be checked, since the host would not load them."""
+    bare: bool = False
+    """Whether it is only a folder of skills."""
+    links: Collection[str] = ()
+    real: Mapping[str, str] = field(default_factory=dict)
+    """`files` are seen through symlinks. This is where such a one really is."""
+    dangling: Collection[str] = ()
 
     def has(self, path: str) -> bool:
-        return path in self.files or path in self.folders
+        """What lies behind a link that was not followed is taken on trust."""
+        unfollowed = any(it in self.files and self.files[it].mode is Mode.LINK for it in paths.parents(path))
+        return path in self.files or path in self.folders or unfollowed
 
     def members(self, kind: str) -> list[str]:
         left_out = self.excluded.get(kind, Globs())
         inside = [path for top in self.declared.get(kind, ()) for path in self.files if paths.within(path, top)]
-        return [path for path in dict.fromkeys(inside) if not any(map(left_out.matches, (path, *paths.parents(path))))]
+        return [path for path in dict.fromkeys(inside) if not left_out.matches(path)]
 
     def fault(self, code: Code, path: str, message: str, line: int | None = None) -> None:
         self.findings.append(Finding(code, path, message, line))
+
+    def note(self, code: Code, path: str | None, message: str, line: int | None = None) -> None:
+        self.notices.append(Finding(code, path, message, line))
 
 
 def resolve(folder: str, target: str) -> str:
@@ -66,7 +91,10 @@ def resolve(folder: str, target: str) -> str:
 
 
 def package_of(root: Path, files: Tree) -> Package:
-    return Package(root, files, frozenset(parent for path in files for parent in (*paths.parents(path), "")))
+    links = [path for path, file in files.items() if file.mode is Mode.LINK]
+    files, real, dangling = follow_links(files)
+    folders = frozenset(parent for path in (*files, *dangling) for parent in (*paths.parents(path), ""))
+    return Package(root, files, folders, links=links, real=real, dangling=dangling)
 
 
 def read_package(root: Path, executables: frozenset[str] | None) -> Package:
@@ -74,4 +102,8 @@ def read_package(root: Path, executables: frozenset[str] | None) -> Package:
     folder = Folder(root, executables)
     is_port, extends = any(map(folder.read, PORT_FILES)), folder.read(paths.BASE_PROOF) is not None
     listed = folder.walk("", lambda path: paths.is_clutter(path) or (is_port and paths.is_reserved(path, extends)))
-    return package_of(root, {path: file for path in listed if (file := folder.read(path))})
+    package = package_of(root, {path: file for path in listed if (file := folder.read(path))})
+    lost = [path for path, file in package.files.items() if file.mode is Mode.LINK and not os.path.exists(root / path)]
+    package.files = {path: file for path, file in package.files.items() if path not in lost}
+    package.dangling = [*package.dangling, *lost]
+    return package

@@ -12,6 +12,7 @@ from pstack_sync._adapters.hosts import adapter_for
 from pstack_sync._adapters.hosts.package import Agent, Package, Skill
 from pstack_sync._adapters.workspace import Folder, find_root, open_port
 from pstack_sync._commands.doctor import references
+from pstack_sync._commands.doctor.reach import reached
 from pstack_sync._core.host import Host
 from pstack_sync._core.spec import Spec
 from pstack_sync._values import paths
@@ -118,6 +119,14 @@ def _diagnose(package: Package, host: Host, loader: object) -> Diagnosis:
     adapter = adapter_for(host)
     skills = adapter.skills(package)
     agents = adapter.agents(package, skills)
+    if (loaded := adapter.loads(package, skills, agents)) is not None:
+        package.checked = reached(package, loaded)
+        references.note_unread_links(package, package.checked)
     references.check(package, skills, agents, package.checked, host)
     adapter.try_out(package, skills, agents, loader)
-    return Diagnosis(tuple(package.findings), tuple(package.notices), tuple(skills), tuple(agents))
+    return Diagnosis(
+        tuple(package.findings),
+        tuple(package.notices),
+        tuple(skill for skill in skills if skill.loaded),
+        tuple(agent for agent in agents if agent.loaded),
+    )

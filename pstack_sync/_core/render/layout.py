@@ -11,8 +11,6 @@ from pstack_sync._values.files import Mode
 from pstack_sync._values.findings import Code, Finding
 from pstack_sync._values.paths import folded
 
-_MOST_HOPS = 40  # Linux gives up on a chain of links here too
-
 
 def unmapped(path: str) -> Finding:
     return Finding(Code.UNMAPPED, path, "This upstream file has no place. Mount it in deltas/port.yaml or exclude it.")
@@ -68,24 +66,4 @@ def _links(files: Mapping[str, Shipped]) -> dict[str, Shipped]:
 
 
 def _resolved(link: str, links: Mapping[str, Shipped]) -> str | None:
-    """As the system would, through the output's other links. None if it leaves the output, or loops."""
-    resolved: list[str] = []
-    pending = link.split("/")
-    hops = 0
-    while pending:
-        part = pending.pop(0)
-        if part == "..":
-            if not resolved:
-                return None
-            resolved.pop()
-        elif part not in ("", "."):
-            through = links.get(folded("/".join([*resolved, part])))
-            if through is None:
-                resolved.append(part)
-                continue
-            target = os.fsdecode(through.file.data)
-            hops += 1
-            if target.startswith("/") or hops > _MOST_HOPS:
-                return None
-            pending[:0] = target.split("/")
-    return "/".join(resolved)
+    return paths.followed(link, lambda path: os.fsdecode(it.file.data) if (it := links.get(folded(path))) else None)

@@ -81,7 +81,14 @@ rules:
 names:
   commands: [settings, model, thinking, scoped-models, login, logout, llama, new, resume, name, session, tree, fork, clone,
     compact, import, copy, export, share, bug, trust, mcp, reload, hotkeys, changelog, quit]
-  agents: [delegate, worker, scout, oracle, advisor, reviewer, researcher, evidence-auditor]
+  agents: [delegate, worker, scout, oracle, advisor, reviewer, researcher, evidence-auditor, claude-code,
+    claude-code-writer, codex-exec, codex-exec-writer, cursor-agent, cursor-agent-writer]
+  reserved_agents: [claude-code, codex-exec, cursor-agent]
+  tools: [read, bash, powershell, edit, write, grep, find, ls]
+  # An agent with an external runner is dropped if it has one of these.
+  pi_runner_keys: [tools, excludeTools, allowNestedSubagents, allowedAgents, model, thinking, extensions,
+    subagentOnlyExtensions, mutationTools, maxSubagentDepth, skills, skill, skillPath, toolBudget, permission,
+    permissions, launcher]
   skill_keys: [name, description, license, compatibility, metadata, allowed-tools, disable-model-invocation]
   agent_keys: [name, package, description, advertise, alias, aliases, tools, excludeTools, allowNestedSubagents,
     allowedAgents, model, fast, thinking, systemPromptMode, inheritProjectContext, inheritGlobalContext, inheritSkills,

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
 from pstack_sync._adapters.hosts.generic import Adapter, OwnFile
@@ -12,11 +12,12 @@ from pstack_sync._adapters.hosts.pi.loading import compare
 from pstack_sync._adapters.hosts.pi.manifest import MANIFEST, find_packages
 from pstack_sync._adapters.hosts.pi.names import HOST_ID
 from pstack_sync._adapters.hosts.pi.program import Pi
+from pstack_sync._adapters.hosts.pi.published import note_unpublished
+from pstack_sync._adapters.hosts.pi.scripts import check_scripts
 from pstack_sync._adapters.hosts.pi.skills import read_skills
 from pstack_sync._adapters.package_data import DATA
 from pstack_sync._core.piisms import readable
-from pstack_sync._values.files import File, Mode
-from pstack_sync._values.findings import Code, Finding
+from pstack_sync._values.files import File
 
 _COMMAND = re.compile(r"""(?:registerCommand\(\s*["'`]|[\s"'`]/)([a-z][a-z0-9]*(?:-[a-z0-9]+)*)""")
 
@@ -36,6 +37,13 @@ class PiAdapter(Adapter):
     def agents(self, package: Package, skills: Sequence[Skill]) -> list[Agent]:
         return read_agents(package, skills)
 
+    def loads(self, package: Package, skills: Sequence[Skill], agents: Sequence[Agent]) -> list[str]:
+        """Pi loads no rule, so a package that has some and an extension is taken to load them itself."""
+        code = [path for path in package.members("extensions") if path.endswith((".js", ".ts"))]
+        rules = [path for path in package.files if code and path.startswith("rules/") and path.endswith(".mdc")]
+        prompts = [path for path in package.members("prompts") if path.endswith(".md")]
+        return [*[skill.path for skill in skills], *[agent.path for agent in agents], *prompts, *rules, *code]
+
     def commands(self, package: Package) -> set[str]:
         """Its prompts, and the names that the code beside an extension's entry registers, or writes as a command."""
         prompts = {posixpath.basename(path).removesuffix(".md") for path in package.members("prompts")}
@@ -47,7 +55,8 @@ class PiAdapter(Adapter):
         return Pi(program, beside)
 
     def try_out(self, package: Package, skills: Sequence[Skill], agents: Sequence[Agent], loader: Pi | None) -> None:
-        package.findings.extend(_script_modes(package))
+        check_scripts(package, skills)
+        note_unpublished(package, {*self.loads(package, skills, agents), *(package.checked or ())})
         if loader:
             compare(package, loader, skills, agents)
 
@@ -57,11 +66,3 @@ class PiAdapter(Adapter):
         manifest = File("".join(line for line in lines if not any(entry in line for entry in absent)).encode())
         why = "It tells Pi what to load, and records the upstream revision."
         return {MANIFEST: OwnFile("package-manifest", why, manifest)}
-
-
-def _script_modes(package: Package) -> Iterator[Finding]:
-    for path, file in package.files.items():
-        if file.data.startswith(b"#!/") and file.mode is Mode.FILE:
-            yield Finding(Code.MODE, path, "This script is not executable. Run chmod +x, or add a chmod delta.", 1)
-        elif file.data.startswith(b"#!/") and file.data.partition(b"\n")[0].endswith(b"\r"):
-            yield Finding(Code.MODE, path, "This script has CRLF line endings, so it cannot start. Save it with LF.", 1)

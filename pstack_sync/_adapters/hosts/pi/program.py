@@ -3,14 +3,14 @@
 import json
 import os
 import re
-import shutil
 import subprocess
 import tempfile
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from pstack_sync._adapters.hosts.pi.install import find_install
 from pstack_sync._values.errors import ConfigError, LimitError, PortError
 
 _SECONDS = 120
@@ -22,7 +22,7 @@ const loader = new DefaultResourceLoader({ cwd: process.cwd(), agentDir: getAgen
 await loader.reload();
 const { skills, diagnostics } = loader.getSkills();
 const errors = loader.getExtensions().errors.map(({ path, error }) => ({ path, message: String(error) }));
-const answer = JSON.stringify({ skills, diagnostics: [...diagnostics, ...errors] });
+const answer = JSON.stringify({ skills, diagnostics: [...diagnostics, ...errors], errors });
 process.stdout.write("\\n" + answer, () => process.exit(0));
 """
 
@@ -34,37 +34,36 @@ class Loaded:
     diagnostics: Sequence[tuple[str | None, str]]
     agents: frozenset[str] | None
     """None without pi-subagents."""
+    broken: Collection[str | None] = ()
+    """The extensions that failed to load."""
 
 
 class Pi:
     def __init__(self, executable: str, subagents: Path | None = None) -> None:
-        found = shutil.which(executable)
-        if found is None:
-            raise ConfigError(f"--pi {executable}: there is no such program. Name Pi's executable.")
-        self.executable = os.path.abspath(found)
-        above = Path(found).resolve().parents
-        library = next((at / "dist/index.js" for at in above if (at / "dist/index.js").is_file()), None)
-        if library is None:
-            raise ConfigError(f"--pi {executable} is not Pi as npm installs it. Name node_modules/.bin/pi.")
-        self.library = library
+        self._install = find_install(executable)
+        self._command = (self._install.node, self._install.script)
         if subagents and not (subagents / "package.json").is_file():
             raise ConfigError(f"--subagents {subagents} has no package.json. Name the folder of pi-subagents.")
-        beside = [*above, Path.home() / ".pi/agent/npm/node_modules"]
+        beside = [*Path(self._install.script).parents, Path.home() / ".pi/agent/npm/node_modules"]
         self.subagents = subagents or next(
             (at / "pi-subagents" for at in beside if (at / "pi-subagents").is_dir()), None
         )
 
-    def load(self, package: Path) -> Loaded:
+    def load(self, package: Path, bare: bool = False) -> Loaded:
+        """A `bare` folder of skills cannot be installed, so the settings name it."""
         package = package.resolve()
 
         def inside(path: str | None) -> str | None:
             return Path(path).relative_to(package).as_posix() if path and Path(path).is_relative_to(package) else None
 
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
-            _run(home, self.executable, "install", str(package))
-            answer = json.loads(
-                _run(home, "node", "--input-type=module", "-e", _LOADER, str(self.library)).split("\n")[-1]
-            )
+            if bare:
+                Path(home, ".pi/agent").mkdir(parents=True)
+                Path(home, ".pi/agent/settings.json").write_text(json.dumps({"skills": [str(package)]}))
+            else:
+                _run(home, *self._command, "install", str(package))
+            printed = _run(home, self._install.node, "--input-type=module", "-e", _LOADER, self._install.library)
+            answer = json.loads(printed.split("\n")[-1])
             skills = {
                 path: (skill["name"], not skill["disableModelInvocation"])
                 for skill in answer["skills"]
@@ -72,14 +71,14 @@ class Pi:
             }
             diagnostics = [(inside(item.get("path")), item["message"]) for item in answer["diagnostics"]]
             # Pi does not start at all while an extension fails to load.
-            broken = any(path and not path.endswith(".md") for path, _ in diagnostics)
-            return Loaded(skills, diagnostics, frozenset() if broken else self._agents(home))
+            broken = [inside(item["path"]) for item in answer["errors"]]
+            return Loaded(skills, diagnostics, frozenset() if broken else self._agents(home), broken)
 
     def _agents(self, home: str) -> frozenset[str] | None:
         if self.subagents is None:
             return None
-        _run(home, self.executable, "install", str(self.subagents.resolve()))
-        command = [self.executable, "--mode", "rpc", "--no-session"]
+        _run(home, *self._command, "install", str(self.subagents.resolve()))
+        command = [*self._command, "--mode", "rpc", "--no-session"]
         pipe = subprocess.PIPE
         with subprocess.Popen(
             command, cwd=home, env=scratch_environment(home), stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL
@@ -125,5 +124,5 @@ def _run(home: str, *command: str) -> str:
         raise LimitError(f"Pi did not answer within {_SECONDS} s. Check that it starts.") from None
     if done.returncode:
         cause = done.stderr.decode(errors="replace").strip()[-300:]
-        raise PortError(f"{Path(command[0]).name} failed: {cause}. Pi needs Node 22.19 or newer on the PATH.")
+        raise PortError(f"Pi failed: {cause}. It needs Node 22.19 or newer.")
     return done.stdout.decode(errors="replace")
