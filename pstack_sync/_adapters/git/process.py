@@ -25,6 +25,7 @@ SETTINGS = (
     "gc.auto=0",
     "maintenance.auto=false",
     "fetch.unpackLimit=1",  # one pack is quicker to write than a file for each object
+    "core.fsync=none",  # git writes only our cache, which is checked when it is read and rebuilt if it is damaged
     "log.showSignature=false",
     "i18n.logOutputEncoding=UTF-8",
 )
