@@ -38,6 +38,12 @@ import json, subprocess, pstack_sync
 printed = subprocess.check_output(["pstack-sync", "verify-sync", "--format", "json"])
 assert pstack_sync.Port(".").verify_sync().as_json() == json.loads(printed)
 """
+COMPILED_SCHEMAS = """
+import sys
+from pstack_sync._adapters.declarations.schemas import SCHEMAS, is_valid
+assert not any(is_valid({"unknown": 1}, name) for name in SCHEMAS)
+assert sum("._compiled_" in module for module in sys.modules) == len(SCHEMAS)
+"""
 
 # uv leaves bytecode to the first import. If that cannot keep it, each of the tests' processes compiles it all again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
@@ -139,6 +145,7 @@ def package(session: nox.Session) -> None:
                 for command in (["demo", "demo"], init, ["sync-upstream"], ["verify-sync"]):
                     session.run("pstack-sync", *command, env={"PSTACK_SYNC_CACHE": f"{scratch}/cache"}, silent=True)
                 session.run("python", "-c", SAME_JSON)
+                session.run("python", "-c", COMPILED_SCHEMAS)
 
 
 @nox.session(python="3.11", venv_backend="uv", reuse_venv=False)
