@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import yaml
 
 from pstack_sync._adapters.hosts.pi.names import pi_names
+from pstack_sync._adapters.hosts.pi.yaml_reading import HEADER
 from pstack_sync._text import yaml_nodes
 from pstack_sync._text.edits import line_at
 
-_HEADER = re.compile(r"---(?:(?=\n---)|.(.*?))\n---", re.S)
 _KEY = re.compile(r"^([\w-]+):(.*)((?:\n(?:[ \t#].*|$))*)(\n- )?", re.M | re.A)
 _NAME_LISTS = ("tools", "excludeTools", "mutationTools", "extensions", "subagentOnlyExtensions")
 
@@ -52,7 +52,7 @@ def _unquoted(value: str) -> str:
 
 
 def read_header(text: str) -> Header:
-    found, block = Header({}, {}, []), _HEADER.match(text)
+    found, block = Header({}, {}, []), HEADER.match(text)
     for match in _KEY.finditer(block[1] or "" if block else ""):
         key, typed, below = match[1], match[2].strip(), match[3]
         value = (

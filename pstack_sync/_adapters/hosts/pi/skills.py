@@ -7,11 +7,10 @@ import yaml
 from pstack_sync._adapters.hosts.package import Package, Skill
 from pstack_sync._adapters.hosts.pi.discovery import skill_files
 from pstack_sync._adapters.hosts.pi.names import pi_names
-from pstack_sync._adapters.hosts.pi.yaml_reading import keys_in, text_of
+from pstack_sync._adapters.hosts.pi.yaml_reading import HEADER, keys_in, text_of
 from pstack_sync._text.edits import view
 from pstack_sync._values.findings import Code
 
-_HEADER = re.compile(r"---(?:(?=\n---)|.(.*?))\n---", re.S)
 _NAME = re.compile(r"(?=.{1,64}\Z)[a-z0-9]+(?:-[a-z0-9]+)*")
 _SWITCH = "disable-model-invocation"
 
@@ -27,7 +26,7 @@ def read_skills(package: Package) -> list[Skill]:
 
 def _header(package: Package, path: str) -> dict[str, yaml.Node] | str:
     """The keys, or why Pi gets none."""
-    match = _HEADER.match(view(package.files[path].data.decode(errors="replace")).replace("\r", "\n"))
+    match = HEADER.match(view(package.files[path].data.decode(errors="replace")).replace("\r", "\n"))
     keys = keys_in(match[1] or "" if match else None, path)
     if isinstance(keys, str):
         return keys

@@ -7,6 +7,8 @@ import yaml
 
 from pstack_sync._text import yaml_nodes
 
+HEADER = re.compile(r"---(?:(?=\n---)|.(.*?))\n---", re.S)
+"""The frontmatter, as Pi and pi-subagents both cut it from a text."""
 _NOT_TEXT = re.compile(
     r"|~|null|Null|NULL|true|True|TRUE|false|False|FALSE|0x[0-9a-fA-F]+|0o[0-7]+|[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN)"
     r"|[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
