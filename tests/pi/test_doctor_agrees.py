@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -75,3 +76,15 @@ def test_the_real_pi_is_found_behind_a_launcher_and_loads_a_bare_folder(modules,
     ran = cli("doctor", tmp_path / "kit", "--pi", tmp_path / "pi", "--format", "json")
     assert (ran.status, ran.json["counts"]["skills"]) == (0, 1)
     assert ("pi-load", "Tea/SKILL.md") in ran.noticed
+
+
+def test_a_package_that_bundles_pi_subagents_is_asked_through_its_own_copy(modules, tmp_path):
+    shutil.copytree(modules / "pi-subagents", tmp_path / "kit/node_modules/pi-subagents")
+    (tmp_path / "node_modules").symlink_to(modules)
+    listed = {"extensions": ["node_modules/pi-subagents/bundle/index.js"], "subagents": {"agents": ["agents"]}}
+    (tmp_path / "kit/package.json").write_text(json.dumps({"name": "kit", "pi": listed}))
+    (tmp_path / "kit/agents").mkdir()
+    (tmp_path / "kit/agents/taster.md").write_text("---\nname: taster\ndescription: Tastes.\n---\n")
+    ran = cli("doctor", tmp_path / "kit", "--pi", modules / ".bin/pi", "--format", "json")
+    assert (ran.status, ran.json["counts"]["agents"]) == (0, 1)
+    assert ("unchecked", None) not in ran.noticed

@@ -22,7 +22,8 @@ const loader = new DefaultResourceLoader({ cwd: process.cwd(), agentDir: getAgen
 await loader.reload();
 const { skills, diagnostics } = loader.getSkills();
 const errors = loader.getExtensions().errors.map(({ path, error }) => ({ path, message: String(error) }));
-const answer = JSON.stringify({ skills, diagnostics: [...diagnostics, ...errors], errors });
+const commands = loader.getExtensions().extensions.flatMap((extension) => [...extension.commands.keys()]);
+const answer = JSON.stringify({ skills, diagnostics: [...diagnostics, ...errors], errors, commands });
 process.stdout.write("\\n" + answer, () => process.exit(0));
 """
 
@@ -72,12 +73,15 @@ class Pi:
             diagnostics = [(inside(item.get("path")), item["message"]) for item in answer["diagnostics"]]
             # Pi does not start at all while an extension fails to load.
             broken = [inside(item["path"]) for item in answer["errors"]]
-            return Loaded(skills, diagnostics, frozenset() if broken else self._agents(home), broken)
+            agents = frozenset() if broken else self._agents(home, bundled="subagents-models" in answer["commands"])
+            return Loaded(skills, diagnostics, agents, broken)
 
-    def _agents(self, home: str) -> frozenset[str] | None:
-        if self.subagents is None:
-            return None
-        _run(home, *self._command, "install", str(self.subagents.resolve()))
+    def _agents(self, home: str, bundled: bool) -> frozenset[str] | None:
+        """If the package has pi-subagents `bundled`, a second copy would keep Pi from starting."""
+        if not bundled:
+            if self.subagents is None:
+                return None
+            _run(home, *self._command, "install", str(self.subagents.resolve()))
         command = [*self._command, "--mode", "rpc", "--no-session"]
         pipe = subprocess.PIPE
         with subprocess.Popen(
