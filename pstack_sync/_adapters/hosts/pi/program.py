@@ -21,8 +21,9 @@ const { DefaultResourceLoader, getAgentDir } = await import(pathToFileURL(proces
 const loader = new DefaultResourceLoader({ cwd: process.cwd(), agentDir: getAgentDir() });
 await loader.reload();
 const { skills, diagnostics } = loader.getSkills();
-const errors = loader.getExtensions().errors.map(({ path, error }) => ({ path, message: String(error) }));
-const commands = loader.getExtensions().extensions.flatMap((extension) => [...extension.commands.keys()]);
+const { extensions = [], errors: failures } = loader.getExtensions();
+const errors = failures.map(({ path, error }) => ({ path, message: String(error) }));
+const commands = extensions.flatMap((extension) => [...extension.commands.keys()]);
 const answer = JSON.stringify({ skills, diagnostics: [...diagnostics, ...errors], errors, commands });
 process.stdout.write("\\n" + answer, () => process.exit(0));
 """
