@@ -21,8 +21,8 @@ def replacing(number, files, anchor, with_):
     return KINDS["replace"](entry, Place("deltas/a.yaml"), {})
 
 
-def chains(deltas, *paths):
-    return shared_chains(Spec("", Pin("", "", ()), "", {}, tuple(deltas)), list(paths), Memo())
+def chains(deltas, *paths, memo=None):
+    return shared_chains(Spec("", Pin("", "", ()), "", {}, tuple(deltas)), list(paths), memo or Memo())
 
 
 @settings(max_examples=300)
@@ -45,8 +45,15 @@ def test_only_the_rules_with_something_to_do_are_tried():
     assert found["b.md"] is found["c.md"]
 
 
+def test_a_memo_from_other_rules_hides_none_of_these():
+    memo = Memo()
+    for word in ("tea", "pot"):
+        chain = chains([replacing(0, "*.md", {"find": word}, "")], "a.md", memo=memo)["a.md"]
+        assert [delta.id for delta in chain.due(lambda: "teapot")] == ["d0"]
+
+
 def test_a_literal_is_found_wherever_it_lies_in_a_long_text():
-    long = "0123456789" * 9
+    long = " ".join(map(str, range(40)))  # with no part that repeats its start
     literals = Literals(["tea", "teapot", "pot", "cup", long, "thé"])
     assert literals.maybe_in("a teapot, thé") == {"tea", "teapot", "pot", "thé"}
     assert literals.maybe_in(long[:31]) == set()
