@@ -2,9 +2,11 @@
 
 import base64
 import os
+import re
 import subprocess
 import threading
 import time
+from contextlib import suppress
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
@@ -82,6 +84,25 @@ def test_a_wrong_password_is_asked_for_once(server, port, monkeypatch, tmp_path)
     askpass(monkeypatch, tmp_path, "wrong")
     assert "your credentials" in port.refuses(2, "sync-upstream").err
     assert (tmp_path / "asked").read_text() == "x\nx\n"  # the name and the password
+
+
+def test_a_person_may_take_their_time_at_gits_prompt(server, port):
+    server.password = base64.b64encode(b"open:open").decode()
+    keyboard, terminal = os.openpty()
+    with subprocess.Popen(
+        [*PROGRAM, "sync-upstream"], cwd=port.root, preexec_fn=lambda: os.login_tty(terminal)
+    ) as command:
+        os.close(terminal)
+        asked, shown = [], b""
+        with suppress(OSError):  # how Linux says that the command has ended
+            while data := os.read(keyboard, 1000):
+                if prompt := re.search(rb"(Username|Password) for .*: ", shown := shown + data):
+                    time.sleep(0 if asked else 1.5)
+                    asked, shown = [*asked, prompt[1]], b""
+                    os.write(keyboard, b"open\n")
+    os.close(keyboard)
+    assert (command.returncode, port.out(BREW).exists()) == (0, True)
+    assert asked == [b"Username", b"Password"] * 2  # this protocol refuses the first, shallow fetch
 
 
 def test_a_person_may_take_their_time_at_sshs_prompt(cache, port, monkeypatch):
