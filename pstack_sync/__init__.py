@@ -1,6 +1,5 @@
 """Keep a port in step with its upstream, and prove it. The public names are loaded on first use."""
 
-import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -87,16 +86,3 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return sorted({*globals(), *__all__})
-
-
-class _FormerPaths:
-    """Loads `_moved` only when a path of an earlier release is imported."""
-
-    @staticmethod
-    def find_spec(name: str, path: object = None, target: object = None) -> Any:
-        former = name.startswith(f"{__name__}.") and not name.startswith((f"{__name__}._", f"{__name__}.api"))
-        return import_module(f"{__name__}._moved").find_spec(name) if former else None
-
-
-# First, or a folder that an upgrade left behind for its __pycache__ would be imported as an empty package.
-sys.meta_path.insert(0, _FormerPaths)

@@ -67,7 +67,7 @@ def test_only_pis_adapter_and_data_know_pi():
     naming = {
         name for name, text in SOURCES.items() if re.search(r"(?<![a-z])[Pp]i(?![a-z])", re.sub(released, "", text))
     }
-    default = {"_values/hosts.py", "_adapters/hosts/registry.py", "_moved.py", "_cli/released.py"}
+    default = {"_values/hosts.py", "_adapters/hosts/registry.py"}
     option = {"api.py", "_cli/app.py", "_cli/checking.py", "_cli/summaries.py", "_commands/doctor/command.py"}
     examples = {"_commands/demo/sample.py", "_commands/demo/command.py", "_commands/adopt/pi_deltas.py"}
     assert {name for name in naming if not name.startswith("_adapters/hosts/pi/")} == default | option | examples

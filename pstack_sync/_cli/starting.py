@@ -18,7 +18,6 @@ from pstack_sync._cli.session import (
     Format,
     FormatOption,
     HostOption,
-    Session,
     begin,
 )
 from pstack_sync.api import Port
@@ -118,10 +117,8 @@ def demo(
     ] = None,
 ) -> None:
     """Run the whole flow offline, on a built-in sample."""
-    show_demo(begin(context), directory)
+    session = begin(context)
 
-
-def show_demo(session: Session, directory: Path | None) -> None:
     def run(step: DemoStep) -> int:
         say([*(["", f"# {step.story}"] if step.story else []), f"$ pstack-sync {shlex.join(step.words())}"])
         return session.run(["-C", str(step.folder), *step.words()])

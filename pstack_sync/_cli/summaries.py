@@ -70,8 +70,7 @@ def of_guards(result: public.GuardsResult) -> list[str]:
     ]
     total = (
         f"{plural(counts['mutants'], 'mutant')}: {counts['caught']:,} caught, {counts['missed']:,} missed. "
-        f"{counts['harmless'] - counts['false_alarms']} of {counts['harmless']} harmless changes passed. "
-        f"{counts['on_real_files']:,} ran on real files."
+        f"{counts['harmless'] - counts['false_alarms']} of {counts['harmless']} harmless changes passed."
     )
     total += f" {counts['among_others']:,} shared a run; --singly gives each its own." * bool(counts["among_others"])
     return [*table, total, verdict_line(result.findings, "The guards hold.")]

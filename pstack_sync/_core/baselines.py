@@ -66,8 +66,8 @@ def unknown(rendered: Rendered, accepted: Accepted, accept: Collection[str] = ()
     return [it for it in hidden(rendered) if (it.upstream, it.hash) not in accepted and it.delta not in accept]
 
 
-def stale(spec: Spec, rendered: Rendered, accepted: Accepted, accept: Collection[str] = ()) -> Iterator[Finding]:
-    return (unaccepted(spec, entry) for entry in unknown(rendered, accepted, accept))
+def stale(spec: Spec, rendered: Rendered, accepted: Accepted) -> Iterator[Finding]:
+    return (unaccepted(spec, entry) for entry in unknown(rendered, accepted))
 
 
 def unaccepted(spec: Spec, entry: Hidden) -> Finding:

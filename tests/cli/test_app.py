@@ -109,4 +109,4 @@ def test_the_checks_of_every_commit_import_nothing_heavy(synced):
     loaded = set(subprocess.check_output(command, cwd=synced.root, text=True).split())
     assert "pstack_sync._commands.verify_sync" in loaded
     heavy = {"deepdiff", "jinja2", "markdown_it", "filelock", "rich", "git", "jsonschema"}
-    assert loaded & {*heavy, "pstack_sync._adapters.git", "pstack_sync._moved"} == set()
+    assert loaded & {*heavy, "pstack_sync._adapters.git"} == set()

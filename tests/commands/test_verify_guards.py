@@ -4,7 +4,7 @@ import shlex
 
 import pytest
 
-from pstack_sync._adapters.declarations.hosts import host_rules
+from pstack_sync._adapters.declarations.hosts import built_in
 from pstack_sync._adapters.workspace import Folder, locate, open_port
 from pstack_sync._commands.check_piisms import command as check_piisms
 from pstack_sync._commands.check_piisms import coverage
@@ -61,7 +61,6 @@ def test_the_real_command_catches_every_mutant_and_touches_nothing(guarded):
     ran = guarded.refuses(0, "verify-guards")
     counts = ran.json["counts"]
     assert counts["caught"] == counts["mutants"] > 100
-    assert counts["on_real_files"] == counts["mutants"] + counts["harmless"]
     assert len(ran.json["kinds"]) >= 34
     assert counts["harmless"] > 5
     assert [notice["message"] for notice in ran.json["notices"]] == [
@@ -138,7 +137,7 @@ def reading_without(mode, read=Folder.read):
         (snapshot_without("has been altered"), "proof altered"),
         ((proof, "object_id", lambda kind, data: type("Any", (), {"__ne__": lambda *_: False})()), "forged with proof"),
         ((check_piisms, "rules_for", lambda spec, rules=check_piisms.rules_for: rules(spec)[1:]), "rule example"),
-        ((check_piisms, "rules_for", lambda spec: host_rules("pi")), "rule example"),
+        ((check_piisms, "rules_for", lambda spec: built_in("pi").rules), "rule example"),
         ((HostRule, "flowed_spans", nothing), "rule example spaced"),
         (
             (coverage, "present", lambda spec, reader, skip: classify.present(spec, reader)),

@@ -73,5 +73,5 @@ def test_the_lock_knows_which_deltas_hide_text_and_an_accepted_id_is_not_stale()
     deltas = [delta("replace", A, find="A", with_="B"), delta("span", A, from_="B", to="C", with_="")]
     port = Memory({A: "A C"}, *deltas).synced()
     assert lock.parse(port.files["baselines/lock.json"].data).baselined == {"a-span"}
-    stale = [len(list(baselines.stale(port.spec(), port.render(), frozenset(), ids))) for ids in ([], ["a-span"])]
+    stale = [len(baselines.unknown(port.render(), frozenset(), ids)) for ids in ([], ["a-span"])]
     assert stale == [1, 0]

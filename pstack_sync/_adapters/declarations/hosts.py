@@ -100,10 +100,6 @@ def checked_as(spec: Spec | None) -> Host:
     return host_of(spec) if spec and spec.host != NO_HOST else built_in(DEFAULT_HOST)
 
 
-def host_rules(host: str) -> tuple[Rule, ...]:
-    return built_in(host).rules
-
-
 def rules_for(spec: Spec) -> tuple[Rule, ...]:
     provided = spec.provided()
     return (*[rule for rule in host_of(spec).rules if rule.id not in provided], *spec.forbid)

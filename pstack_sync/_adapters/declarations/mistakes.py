@@ -49,9 +49,3 @@ def read_checked(path: str, file: File, schema: str) -> tuple[Any, Mistakes]:
 
     found = violations(path, document, schema)
     return document, Mistakes(Mistake(place, ConfigError(f"{place}: {what}"), inside) for place, what, inside in found)
-
-
-def read_valid(path: str, file: File, schema: str) -> Any:
-    document, mistakes = read_checked(path, file, schema)
-    mistakes.refuse()
-    return document

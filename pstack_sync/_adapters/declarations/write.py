@@ -1,6 +1,6 @@
 """New YAML for the maintainer's files."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 
 from pstack_sync._adapters.declarations.document import read_document
@@ -41,12 +41,6 @@ def _is_within_limits(data: bytes) -> bool:
 def delta_ids(path: str, file: File) -> list[str]:
     """In the file's order, which is not that in which they apply if one takes the place of the base's."""
     return [entry["id"] for entry in read_document(path, file)["deltas"]]
-
-
-def with_deltas_changed(path: str, file: File, changed: Mapping[str, Entry | None]) -> File:
-    """The file with new values for some keys of some deltas, by id. None deletes a delta."""
-    ids = delta_ids(path, file)
-    return with_entries_changed(path, file, "deltas", {ids.index(it): changed[it] for it in ids if it in changed}, {})
 
 
 def append_deltas(path: str, file: File, entries: Sequence[Entry]) -> File | None:

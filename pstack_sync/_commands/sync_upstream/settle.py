@@ -50,7 +50,7 @@ def plan_sync(
 
 def no_plan(spec: Spec, findings: Sequence[Finding] = ()) -> Plan:
     """Of a command that refuses, or has nothing to do."""
-    return Plan(spec, (), tuple(findings), (), (), {}, {}, False)
+    return Plan(spec, (), tuple(findings), (), (), {}, {})
 
 
 def carry_out(

@@ -41,13 +41,6 @@ def for_delta(sides: Sides, delta: Delta, moved: Mapping[str, str], proposed: Pr
     return f"# In place of {delta.id} at {delta.place}:\n{_listed([entry_of(it) for it in found])}"
 
 
-def for_unmapped(path: str, formerly: str | None) -> str:
-    """`formerly` is the output path that it had before it moved."""
-    if formerly:
-        return mounts_to_paste({path: formerly}, "to keep its place")
-    return _to_exclude(path, escape(path))
-
-
 def for_homeless(sides: Sides, files: Sequence[str], origins: Mapping[str, str], mount: bool = False) -> str:
     """For the files of one `unmapped` finding. Without `mount`, new files get an exclusion to paste."""
     top = files[0]

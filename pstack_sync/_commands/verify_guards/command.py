@@ -29,7 +29,7 @@ class GuardsResult(Result):
 
 def verify_guards(start: Path, only: str | None, progress: Callable[[str], None], singly: bool = False) -> GuardsResult:
     folder = open_port(start)
-    return counted(run_guards(folder, real_command, progress, only, singly), folder.root)
+    return _counted(run_guards(folder, real_command, progress, only, singly), folder.root)
 
 
 def real_command(root: Path, command: str) -> Reported:
@@ -55,7 +55,7 @@ def _miss(trial: Trial) -> Finding:
     return Finding(Code.GUARD_MISSED, first.path, message, delta=first.delta)
 
 
-def counted(guarded: Guarded, root: Path) -> GuardsResult:
+def _counted(guarded: Guarded, root: Path) -> GuardsResult:
     kinds: dict[str, Counter[Outcome]] = {}
     for trial in guarded.trials:
         kinds.setdefault(trial.kind, Counter())[trial.outcome] += 1
@@ -68,7 +68,7 @@ def counted(guarded: Guarded, root: Path) -> GuardsResult:
         "harmless": total[Outcome.PASSED] + total[Outcome.FALSE_ALARM],
         "false_alarms": total[Outcome.FALSE_ALARM],
         "not_tried": total[Outcome.NOT_TRIED],
-        "on_real_files": guarded.on_disk,
+        "on_real_files": total.total() - total[Outcome.EQUIVALENT] - total[Outcome.NOT_TRIED],
         "among_others": sum(not trial.alone for trial in guarded.trials),
     }
     findings = tuple(_miss(trial) for trial in guarded.trials if trial.why)

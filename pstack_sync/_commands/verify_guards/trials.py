@@ -57,7 +57,6 @@ _Tried = tuple[Trial, Outlook | None]
 @dataclass(frozen=True)
 class Guarded:
     trials: Sequence[Trial]
-    on_disk: int
     notices: Sequence[Finding]
 
 
@@ -98,8 +97,7 @@ def run_guards(
                 trials[index] = replace(trial, why=f"As a program, {trial.why}")
     if not trials:
         raise ConfigError(f"--only {only} names no mutant of this port. Copy the name from a miss.")
-    on_disk = sum(trial.outcome not in (Outcome.EQUIVALENT, Outcome.NOT_TRIED) for trial in trials)
-    return Guarded(trials, on_disk, [*folder.notices(), *text.unguarded(port)])
+    return Guarded(trials, [*folder.notices(), *text.unguarded(port)])
 
 
 def _read_clean(folder: Folder, memo: Memo) -> tuple[Original, Snapshot]:

@@ -43,8 +43,6 @@ class Plan:
     displaced: Tree
     """Files that no sync wrote and that the changes replace. They are saved first."""
     journal: Journal
-    journal_is_open: bool
-    """Whether a run was killed before it closed the journal."""
     stored: Writes = field(default_factory=dict)
     """The tool's own records, as they were when this was decided."""
     self_recorded: tuple[Hidden, ...] = ()
@@ -103,7 +101,6 @@ def decide(
         changes,
         {it.path: it.old for it in files if it.old and _by_hand(it.path, it.old, observed)},
         journal_after(spec, snapshot, rendered, records, [it.at for it in spared]),
-        paths.JOURNAL in records.journal,
         observed.stored,
         tuple(self_recorded),
     )
