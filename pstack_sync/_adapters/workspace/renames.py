@@ -9,13 +9,29 @@ from pstack_sync._values.errors import ConfigError
 from pstack_sync._values.files import File, Mode
 
 
-def write_new(target: Path | str, file: File) -> None:
+def write_new(target: Path | str, file: File, durable: bool = False) -> None:
+    """With `durable`, the bytes are on the disk when this returns."""
     if file.mode is Mode.LINK:
         os.symlink(os.fsdecode(file.data), target)
         return
     permissions = 0o777 if file.mode is Mode.EXECUTABLE else 0o666
     with open(target, "xb", opener=lambda path, flags: os.open(path, flags, permissions)) as stream:
         stream.write(file.data)
+        if durable:
+            stream.flush()
+            os.fsync(stream.fileno())
+
+
+def flush_folders(root: Path, path: str) -> None:
+    """Put a file's name on the disk, with those of the folders above it. A removed file's folder may be gone too."""
+    for folder in (*paths.parents(path), ""):
+        # Some file systems, and Windows, cannot flush a folder.
+        with suppress(OSError):
+            descriptor = os.open(root / folder, os.O_RDONLY)
+            try:
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)
 
 
 def put(root: Path, path: str, staged: str | None, real: set[str]) -> None:

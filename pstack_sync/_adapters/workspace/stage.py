@@ -11,7 +11,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from pstack_sync._adapters.workspace.folder import Folder
-from pstack_sync._adapters.workspace.renames import prune, put, write_new
+from pstack_sync._adapters.workspace.renames import flush_folders, prune, put, write_new
 from pstack_sync._values import paths
 from pstack_sync._values.changes import Change
 from pstack_sync._values.errors import PortError
@@ -48,7 +48,7 @@ class Stage:
             steps.append(step := Step(number, change.path, _hash(change.old), _hash(change.new)))
             for side, file in (("new", change.new), ("old", change.old)):
                 if file:
-                    write_new(self._staged(side, step), file)
+                    write_new(self._staged(side, step), file, durable=side == "new" and _is_irreplaceable(step))
         write_new(self._root / _LIST, File(json.dumps([saved, steps]).encode()))
         return steps
 
@@ -92,6 +92,8 @@ class Stage:
         if old and (late := self.read(f"{_STAGE}/witness{step.number}")) and late.data != old.data:
             os.replace(witness, self._staged("old", step))
             raise _overtaken(step.path)
+        if _is_irreplaceable(step):
+            flush_folders(self._root, step.path)
 
     def undo(self, steps: Sequence[Step]) -> None:
         """Take back those that were taken. A file that someone has changed since is theirs, and stays."""
@@ -103,6 +105,11 @@ class Stage:
 
     def _staged(self, side: str, step: Step) -> str:
         return f"{self._root}/{_STAGE}/{side}{step.number}"
+
+
+def _is_irreplaceable(step: Step) -> bool:
+    """A sync can rebuild every other file. It would also erase an edit whose delta a power cut had left empty."""
+    return paths.within(step.path, paths.DELTAS) or step.path == paths.ACCEPTED
 
 
 def _hash(file: File | None) -> str | None:

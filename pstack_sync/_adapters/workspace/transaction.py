@@ -11,7 +11,7 @@ from itertools import count
 from pathlib import Path
 
 from pstack_sync._adapters.workspace.folder import Folder
-from pstack_sync._adapters.workspace.renames import write_new
+from pstack_sync._adapters.workspace.renames import flush_folders, write_new
 from pstack_sync._adapters.workspace.stage import Stage, Step
 from pstack_sync._values import limits, paths
 from pstack_sync._values.changes import Change
@@ -55,7 +55,8 @@ def save(folder: Folder, files: Mapping[str, File]) -> str:
     for path, file in files.items():
         target = folder.root / place / path
         target.parent.mkdir(parents=True, exist_ok=True)
-        write_new(target, file)
+        write_new(target, file, durable=True)
+        flush_folders(folder.root, f"{place}/{path}")
     return place
 
 

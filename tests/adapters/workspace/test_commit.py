@@ -1,5 +1,6 @@
 import errno
 import os
+from pathlib import Path
 
 import pytest
 
@@ -157,3 +158,44 @@ def test_a_run_that_cannot_clear_up_has_still_done_its_work(root, folder, monkey
     monkeypatch.setattr(os, "unlink", lambda path, **keys: full() if "writing" in str(path) else unlink(path, **keys))
     committed(folder, [Change("a", None, NEW)])
     assert tree_of(root) == {"a": (b"new", False)}
+
+
+@pytest.fixture
+def flushes(tmp_path, monkeypatch):
+    """Each flush and each rename, in order. A flushed file is told by its bytes, and a folder by its path."""
+    events, fsync, replace = [], os.fsync, os.replace
+
+    def flushing(descriptor):
+        path = Path(os.readlink(f"/proc/self/fd/{descriptor}"))
+        events.append(path.read_bytes() if path.is_file() else os.path.relpath(path, tmp_path))
+        fsync(descriptor)
+
+    def renaming(source, target):
+        events.append(f"> {os.path.relpath(target, tmp_path)}")
+        replace(source, target)
+
+    monkeypatch.setattr(os, "fsync", flushing)
+    monkeypatch.setattr(os, "replace", renaming)
+    return events
+
+
+def test_declarations_are_on_the_disk_before_the_output_changes(tmp_path, flushes):
+    names = ["deltas/files/a", "baselines/accepted.json", "out/a"]
+    write_files(Folder(tmp_path), {name: File(name.encode()) for name in names})
+    assert flushes == [
+        *(b"deltas/files/a", b"baselines/accepted.json"),
+        *("> deltas/files/a", "deltas/files", "deltas", "."),
+        *("> baselines/accepted.json", "baselines", "."),
+        "> out/a",
+    ]
+
+
+def test_a_saved_copy_is_on_the_disk_before_its_file_is_replaced(tmp_path, flushes):
+    save(Folder(tmp_path), {"a": File(b"mine")})
+    assert flushes == [b"mine", ".pstack-sync/saved/1", ".pstack-sync/saved", ".pstack-sync", "."]
+
+
+def test_a_folder_that_cannot_be_flushed_does_not_stop_a_write(tmp_path):
+    write_files(Folder(tmp_path), {"deltas/files/a": File(b"a")})
+    write_files(Folder(tmp_path), {"deltas/files/a": None})
+    assert not (tmp_path / "deltas").exists()
