@@ -66,7 +66,7 @@ def _one(folder: Path, label: str, size: int, separator: str) -> list[bool]:
             at=folder / "copy",
         ),
         "tidy": ours("tidy"),
-        "update --merge": ours("update", later, "--merge"),
+        "update --merge, to a conflict": ours("update", later, "--merge", status=1),
     }
     print(f"{label}, {EDITS:,} edits")
     return [judged(name, once(job).seconds, 60, "s") for name, job in jobs.items()]

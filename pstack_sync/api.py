@@ -111,6 +111,7 @@ class Port(Starting):
         abort: bool = False,
         reason: str | None = None,
         base: Text | None = None,
+        rename: Texts = (),
     ) -> public.UpdateResult:
         """Move the pin: merge the port's edits with upstream's, or list the questions that stand in the way."""
         from pstack_sync._commands.update.command import update_port, way_of
@@ -119,7 +120,8 @@ class Port(Starting):
         with running(self.path):
             way = way_of(rev, reason, merge=merge, continue_=continue_, abort=abort)
             options = Options(dry_run, accept=as_texts(accept))
-            return update_port(self.path, rev, as_text(upstream), options, self._progress, way, reason, as_text(base))
+            mirror, base = as_text(upstream), as_text(base)
+            return update_port(self.path, rev, mirror, options, self._progress, way, reason, base, as_texts(rename))
 
     def record(
         self,

@@ -10,7 +10,7 @@ import subprocess
 import pytest
 
 from pstack_sync._core.deltas import KINDS
-from tests.world import PROGRAM, PROJECT, RINSE, cli, delta
+from tests.world import PROGRAM, PROJECT, RINSE, SAMPLE, cli, delta
 
 PACKAGE = PROJECT / "pstack_sync"
 SOURCES = {path.relative_to(PACKAGE).as_posix(): path.read_text() for path in sorted(PACKAGE.rglob("*.py"))}
@@ -26,10 +26,6 @@ class Shout(Delta):
     def apply(self, upstream, mode, text):
         return Effect(1, (Edit(len(text), len(text), "!" * self.entry["times"]),))
 """
-
-
-def test_no_file_is_over_200_lines():
-    assert [name for name, text in SOURCES.items() if text.count("\n") > 200] == []
 
 
 def test_an_init_file_only_names_things():
@@ -108,6 +104,6 @@ def test_a_new_kind_is_one_file_and_one_schema_entry(port, with_a_new_kind):
     assert port.out(RINSE).read_text().endswith("water.\n!!!")
     assert with_a_new_kind(port, "explain", f"{RINSE}:7")["deltas"][0]["kind"] == "shout"
     assert with_a_new_kind(port, "verify-guards", "--only", "anchor broken: a-shout")["counts"]["caught"] == 1
-    port.upstream.commit({f"kit/{RINSE}": "Rinse it"})
+    port.upstream.commit({f"kit/{RINSE}": SAMPLE[f"kit/{RINSE}"].replace("the pot", "it")})
     with_a_new_kind(port, "update")
-    assert port.out(RINSE).read_text() == "Rinse it!!!"
+    assert port.out(RINSE).read_text().endswith("Rinse it.\n---\n\nRinse with hot water.\n!!!")

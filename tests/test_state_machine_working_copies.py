@@ -29,6 +29,13 @@ RECORD = ("record", "--reason", "Ours.")
 CONTINUE = ("update", "--continue", "--reason", "Ours.")
 COMMANDS = [("sync-upstream",), ("sync-upstream", "--force"), ("update",), RECORD, RECORD, (*RECORD, "skills")]
 COMMANDS += [("tidy",), ("update", "--merge")]
+GIT_ACTIONS = {
+    "stash": ["stash"],
+    "stash and pop": ["stash", "stash pop"],
+    "reset": ["reset --hard"],
+    "switch": ["switch --force --force-create theirs FETCH_HEAD"],
+    "pull": ["merge --no-edit -X theirs FETCH_HEAD", "merge --abort"],
+}
 
 
 def words_in(folder):
@@ -154,6 +161,39 @@ class WorkingCopies(RuleBasedStateMachine):
             if self.run(port, end).status:
                 assert self.run(port, ("update", "--abort")).status == 0
             assert words <= self.kept(port)
+
+    @rule(
+        action=st.sampled_from(["stash", "stash and pop", "reset", "switch", "pull"]),
+        end=st.sampled_from([CONTINUE, ("update", "--abort")]),
+    )
+    def git_works_during_an_open_merge(self, action, end):
+        """Git may take a person's words away. A command may not, nor may it finish without upstream's new line."""
+        port, path = self.dice.choice(self.ports), "skills/a.md"
+        other, line = self.ports[port is self.ports[0]], f"Upstream's line {self.written}.\n"
+        for each, edited in ((port, path), (other, "skills/b.md")):
+            self.add_word(each.out(edited))
+            self.checked(each, RECORD)
+            git(each.root, "add", ".")
+            git(each.root, "commit", "-qm", "Work", "--allow-empty")
+        self.upstream.commit({f"kit/{path}": TEXT.format("a") + line})
+        self.checked(port, ("update", "--merge"))
+        if not (port.root / ".pstack-sync/merge.json").exists():
+            return
+        resolve(port.out(path), BOTH)
+        self.add_word(port.out(path))
+        git(port.root, "fetch", "-q", other.root, "main")
+        for command in GIT_ACTIONS[action]:
+            subprocess.run(["git", *IDENTITY, "-C", port.root, *command.split()], capture_output=True)
+        words, declared = self.kept(port), tree_of(port.root / "deltas")
+        if self.run(port, end).status:
+            assert self.run(port, ("update", "--abort")).status == 0
+        elif end == CONTINUE:
+            assert line in port.out(path).read_text()
+            assert port.run("verify-sync").status == 0
+            declared = None
+        assert words <= self.kept(port)
+        assert declared in (None, tree_of(port.root / "deltas"))
+        git(port.root, "checkout", "-qB", "main")
 
     @rule(other=st.sampled_from(COMMANDS))
     def two_commands_run_at_once(self, other):

@@ -60,13 +60,21 @@ def _print_annotations(result: Result) -> None:
 
 
 def _print_text(result: Result) -> None:
-    for notice in result.notices[:_MOST_NOTICES]:
-        print(*_lines(notice, f"notice {notice.code}", 33), sep="\n")
+    print_notices(result.notices[:_MOST_NOTICES])
     if len(result.notices) > _MOST_NOTICES:
         print(f"… and {plural(len(result.notices) - _MOST_NOTICES, 'more notice')}; --format json lists them.")
+    print_findings(result.findings)
+
+
+def print_notices(notices: Sequence[Finding]) -> None:
+    for notice in notices:
+        print(*_lines(notice, f"notice {notice.code}", 33), sep="\n")
+
+
+def print_findings(findings: Sequence[Finding]) -> None:
     # A fix that answers several findings stands once, after the last of them.
-    last = {finding.fix: finding for finding in result.findings}
-    for finding in result.findings:
+    last = {finding.fix: finding for finding in findings}
+    for finding in findings:
         print(
             *_lines(finding if last[finding.fix] is finding else replace(finding, fix=None), finding.code, 31), sep="\n"
         )

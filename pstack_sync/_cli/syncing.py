@@ -55,6 +55,9 @@ def update(
         str | None, typer.Option(metavar="TEXT", help="With --continue: why the port needs edits outside any delta.")
     ] = None,
     base: BaseOption = None,
+    rename: Annotated[
+        list[str] | None, typer.Option(metavar="OLD=NEW", help="Upstream renamed this file or folder, so edits follow.")
+    ] = None,
 ) -> None:
     """Move the pin: merge the port's edits with upstream's, or list the questions that stand in the way."""
     from pstack_sync._cli import update_page
@@ -70,13 +73,18 @@ def update(
         abort=abort,
         reason=reason,
         base=base,
+        rename=rename or (),
     )
     if output_format == UpdateFormat.MD:
         session.end_progress()
         in_utf8()
         print(update_page.markdown(result), end="")
         leave(result)
-    finish(session, result, update_page.closing(result), update_page.opening(result))
+    if output_format == UpdateFormat.TEXT:
+        session.end_progress()
+        update_page.show(result)
+        leave(result)
+    finish(session, result, update_page.closing(result), [update_page.story(result)])
 
 
 class Purpose(StrEnum):

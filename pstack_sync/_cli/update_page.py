@@ -1,22 +1,32 @@
 """An update as lines for a terminal, and as the body of a pull request or an issue."""
 
 import shlex
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
 
+from pstack_sync._cli.output import print_findings, print_notices, say
 from pstack_sync._commands.update.command import UpdateResult, Way
+from pstack_sync._commands.update.files import Status
 from pstack_sync._text.comment import Section, cell, finding_list, page, table
 from pstack_sync._text.safetext import fenced
-from pstack_sync._values.findings import Code, plural
+from pstack_sync._values.findings import Code, Finding, plural
 
-_DECISIONS = (Code.MERGED, Code.MOVED, Code.RETIRED)
+_DECISIONS = (Code.NEW_HIT, Code.RETIRED, Code.MOVED, Code.MERGED, Code.EXCLUDED_CHANGED)
+# A terminal shows the notices of these codes last, if at all. Most of them repeat a file's status.
+_ROUTINE = (Code.NEW_VOCABULARY, Code.COUNT, Code.EXCLUDED_CHANGED, Code.MOVED, Code.MERGED)
+_MOST_ROWS, _MOST_NOTICES, _MOST_DETAIL, _WIDEST = 10, 8, 9, 160
 _MERGEABLE = (Code.STALE_DELTA, Code.COUNT, Code.STALE_BASELINE, Code.STALE_ALLOW)
 
 
-def _story(result: UpdateResult) -> str:
+def story(result: UpdateResult) -> str:
     old, new = result.old_rev[:7], result.rev[:7]
     if result.way is Way.ABORT and result.old_rev != result.rev:
         return f"Taking back the merge of {old}."
     if result.old_rev == result.rev:
         return f"The pin is at {new} already."
+    if result.findings and result.way is Way.CONTINUE and not result.upstream_files:  # it stopped before comparing
+        return f"From {old} to {new}."
     if result.pins and not result.same_content:
         was, now = (it[:7] if it else "an unknown commit" for it in result.pins)
         pin = f"stays at {now}" if was == now else f"goes from {was} to {now}: {plural(len(result.commits), 'commit')}"
@@ -52,20 +62,66 @@ def _commands(result: UpdateResult) -> list[str]:
 
 
 def _accept_hint(result: UpdateResult) -> list[str]:
-    ids = dict.fromkeys(it.delta for it in result.findings if it.code is Code.STALE_BASELINE and it.delta)
+    codes = (Code.STALE_BASELINE, Code.NEW_HIT)
+    ids = dict.fromkeys(finding.delta for finding in result.findings if finding.code in codes and finding.delta)
     options = " ".join(f"--accept {shlex.quote(it)}" for it in ids)
-    return [f"# once you have read what they hide, add: {options}"] if ids else []
+    return [f"# once you have read what these deltas hide or change, add: {options}"] if ids else []
 
 
-def opening(result: UpdateResult) -> list[str]:
-    lines = [_story(result), *[f"  base {commit.id[:7]} {commit.subject}" for commit in result.base_commits]]
-    lines += [f"  {commit.id[:7]} {commit.subject}" for commit in result.commits]
-    for file in result.upstream_files:
-        origin = f"{file.moved_from} -> " if file.moved_from else ""
-        lines.append(f"  {file.action:<8}{origin}{file.upstream}: {file.meaning}")
-    for file_words in result.words if result.dry_run else ():
-        lines += [f"{file_words.path}:", *[f"    | {line}" for line in file_words.lines]]
-    return lines
+def show(result: UpdateResult) -> None:
+    """Print what needs a person first, and sum up the rest."""
+    say([story(result)])
+    print_findings([_shortened(finding, result.open and not result.dry_run) for finding in result.findings])
+    ranked = sorted(result.notices, key=_rank)
+    print_notices([_shortened(notice) for notice in ranked[:_MOST_NOTICES]])
+    if rest := Counter(notice.code for notice in ranked[_MOST_NOTICES:]):
+        say([f"More notices: {_tally(rest)}."])
+    if rest or any(_shortened(finding) != finding for finding in (*result.findings, *ranked)):
+        say(["--format md and --format json show each finding and notice in full."])
+    say([*_files(result), *_commits(result), *_words(result), *closing(result)])
+
+
+def _rank(notice: Finding) -> int:
+    """Copies of a person's words come first."""
+    return -2 if notice.code is Code.SAVED else _ROUTINE.index(notice.code) if notice.code in _ROUTINE else -1
+
+
+def _shortened(finding: Finding, has_markers: bool = False) -> Finding:
+    """A conflict's texts are left out where the file itself has them."""
+    if not finding.detail or (has_markers and finding.code is Code.CONFLICT and finding.line):
+        return replace(finding, detail=None)
+    lines = [line if len(line) <= _WIDEST else f"{line[:_WIDEST]}…" for line in finding.detail.split("\n")]
+    return replace(finding, detail="\n".join(_first(lines, _MOST_DETAIL)))
+
+
+def _first(lines: Sequence[str], most: int, indent: str = "") -> list[str]:
+    return [*lines[:most], f"{indent}… and {len(lines) - most:,} more"] if len(lines) > most else list(lines)
+
+
+def _tally(counts: Counter[Code] | Counter[Status]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in counts.items())
+
+
+def _files(result: UpdateResult) -> list[str]:
+    files = sorted(result.upstream_files, key=lambda file: list(Status).index(file.status))
+    rows = [
+        f"  {file.status:<11}{f'{file.moved_from} -> ' if file.moved_from else ''}{file.upstream} ({file.action})"
+        for file in files
+    ]
+    return (
+        [f"Files: {_tally(Counter(file.status for file in files))}.", *_first(rows, _MOST_ROWS, "  ")] if rows else []
+    )
+
+
+def _commits(result: UpdateResult) -> list[str]:
+    rows = [f"  base {commit.id[:7]} {commit.subject}" for commit in result.base_commits]
+    rows += [f"  {commit.id[:7]} {commit.subject}" for commit in result.commits]
+    return ["Commits:", *_first(rows, _MOST_ROWS, "  ")] if rows else []
+
+
+def _words(result: UpdateResult) -> list[str]:
+    shown = result.words if result.dry_run else ()
+    return [line for file in shown for line in (f"{file.path}:", *[f"    | {words}" for words in file.lines])]
 
 
 def closing(result: UpdateResult) -> list[str]:
@@ -74,7 +130,7 @@ def closing(result: UpdateResult) -> list[str]:
 
 
 def markdown(result: UpdateResult) -> str:
-    lead = [f"{cell(_story(result))} {cell(_outcome(result))}"]
+    lead = [f"{cell(story(result))} {cell(_outcome(result))}"]
     sections = [Section(f"# Update to {result.rev[:7]}", lead)]
     if result.rerun:
         # The reader of an issue has a working copy of their own, in which no merge is open yet.
@@ -82,20 +138,22 @@ def markdown(result: UpdateResult) -> str:
         commands = first * (result.open and not result.dry_run) + _commands(result)
         lead += ["", fenced("\n".join(commands)[:4000], "bash")]
         sections.append(finding_list("## Questions", result.findings))
-    of_base = [("The base's", result.base_commits)] * bool(result.pins)
+    decided = sorted((it for it in result.notices if it.code in _DECISIONS), key=lambda it: _DECISIONS.index(it.code))
+    others = [notice for notice in result.notices if notice.code not in _DECISIONS]
+    if decided:
+        sections.append(finding_list("## What the merge decided", decided))
+    if others:
+        sections.append(finding_list("## Notices", others, quote=False))
+    rows = [
+        (file.upstream, f"moved from {file.moved_from}" if file.moved_from else file.action, file.meaning)
+        for file in result.upstream_files
+    ]
+    sections.append(table("## Files", ["Upstream file", "Change", "For the port"], rows))
+    of_base = [("The base's", result.base_commits)] if result.pins else []
     for whose, commits in (*of_base, ("Upstream's", result.commits)):
         sections.append(
             table(f"## {whose} commits", ["Commit", "Subject"], [(it.id[:7], it.subject) for it in commits])
         )
-    rows = [
-        (it.upstream, f"moved from {it.moved_from}" if it.moved_from else it.action, it.meaning)
-        for it in result.upstream_files
-    ]
-    sections.append(table("## Files", ["Upstream file", "Change", "For the port"], rows))
-    words = [f"{cell(it.path)}\n\n{fenced(chr(10).join(it.lines), 'text')}\n" for it in result.words]
-    decided = [it for it in result.notices if it.code in _DECISIONS]
-    others = [it for it in result.notices if it.code not in _DECISIONS]
-    sections += [Section("## Words that change in the output", rows=words)] * bool(words)
-    sections += [finding_list("## What the merge decided", decided)] * bool(decided)
-    sections += [finding_list("## Notices", others, quote=False)] * bool(others)
+    if words := [f"{cell(it.path)}\n\n{fenced(chr(10).join(it.lines), 'text')}\n" for it in result.words]:
+        sections.append(Section("## Words that change in the output", rows=words))
     return page(sections)

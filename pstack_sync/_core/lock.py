@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from pstack_sync._core.deltas import KINDS
@@ -32,6 +33,10 @@ class Lock(NamedTuple):
     baselined: frozenset[str] = frozenset()
     base: str | None = None
     """The commit of the port that it extends."""
+    folders: tuple[str, ...] = ()
+    """The folders that were vendored."""
+    places: Mapping[str, str] = MappingProxyType({})
+    """The output path of each upstream file that shipped."""
 
     @property
     def followed(self) -> str:
@@ -124,7 +129,9 @@ def parse(data: bytes) -> Lock:
         executables = frozenset(path for path, mode in modes.items() if mode == Mode.EXECUTABLE)
         hiding = [name for name, kind in KINDS.items() if kind.baselined]
         baselined = frozenset(row["id"] for row in document["deltas"] if row["kind"] in hiding)
-        return Lock(document["commit"], fingerprints, blobs, executables, deltas, baselined, base["commit"])
+        shipped = [row for row in document["files"] if "upstream" in row and row["class"] != FileClass.EXCLUDED]
+        layout = tuple(document["trees"]), {row["upstream"]: row["path"] for row in shipped}
+        return Lock(document["commit"], fingerprints, blobs, executables, deltas, baselined, base["commit"], *layout)
     except (ValueError, TypeError, KeyError, AttributeError):
         raise DamagedError("is damaged") from None
 

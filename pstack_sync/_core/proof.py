@@ -17,6 +17,10 @@ class ProofError(Exception):
     """The objects do not lead from the pin to the vendored folders."""
 
 
+class MissingFolderError(UpstreamError):
+    """The commit lacks a folder that is to be vendored."""
+
+
 class Listing(NamedTuple):
     """What the pinned commit holds in the vendored folders. Every id has been recomputed."""
 
@@ -65,7 +69,9 @@ def list_commit(
             files[path] = (mode, oid)
     for folder in folders:
         if folder not in trees and wanted is None:
-            raise UpstreamError(f"Upstream has no {folder} at {rev[:7]}. Correct upstream.paths in deltas/port.yaml.")
+            raise MissingFolderError(
+                f"Upstream has no {folder} at {rev[:7]}. Correct upstream.paths in deltas/port.yaml."
+            )
     return Listing(rev, trees, dict(sorted(files.items())), tuple(sorted(submodules)), used)
 
 

@@ -1,7 +1,7 @@
 """Edits to text, and the LF view through which deltas see any file."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from io import StringIO
 from itertools import accumulate
 from typing import NamedTuple
@@ -106,3 +106,15 @@ def excerpt(text: str, start: int, end: int, reach: int = 60) -> str:
     right = after.partition("\n")[0] if "\n" in after or end + reach >= len(text) else f"{after}…"
     middle = text[start:end] if end - start <= 600 else f"{text[start : start + 300]} … {text[end - 300 : end]}"
     return left + middle + right
+
+
+def where_they_differ(texts: Sequence[str], most: int) -> list[str]:
+    """Cut versions of one text down to the part in which they differ, up to `most` characters, with some context."""
+    head = _same_start(texts)
+    tail = _same_start([text[head:][::-1] for text in texts])
+    return [excerpt(text, head, min(len(text) - tail, head + most)) for text in texts]
+
+
+def _same_start(texts: Sequence[str]) -> int:
+    columns = enumerate(zip(*texts, strict=False))
+    return next((at for at, characters in columns if len(set(characters)) > 1), min(map(len, texts)))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from pstack_sync._text.edits import line_starts
@@ -12,12 +13,17 @@ if TYPE_CHECKING:
 _HEADER = re.compile(r"---[ \t]*\n(.*?)^---[ \t]*$", re.S | re.M)
 
 
+def is_markdown(path: str) -> bool:
+    return path.endswith((".md", ".mdc"))
+
+
 def header_bounds(text: str) -> tuple[int, int] | None:
     """Where the YAML between the two `---` lines starts and ends."""
     match = _HEADER.match(text)
     return match.span(1) if match else None
 
 
+@lru_cache(maxsize=8)  # a merge asks several questions of each text
 def _parse(text: str, inline: bool) -> "list[Token]":
     from markdown_it import MarkdownIt  # 60 ms to import, and most ports never need it
 
@@ -41,13 +47,48 @@ def sections(text: str) -> list[tuple[str, int, int]]:
     return found[::-1]
 
 
+def verbatim_lines(text: str) -> set[int]:
+    """Return the indexes of the lines that are frontmatter, code or HTML."""
+    header = _HEADER.match(text)
+    found = set(range(text.count("\n", 0, header.end()) + 1)) if header else set()
+    for token in _parse(text, inline=False):
+        if token.type in ("fence", "code_block", "html_block") and token.map:
+            found.update(range(*token.map))
+    return found
+
+
+def numbered_lists(text: str) -> list[list[int]]:
+    """Return the numbers of each ordered list, as they are written."""
+    found: list[list[int]] = []
+    at_level: dict[int, list[int]] = {}
+    for token in _parse(text, inline=False):
+        if token.type == "ordered_list_open":
+            found.append([])
+            at_level[token.level + 1] = found[-1]
+        elif token.type == "list_item_open" and token.info:
+            at_level[token.level].append(int(token.info))
+    return found
+
+
+def code_samples(text: str) -> Iterator[tuple[str, str, bool]]:
+    """Yield the language and the code of each fenced block, and whether the block has its closing fence."""
+    for token in _parse(text, inline=False):
+        if token.type == "fence" and token.map:
+            is_closed = token.map[1] - token.map[0] == token.content.count("\n") + 2
+            yield _language(token), token.content, is_closed
+
+
+def _language(fence: "Token") -> str:
+    return re.split(r"[^\w#]", fence.info.strip())[0]
+
+
 def fenced_blocks(text: str) -> list[tuple[str, int, int]]:
     """The language and the extent of each."""
     fences = (
         [token for token in _parse(text, inline=False) if token.type == "fence"] if re.search("```|~~~", text) else []
     )
     starts = line_starts(text) if fences else []
-    return [(re.split(r"[^\w#]", it.info.strip())[0], starts[it.map[0]], starts[it.map[1]]) for it in fences if it.map]
+    return [(_language(it), starts[it.map[0]], starts[it.map[1]]) for it in fences if it.map]
 
 
 def references(text: str) -> Iterator[tuple[int, str, str]]:

@@ -7,14 +7,16 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import accumulate, pairwise, takewhile
 
+import regex
+
 from pstack_sync._text.diff import PHRASE, Block, blocks
 from pstack_sync._text.edits import Edit, lines
 
 WORD = r"\w+(?:[-.]\w+)*"
 """A name such as `gpt-5.5` is one word, so that two changes of it never blend."""
 
-_TOKEN = re.compile(rf"{WORD}|\S")
-_SENTENCE_END = re.compile(r"\n|[.!?][)*`\"']* +")
+_TOKEN = regex.compile(rf"{WORD}|\S")  # unlike `re`, it takes a combining mark for part of its word
+_SENTENCE_END = re.compile(r"\n|[.!?][)*`\"']* +|[\u3002\uff01\uff1f]")
 _PAIRED = 40_000  # pairs of lines; a larger block is compared by its words alone
 _PARAGRAPH = 8_000
 _ALIKE = 0.6
@@ -148,7 +150,7 @@ def _same_space(one: str, other: str) -> int:
     return len(list(takewhile(lambda pair: pair[0] == pair[1] and pair[0].isspace(), pairs)))
 
 
-def _token_blocks(a: Sequence[re.Match[str]], b: Sequence[re.Match[str]]) -> list[Block]:
+def _token_blocks(a: Sequence[regex.Match[str]], b: Sequence[regex.Match[str]]) -> list[Block]:
     """Changes with only punctuation between them are one."""
     found: list[Block] = []
     for block in blocks([token[0] for token in a], [token[0] for token in b]):
@@ -168,7 +170,7 @@ def _token_blocks(a: Sequence[re.Match[str]], b: Sequence[re.Match[str]]) -> lis
     return found
 
 
-def _to_a_sentence(tokens: Sequence[re.Match[str]], start: int, end: int, before: int, after: int) -> int:
+def _to_a_sentence(tokens: Sequence[regex.Match[str]], start: int, end: int, before: int, after: int) -> int:
     """How far to shift a run that only one side has, to no other effect, so that it starts where a sentence does."""
     left = right = 0
     while left < before and tokens[start - left - 1][0] == tokens[end - left - 1][0]:

@@ -28,6 +28,7 @@ class Code(StrEnum):
     CONFLICT = "conflict"
     OPEN_MERGE = "open-merge"
     PLACEHOLDER = "placeholder"
+    NEW_HIT = "new-hit"
 
     MANIFEST = "manifest"
     SKILL = "skill"

@@ -24,6 +24,10 @@ DERIVED_CHARACTERS = 400_000
 """Of one delta, and likewise. Escaped, a character takes up to ten bytes, so this fits a YAML file."""
 LEARNING_BYTES = 20_000 * MB
 """The port's text times the rules that are tried on it. Past this, adopt and tidy learn no more."""
+COMPARED_CHARACTERS = 50_000_000
+"""Of sentences, for one side of one file. Past this, a merge cannot tell which sentence continues which, and asks."""
+WORD_MERGE_EDITS = 1_000
+"""Of both sides, in one run of changed lines. Past this, the lines are a conflict."""
 ADOPT_COMMITS = 5_000
 GIT_SILENCE_SECONDS = 30
 LOCK_SECONDS = 60

@@ -5,8 +5,6 @@ import os
 from pstack_sync._adapters.git import history
 from tests.world import BREW, SAMPLE, commit_all, git, tree_of
 
-LINES = "".join(f"This is line {number} of a file that moves.\n" for number in range(30))
-
 
 def test_a_subject_is_the_first_paragraph_and_only_commits_in_the_folders_count(upstream):
     old = upstream.head
@@ -15,22 +13,6 @@ def test_a_subject_is_the_first_paragraph_and_only_commits_in_the_folders_count(
     upstream.commit({"kit/a": "A.\n"})
     assert history.commits_between(upstream.path, old, "main", ["k*t"]) == [history.Commit(new, "Two lines")]
     assert history.commits_between(upstream.path, "1" * 40, "main", ["kit"]) == []
-
-
-def test_a_rename_keeps_the_bytes_of_its_names(upstream):
-    old = upstream.commit({"kit/caf\udce9\n": LINES})
-    new = upstream.commit({"kit/caf\udce9\n": None, "kit/:th\udce9": LINES + "One more.\n", "kit/new": "New.\n"})
-    assert history.renames_between(upstream.path, old, new, ["kit"]) == [("kit/caf\udce9\n", "kit/:th\udce9")]
-
-
-def test_git_names_the_moves_of_an_update_too_large_to_compare(port, monkeypatch):
-    monkeypatch.setattr("pstack_sync._commands.update.files._COMPARED_BYTES", 0)
-    port.advance({"kit/skills/a.md": LINES})
-    port.sync()
-    port.upstream.commit({"kit/skills/a.md": None, "kit/skills/b.md": LINES + "One more.\n"})
-    assert [(it["action"], it["from"]) for it in port.ok("update").json["upstream_files"]] == [
-        ("moved", "kit/skills/a.md")
-    ]
 
 
 def test_a_hooks_variables_point_no_question_elsewhere_and_are_put_back(cache, synced, tmp_path, monkeypatch):

@@ -80,7 +80,8 @@ def test_it_finds_the_base_and_the_mapping_and_keeps_edits_small(history, tmp_pa
     ]
     assert ran.noticed == [("url", None), ("accident", "pkg/skills/c/run.sh")]
     assert port.ok("parity-report").json["delta_counts"]["unreviewed"] == ran.json["unreviewed"] == 8
-    port.ok("update")
+    assert port.refuses(1, "update").found == [("new-hit", "pkg/skills/b/SKILL.md")]
+    port.ok("update", "--accept", "task")
     assert port.out("pkg/skills/b/SKILL.md").read_text().startswith("Close the subagent tool at once")
 
 
@@ -241,5 +242,5 @@ def test_it_learns_rules_unless_it_is_told_to_be_literal(history, tmp_path):
     assert learning.refuses(0, "tidy").json["changes"] == []
     history.commit({"kit/skills/e/SKILL.md": "One Task, two Tasks.\n"})
     for port, expected in ((learning, "One subagent, two Tasks.\n"), (literal, "One Task, two Tasks.\n")):
-        port.ok("update", "--merge")
+        port.ok("update", "--merge", *(["--accept", "task"] if port is learning else []))
         assert port.out("skills/e/SKILL.md").read_text() == expected

@@ -79,7 +79,7 @@ def test_a_conflict_with_the_base_is_settled_in_the_text_or_taken_back(base, tea
     before["deltas/port.yaml"] = team.tree()["deltas/port.yaml"]
     ran = team.run("update", "--merge", "--base", base.root)
     assert ran.found == [("conflict", RINSE)]
-    assert ran.json["findings"][0]["message"].startswith("The base and the port changed the same words.")
+    assert ran.json["findings"][0]["message"].startswith("The base and the port both changed these lines.")
     assert f">>>>>>> base {rev[:7]}" in team.read(RINSE)
     resolve(team.out(RINSE), BOTH)
     wanted = team.read(RINSE)

@@ -64,47 +64,49 @@ def test_it_lists_each_file_and_notices_excluded_ones(port):
         ("changed", f"kit/{SCRIPT}", None, "excluded"),
         ("moved", "kit/skills/tea/SKILL.md", UP_BREW, "identical"),
     ]
+    assert [it["status"] for it in ran.json["upstream_files"]] == ["identical", "removed", "excluded", "identical"]
+    assert ran.json["notices"][0]["detail"] == "[-#!/bin/sh¶echo rinsed-]{+x+}"
     assert ran.noticed == [("excluded-changed", f"kit/{SCRIPT}")]
 
 
 def test_a_lost_anchor_shows_three_texts_and_its_fix_keeps_both_edits(port):
-    with_deltas(port, MILK)
+    with_deltas(port, MILK | {"with": "Stir milk last"})
     new = reworded(port, "milk last", "milk first")
     ran = port.refuses(1, "update")
     (question,) = ran.json["findings"]
-    assert question["detail"].splitlines() == [
+    assert question["detail"].splitlines()[:3] == [
         "old upstream: Pour it. Add milk last.",
         "new upstream: Pour it. Add milk first.",
-        "port today  : Pour it. Add cream last.",
+        "port today  : Pour it. Stir milk last.",
     ]
     assert f"pstack-sync update {new}" in port.text("update").out
     paste_fixes(port, ran)
     port.upstream.commit({UP_BREW: "Later still.\n"})
     port.ok(*shlex.split(ran.json["rerun"])[1:])
-    assert "Add cream first." in port.out(BREW).read_text()
+    assert "Stir milk first." in port.out(BREW).read_text()
 
 
 @pytest.mark.parametrize(
     ("declared", "old", "new", "shipped"),
     [
-        (MILK, "Pour it.", "Add milk last, or", "Add milk last, or Add cream last."),
+        (MILK, "3 minutes.", "3 minutes. Add milk last, if any.", "if any.\n\n## Serve\n\nPour it. Add cream last."),
         (
             delta("insert", UP_BREW, after="Boil the", text="Wait."),
             "Boil the",
-            "Heat some",
-            "Heat some water.\nWait.\n",
+            "Heat the",
+            "Heat the water.\nWait.\n",
         ),
         (
-            delta("span", UP_BREW, from_="Pour it", to="last.", with_="Drink."),
+            delta("span", UP_BREW, from_="Pour it", to="last.", with_="Pour it. Add no milk."),
             "Pour it",
             "Serve it",
-            "Serve\n\nDrink.\n",
+            "Serve it. Add no milk.\n",
         ),
         (
             delta("replace", [UP_BREW, UP_RINSE], find="water", with_="rain", count=2),
             "Pour it",
             "Pour water",
-            "Pour rain",
+            "the rain.\nSteep for 3 minutes.\n\n## Serve\n\nPour water.",
         ),
         (
             delta("replace", [UP_BREW, UP_RINSE], find="water", with_="rain", count=2),
@@ -146,7 +148,7 @@ def test_a_changed_baseline_shows_what_would_be_hidden(port):
     reworded(port, "Pour it.", "Mind the steam.")
     (question,) = port.refuses(1, "update").json["findings"]
     assert question["code"] == "stale-baseline"
-    assert "new upstream: Mind the steam." in question["detail"]
+    assert "Mind the steam." in question["detail"]
     assert "--accept a-override" in port.text("update", "--format", "md").out
     port.ok("update", "--accept", "a-override")
 

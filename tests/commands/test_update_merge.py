@@ -44,8 +44,8 @@ def said(ran, code):
         (
             delta("insert", UP_BREW, after="Boil the", text="Wait."),
             "Boil the",
-            "Heat some",
-            "Heat some water.\nWait.\nSteep",
+            "Heat the",
+            "Heat the water.\nWait.\nSteep",
         ),
         (
             delta("span", UP_BREW, from_="Pour it", to="last.", with_="Pour it. Add no milk."),
@@ -76,10 +76,10 @@ def said(ran, code):
 )
 def test_each_kind_keeps_both_sides_words_and_its_own_id_and_reason(port, declared, old, new, shipped):
     port.write("deltas/files/mine.md", TEXT.replace("water", "rain"))
-    rev = diverge(port, [declared | {"purpose": "policy"}], {UP_BREW: TEXT.replace(old, new)})
+    rev = diverge(port, [declared | {"purpose": "host"}], {UP_BREW: TEXT.replace(old, new)})
     ran = merge(port)
     assert shipped in port.out(BREW).read_text()
-    assert [(it["id"], it["reason"], it["purpose"]) for it in port.deltas()] == [(declared["id"], "A test.", "policy")]
+    assert [(it["id"], it["reason"], it["purpose"]) for it in port.deltas()] == [(declared["id"], "A test.", "host")]
     assert rev in (port.root / "deltas/port.yaml").read_text()
     assert [it["path"] for it in said(ran, "merged")] == [BREW] * (declared["kind"] != "frontmatter")
 
@@ -137,7 +137,7 @@ def test_a_delta_with_no_work_left_is_retired_and_a_copy_is_kept(port, declared,
     ran = merge(port)
     assert port.deltas() == []
     assert tree_of(port.out()) == tree_of(port.root / "vendor/upstream/kit")
-    assert [(it["delta"], bool(it["detail"])) for it in said(ran, "retired")] == [(declared["id"], True)]
+    assert {(it["delta"], bool(it["detail"])) for it in said(ran, "retired")} == {(declared["id"], True)}
     assert (port.root / ".pstack-sync/saved/1/deltas/10-test.yaml").read_bytes() == topic
 
 

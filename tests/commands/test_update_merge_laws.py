@@ -1,6 +1,7 @@
 """The merge through real ports, on generated texts and on upstream's real commits."""
 
 import re
+import shutil
 import tempfile
 from collections import Counter
 from contextlib import contextmanager
@@ -41,13 +42,15 @@ def sentences(text):
 
 @settings(max_examples=60)
 @given(repetitive() | prose(), st.sampled_from(["\n", "\n", "\r\n"]))
-def test_where_git_is_clean_the_port_gets_gits_bytes(texts, newline):
+def test_where_git_is_clean_the_port_gets_gits_bytes_unless_text_has_moved_or_would_break(texts, newline):
     texts = [text.replace("\n", newline) for text in texts]
     assume((expected := git_merge(*texts)) is not None)
     with diverged({A: texts}) as port:
-        port.ok("update", "--merge")
-        assert shipped(port) == expected
-        port.ok("verify-sync")
+        if (ran := port.run("update", "--merge")).status:
+            assert all(re.match("Text has moved|With the changes", it["message"]) for it in ran.json["findings"])
+        else:
+            assert shipped(port) == expected
+            port.ok("verify-sync")
 
 
 @settings(max_examples=100)
@@ -66,6 +69,19 @@ def test_upstreams_words_stay_and_ours_keep_to_their_sentences(texts, side):
                 *texts, shipped(port), " ".join(it["detail"] for it in ran.json["notices"] if it["code"] == "retired")
             )
         port.ok("verify-sync")
+
+
+@settings(max_examples=40)
+@given(prose())
+def test_plain_update_writes_only_what_the_merge_would_and_only_with_the_same_deltas(texts):
+    with diverged({A: texts}) as port:
+        other, deltas = Port(shutil.copytree(port.root, port.root.with_name("other"))), port.deltas()
+        needs_nothing = other.run("update", "--merge").status == 0 and other.deltas() == deltas
+        if needs_nothing:
+            port.ok("update")
+            assert port.tree() == other.tree()
+        else:
+            port.refuses(1, "update")
 
 
 def same_edits(base, ours, theirs, result, retired):

@@ -90,6 +90,34 @@ def test_an_edit_outside_every_delta_needs_a_reason(opened):
     opened.ok("verify-sync")
 
 
+def test_a_file_that_the_maintainer_adds_needs_a_reason_and_then_verifies(opened):
+    resolve(opened.out(BREW), OURS)
+    opened.write("out/skills/mine.md", "Mine.\n")
+    assert opened.refuses(1, "update", "--continue").found == [("edited", "skills/mine.md")]
+    opened.ok("update", "--continue", "--reason", "Ours.")
+    assert {it["path"]: it["class"] for it in opened.ok("verify-sync").json["files"]}["skills/mine.md"] == "pi-only"
+
+
+@pytest.mark.parametrize("way", [[], ["--merge"]], ids=["plain", "merge"])
+def test_a_file_with_no_source_stops_an_update_that_could_not_verify(synced, way):
+    synced.write("out/skills/draft.md", "A draft.\n")
+    synced.upstream.commit({UP_RINSE: "Rinse twice.\n"})
+    assert synced.refuses(1, "update", *way).found == [("undeclared", "skills/draft.md")]
+
+
+def test_the_output_leads_with_the_conflict_gives_each_file_one_status_and_sums_up_the_rest(port):
+    rule = delta("replace", "**/*.md", id="rule", find="water", with_="rain")
+    new = {f"kit/skills/new/{number}.md": f"Jug {number} holds water.\n" for number in range(200)}
+    diverge(port, [MILK, rule], {UP_BREW: HONEY.replace("3", "5"), **new})
+    answer = port.refuses(1, "update", "--merge", "--dry-run").json
+    assert [it["status"] for it in answer["upstream_files"]] == ["question"] + ["translated"] * 200
+    assert [it for it in answer["notices"] if it["path"] == BREW] == []
+    lines = port.text("update", "--merge").out.splitlines()
+    assert lines[1].startswith(f"{BREW}:13: conflict:")
+    assert {"More notices: 192 new-hit.", "Files: 1 question, 200 translated."} <= set(lines)
+    assert len(lines) < 50
+
+
 def test_continue_keeps_to_the_commit_that_was_merged(opened):
     opened.upstream.commit({UP_RINSE: "Later.\n"})
     resolve(opened.out(BREW), OURS)

@@ -12,9 +12,9 @@ WAIT = delta("insert", UP_BREW, after="Boil the", text="Warm the cups.")
 @pytest.mark.parametrize(
     ("find", "words", "old", "new", "shipped"),
     [
-        ("Steep for 3 minutes", "Brew for 3 hours", "for 3", "for 5", "Brew for 5 hours.\n"),
-        ("Add milk", "Add cream", "Add milk", "Add warm milk, gently,", "Add warm cream, gently, last.\n"),
-        ("Pour it. Add", "Serve it. Add", "it. Add", "it slowly. Then add", "Serve it slowly. Then add milk"),
+        ("Steep for 3 minutes", "Brew for 3 minutes", "for 3", "for 5", "Brew for 5 minutes.\n"),
+        ("Add milk last", "Stir milk last", "milk last", "milk gently, last", "Stir milk gently, last.\n"),
+        ("Pour it. Add", "Serve it. Add", "it. Add", "it slowly. Add", "Serve it slowly. Add milk"),
     ],
     ids=["a number", "words around ours", "spaces"],
 )
@@ -54,33 +54,28 @@ def test_a_placeholder_of_a_proposal_is_a_finding(port):
 
 
 @pytest.mark.parametrize(
-    ("declared", "text", "why"),
+    ("declared", "text"),
     [
-        (
-            delta("replace", UP_BREW, find="milk", with_="cream"),
-            "Pour it.\n\nNever store milk in the pot.\n",
-            "other text",
-        ),
-        (delta("replace", UP_BREW, find="milk", with_="cream"), TEXT.replace("milk", "buttermilk"), "other text"),
-        (WAIT, TEXT.replace("Steep", "Warm the cups.\nSteep"), "made itself"),
-        (
-            delta("replace", UP_BREW, find="Add milk", with_="Add milk or tea"),
-            TEXT.replace("milk", "milk or tea"),
-            "made itself",
-        ),
-        (delta("replace", UP_BREW, regex=r"\n", with_=r"\r\n"), TEXT.replace("\n", "\r\n"), "made itself"),
+        (delta("replace", UP_BREW, find="milk", with_="cream"), "Pour it.\n\nNever store milk in the pot.\n"),
+        (delta("replace", UP_BREW, find="milk", with_="cream"), TEXT.replace("milk", "buttermilk")),
+        (WAIT, TEXT.replace("Steep", "Warm the cups.\nSteep")),
+        (delta("replace", UP_BREW, find="Add milk", with_="Add milk or tea"), TEXT.replace("milk", "milk or tea")),
+        (delta("replace", UP_BREW, regex=r"\n", with_=r"\r\n"), TEXT.replace("\n", "\r\n")),
         (
             delta("replace", UP_BREW, find="the water.", with_="the water.\n\nOur cups are cold."),
             TEXT.replace("water.", "water. Stay near."),
-            "in the middle",
         ),
     ],
     ids=["another sentence", "inside a word", "our line", "our words", "our endings", "inside our insert"],
 )
-def test_a_delta_that_fits_and_has_lost_its_meaning_is_a_question(port, declared, text, why):
+def test_a_delta_that_fits_and_has_lost_its_meaning_is_a_question(port, declared, text):
     diverge(port, [declared], {UP_BREW: text})
     (question,) = port.refuses(1, "update").json["findings"]
-    assert (question["code"], question["path"], why in question["message"]) == ("stale-delta", BREW, True)
+    assert (question["code"], question["path"], f"--accept {declared['id']}" in question["message"]) == (
+        "stale-delta",
+        BREW,
+        True,
+    )
     port.ok("update", "--accept", declared["id"])
 
 

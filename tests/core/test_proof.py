@@ -53,7 +53,7 @@ def test_a_folder_that_upstream_lacks_is_refused():
     port = Memory({A: ""}, paths=["kit", "gone"])
     assert (
         error_of(port.snapshot)
-        == f"UpstreamError: Upstream has no gone at {port.rev[:7]}. Correct upstream.paths in deltas/port.yaml."
+        == f"MissingFolderError: Upstream has no gone at {port.rev[:7]}. Correct upstream.paths in deltas/port.yaml."
     )
 
 

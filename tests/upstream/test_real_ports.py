@@ -57,12 +57,13 @@ def test_a_merge_conflicts_in_fewer_files_than_gits_and_finishes_from_the_text(t
         by_git[path] = git_merge(base, ours, git(FULL_UPSTREAM, "show", f"195d935:{upstream}") + "\n")
     ran = port.run("update", "195d935", "--merge")
     conflicting = {path for code, path in ran.found if code == "conflict"}
-    assert (len(conflicting), list(by_git.values()).count(None)) == (7, 16)
-    assert [found for found in ran.found if found[0] != "conflict"] == [("unmapped", "pstack/docs")]
+    assert (len(conflicting), list(by_git.values()).count(None)) == (8, 16)
+    assert Counter(code for code, _ in ran.found if code != "conflict") == {"new-hit": 7, "unmapped": 1}
+    rules = [f"--accept={it['delta']}" for it in ran.json["findings"] if it["code"] == "new-hit"]
     for path in conflicting:
         resolve(port.root / path, side)
     wanted = {path: (port.root / path).read_bytes() for path in adapted}
     port.declare(delta("exclude", "pstack/docs/**"), name="21-no-guide")
-    port.ok("update", "--continue")
+    port.ok("update", "--continue", *rules)
     port.ok("verify-sync")
     assert {path: (port.root / path).read_bytes() for path in adapted} == wanted

@@ -64,6 +64,18 @@ def with_drop(path: str, file: File, ids: Sequence[str]) -> File:
     return _giving(path, file, edits, expected, f"make extends.drop [{', '.join(ids)}]")
 
 
+def with_folders(path: str, file: File, folders: Sequence[str]) -> File:
+    """`port.yaml` with exactly these under `upstream.paths`."""
+    before = read_document(path, file)
+
+    def edits(text: YamlText) -> Iterator[Edit]:
+        upstream: Any = pairs(path, text.root)["upstream"][1]
+        return rekeyed(path, text, upstream, {"paths": list(folders)})
+
+    expected = before | {"upstream": before["upstream"] | {"paths": list(folders)}}
+    return _giving(path, file, edits, expected, f"make upstream.paths [{', '.join(folders)}]")
+
+
 def with_rev(path: str, file: File, rev: str) -> File:
     """`port.yaml` with another pin. Only the 40 digits change."""
     node, expected = read_nodes(path, file), read_document(path, file)

@@ -75,16 +75,6 @@ def is_ancestor(repository: Path, older: str, newer: str) -> bool | None:
     return found or (None if is_shallow(repository) else False)
 
 
-def renames_between(repository: Path, old: str, new: str, folders: Sequence[str]) -> list[tuple[str, str]]:
-    """The old and the new path of each file that git takes as renamed within the folders."""
-    if not commit_id(repository, old):
-        return []
-    options = ("-r", "-z", "--find-renames", "--diff-filter=R", "--name-status")
-    listed = _ask(repository, "diff_tree", *options, old, new, "--", *[folder or "." for folder in folders])
-    fields = os.fsdecode(listed).split("\0")
-    return list(zip(fields[1::3], fields[2::3], strict=True))
-
-
 def changes_along(repository: Path, tip: str, most: int) -> list[tuple[str, dict[str, str | None]]]:
     """The newest `most` first parents, oldest first, each with the blob ids that it sets. The first has all its own."""
     options = ("--first-parent", "-m", "--raw", "-z", "--no-abbrev", "--no-renames", "--root", "--format=%H")

@@ -77,12 +77,28 @@ def refusal(root: Path) -> str | None:
     return None
 
 
+def committed(root: Path) -> dict[str, str]:
+    """Each file's blob id in HEAD."""
+    rows = (row.partition("\t") for row in _fields(root, "ls-tree", "-r", "-z", "HEAD"))
+    return {path: head.split()[2] for head, _, path in rows}
+
+
 def checked_out(root: Path) -> dict[str, set[str]]:
     """Each file's blob ids in the index and in HEAD."""
     found = {path: {blob} for path, (_, blob) in tracked(root).items()}
-    for head, _, path in (row.partition("\t") for row in _fields(root, "ls-tree", "-r", "-z", "HEAD")):
-        found.setdefault(path, set()).add(head.split()[2])
+    for path, blob in committed(root).items():
+        found.setdefault(path, set()).add(blob)
     return found
+
+
+def saved_since_git_looked(root: Path) -> set[str]:
+    """The tracked files whose time or inode is not the one in the index, even if their bytes are the same."""
+    return set(_fields(root, "diff-files", "--relative", "--name-only", "-z"))
+
+
+def reflog_length(root: Path) -> int:
+    """How often git has moved HEAD. A stash and a reset count too."""
+    return len(_fields(root, "log", "--walk-reflogs", "--format=%H", "-z", "HEAD", "--"))
 
 
 def versions(root: Path, path: str, beside: Sequence[str]) -> list[list[bytes]]:

@@ -7,14 +7,11 @@ from urllib.parse import unquote
 
 from pstack_sync._adapters.hosts.package import Package, resolve
 from pstack_sync._core.piisms import readable
+from pstack_sync._text.markdown import is_markdown
 from pstack_sync._values import paths
 
 _WORD = re.compile(r"[\w%.-]+")
 _PATH = re.compile(r"\]\(<?([^)#>\s]+)|(?<![\w./-])(\.\./[\w./-]+)")
-
-
-def is_markdown(path: str) -> bool:
-    return path.endswith((".md", ".mdc"))
 
 
 def home_of(package: Package, path: str) -> str | None:

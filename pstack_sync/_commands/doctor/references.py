@@ -8,12 +8,12 @@ from urllib.parse import unquote
 from pstack_sync._adapters.declarations.hosts import built_in
 from pstack_sync._adapters.hosts import adapter_for
 from pstack_sync._adapters.hosts.package import Agent, Package, Skill, resolve
-from pstack_sync._commands.doctor.reach import home_of, is_markdown
+from pstack_sync._commands.doctor.reach import home_of
 from pstack_sync._commands.doctor.wording import Sentence, is_blank
 from pstack_sync._core.host import Host
 from pstack_sync._core.piisms import readable
 from pstack_sync._text.edits import line_starts
-from pstack_sync._text.markdown import references
+from pstack_sync._text.markdown import is_markdown, references
 from pstack_sync._text.samples import Samples
 from pstack_sync._values import paths
 from pstack_sync._values.findings import Code

@@ -10,8 +10,8 @@ from pstack_sync._commands.record.refusals import Origins
 from pstack_sync._commands.sync_upstream.clones import hidden_from_git
 from pstack_sync._core.classify import Difference, survey
 from pstack_sync._core.derive.draft import RECORDED
-from pstack_sync._core.derive.moves import renames
 from pstack_sync._core.last_sync import Records
+from pstack_sync._core.renames import find_renames
 from pstack_sync._core.render import Rendered
 from pstack_sync._core.spec import Spec
 from pstack_sync._values import paths
@@ -41,14 +41,15 @@ def choose(
         chosen |= _meant(disk, start, spec, rendered, found, given, again)
     found |= chosen
     origins = Origins(disk, spec, rendered, records)
-    ignored = dict(_ignored(disk, spec, [it for it in found.values() if it.code is Code.UNDECLARED]))
+    ignored = dict(ignored_by_git(disk, spec, [it for it in found.values() if it.code is Code.UNDECLARED]))
     edited = {path: it for path, it in found.items() if path not in ignored and origins.is_edit(it)}
 
     gone = {
         path: it.wanted for path, it in edited.items() if it.wanted and not it.found and rendered.files[path].upstream
     }
     appeared = {path: it.found for path, it in edited.items() if it.found and it.code is Code.UNDECLARED}
-    moved = {old: new for old, new in renames(gone, appeared).items() if old in chosen or new in chosen}
+    renames = find_renames(gone, appeared).likely
+    moved = {old: new for old, new in renames.items() if old in chosen or new in chosen}
     taken = {*chosen, *moved, *moved.values()}
     edits = [it for path, it in edited.items() if path in taken]
 
@@ -79,7 +80,7 @@ def _meant(
     raise ConfigError(f"{given} is not in the output. Give a path from the output or from the working folder.")
 
 
-def _ignored(disk: Folder, spec: Spec, new: Sequence[Difference]) -> Iterator[tuple[str, IgnoreRule]]:
+def ignored_by_git(disk: Folder, spec: Spec, new: Sequence[Difference]) -> Iterator[tuple[str, IgnoreRule]]:
     """Where git ignores the whole output, it is asked about the output alone, and about the would-be source."""
     if not new:
         return

@@ -11,7 +11,7 @@ from pstack_sync._core.classify import Difference
 from pstack_sync._core.derive import derive
 from pstack_sync._core.derive.draft import files_key, short_name
 from pstack_sync._core.merge.stages import text_of, with_text
-from pstack_sync._core.merge.texts import carried
+from pstack_sync._core.merge.words import carried
 from pstack_sync._core.render import Rendered, Shipped
 from pstack_sync._core.render.translate import translate
 from pstack_sync._core.spec import Spec

@@ -10,8 +10,9 @@ from pstack_sync._commands.record.retire import leaving
 from pstack_sync._core.classify import Difference
 from pstack_sync._core.derive import derive
 from pstack_sync._core.derive.draft import Draft
-from pstack_sync._core.derive.moves import closeness, mounts_for, own_mounts
+from pstack_sync._core.derive.mounts import mounts_for, own_mounts
 from pstack_sync._core.derive.undone import undone
+from pstack_sync._core.renames import closeness
 from pstack_sync._core.render import Rendered, render_once
 from pstack_sync._core.render.translate import translate
 from pstack_sync._core.snapshot import Snapshot

@@ -10,10 +10,10 @@ from pstack_sync._adapters.git.history import Commit
 from pstack_sync._adapters.workspace import open_port
 from pstack_sync._commands.sync_upstream.result import SyncResult
 from pstack_sync._commands.sync_upstream.source import BASE_VARIABLE, VARIABLE, named_upstream, source_from
+from pstack_sync._commands.update import session
 from pstack_sync._commands.update.files import FileChange
-from pstack_sync._commands.update.merging import turns
-from pstack_sync._commands.update.move import Updated, update
 from pstack_sync._commands.update.news import Words
+from pstack_sync._commands.update.updated import Updated
 from pstack_sync._core.plan import Options
 from pstack_sync._values import paths
 from pstack_sync._values.errors import ConfigError
@@ -79,24 +79,28 @@ def update_port(
     upstream: str | None,
     options: Options,
     progress: Callable[[str], None],
-    way: Way = Way.ASK,
-    reason: str | None = None,
-    base: str | None = None,
+    way: Way,
+    reason: str | None,
+    base: str | None,
+    renames: Sequence[str],
 ) -> UpdateResult:
     folder, source = open_port(start), source_from(start, upstream, progress, base)
+    named = dict(map(_old_and_new, renames))
     if way is Way.ABORT:
-        updated = turns.abort(folder, options.dry_run)
+        updated = session.abort(folder, options.dry_run)
     elif way is Way.CONTINUE:
-        updated = turns.go_on(folder, source, options, reason)
+        updated = session.continue_merge(folder, source, options, named, reason)
     else:
-        updated = (turns.start if way is Way.MERGE else update)(folder, source, rev, options)
-    again = ["--merge"] * (way is Way.MERGE) + [word for name in options.accept for word in ("--accept", name)]
+        updated = session.start(folder, source, rev, options, named, merging=way is Way.MERGE)
+    again = ["--merge"] if way is Way.MERGE else []
+    for option, values in (("--accept", options.accept), ("--rename", renames)):
+        again += [word for value in values for word in (option, value)]
     for option, typed, variable in (("--upstream", upstream, VARIABLE), ("--base", base, BASE_VARIABLE)):
         again += [option, redact(typed)] if typed and typed != named_upstream(None, variable) else []
-    rerun, writes = rerun_command(updated, again), updated.plan.is_no_sync
+    rerun, writes = shlex.join(["pstack-sync", "update", updated.new, *again]), updated.plan.is_no_sync
     if way is Way.CONTINUE or (writes and not options.dry_run):
         rerun = shlex.join(["pstack-sync", "update", "--continue", *(["--reason", reason] if reason else [])])
-    result = update_result(updated, folder.root, options.dry_run, rerun)
+    result = _result(updated, folder.root, options.dry_run, rerun)
     made = updated.plan.changes if writes else result.changes
     is_open = bool(result.findings) and (writes or way is Way.CONTINUE)
     return replace(
@@ -104,11 +108,14 @@ def update_port(
     )
 
 
-def rerun_command(updated: Updated, options: Sequence[str]) -> str:
-    return shlex.join(["pstack-sync", "update", updated.new, *options])
+def _old_and_new(typed: str) -> tuple[str, str]:
+    old, _, new = (part.removesuffix("/") for part in typed.partition("="))
+    if not (old and new):
+        raise ConfigError(f"--rename {typed} is not OLD=NEW. Give two whole upstream paths, of files or of folders.")
+    return old, new
 
 
-def update_result(updated: Updated, root: Path, dry_run: bool, rerun: str) -> UpdateResult:
+def _result(updated: Updated, root: Path, dry_run: bool, rerun: str) -> UpdateResult:
     spec = updated.plan.spec
     result = UpdateResult.of(
         updated.plan,

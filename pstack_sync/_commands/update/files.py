@@ -1,19 +1,24 @@
 """The files that upstream added, changed, moved and removed, and what each means for the port."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from itertools import product
+from enum import StrEnum
 
 from pstack_sync._commands.update.sides import Sides
 from pstack_sync._core.render import Rendered, Shipped
-from pstack_sync._text.diff import ALIKE, likeness
-from pstack_sync._values.files import Tree
 from pstack_sync._values.findings import FileClass
 
-_COMPARED_BYTES = 20_000_000  # every removed file is compared with every added one, up to this much text
 
-Renames = Callable[[], Iterable[tuple[str, str]]]
-"""Asks git for the old and the new path of each file that it takes as renamed."""
+class Status(StrEnum):
+    """What becomes of a file, with the cases that need most attention first."""
+
+    QUESTION = "question"
+    MERGED = "merged"
+    UNCHANGED = "unchanged"
+    TRANSLATED = "translated"
+    REMOVED = "removed"
+    IDENTICAL = "identical"
+    EXCLUDED = "excluded"
 
 
 @dataclass(frozen=True)
@@ -23,28 +28,33 @@ class FileChange:
     moved_from: str | None
     path: str | None
     file_class: FileClass
+    status: Status
     meaning: str
 
     def as_json(self) -> dict[str, str | None]:
         named = {"action": self.action, "upstream": self.upstream, "from": self.moved_from, "path": self.path}
-        return named | {"class": self.file_class, "meaning": self.meaning}
+        return named | {"class": self.file_class, "status": self.status, "meaning": self.meaning}
 
 
-def file_changes(sides: Sides, renames: Renames = tuple) -> list[FileChange]:
-    old, new = sides.old_files, sides.new_files
-    removed, added = {at: old[at] for at in old if at not in new}, {at: new[at] for at in new if at not in old}
-    origins = _moves(removed, added, renames)
+def file_changes(
+    sides: Sides, moved: Mapping[str, str], merged: Collection[str | None], asked: Collection[str | None]
+) -> list[FileChange]:
+    """`sides.after` is what the port would ship. `merged` are upstream's paths, and `asked` those of the findings."""
+    old, new, origins = sides.old_files, sides.new_files, {now: was for was, now in moved.items()}
     changes = []
-    for path in sorted({*old, *new} - set(origins.values())):
-        if path not in new:
-            item = sides.shipped_before.get(path)
-            meaning = f"leaves {item.path}" if item else "was not shipped"
-            changes.append(FileChange("removed", path, None, *_place(path, item, sides.before), meaning))
-        elif old.get(path) != new[path]:
-            item = sides.shipped_after.get(path)
+    for path in sorted({*old, *new} - moved.keys()):
+        if old.get(path) == new.get(path):
+            continue
+        if path in new:
             action = "changed" if path in old else "moved" if path in origins else "added"
-            meaning = _meaning(path, item, sides)
-            changes.append(FileChange(action, path, origins.get(path), *_place(path, item, sides.after), meaning))
+            item, rendered = sides.shipped_after.get(path), sides.after
+            status, meaning = _outcome(path, origins.get(path, path), sides, path in merged)
+        else:
+            action, item, rendered = "removed", sides.shipped_before.get(path), sides.before
+            status, meaning = (Status.REMOVED, f"leaves {item.path}") if item else (Status.EXCLUDED, "was not shipped")
+        if item and item.path in asked:
+            status, meaning = Status.QUESTION, f"{item.path} needs your decision"
+        changes.append(FileChange(action, path, origins.get(path), *_place(path, item, rendered), status, meaning))
     return changes
 
 
@@ -54,31 +64,16 @@ def _place(path: str, item: Shipped | None, rendered: Rendered) -> tuple[str | N
     return None, FileClass.EXCLUDED if path in rendered.excluded else FileClass.UNEXPLAINED
 
 
-def _meaning(path: str, item: Shipped | None, sides: Sides) -> str:
+def _outcome(path: str, old_path: str, sides: Sides, is_merged: bool) -> tuple[Status, str]:
+    item, was = sides.shipped_after.get(path), sides.shipped_before.get(old_path)
+    if path in sides.after.excluded:
+        return Status.EXCLUDED, f"excluded by {sides.after.excluded[path]}"
     if item is None:
-        return f"excluded by {sides.after.excluded[path]}" if path in sides.after.excluded else "has no place yet"
-    if item.file == sides.port_file(path):
-        return f"{item.path} stays as it is: the deltas absorb the change"
-    return f"ships at {item.path}, " + (f"through {', '.join(item.deltas())}" if item.deltas() else "as it is")
-
-
-def _moves(removed: Tree, added: Tree, renames: Renames) -> Mapping[str, str]:
-    """Each added path that continues a removed one: the same bytes, or else mostly the same words."""
-    origins: dict[str, str] = {}
-    by_blob: dict[str, list[str]] = {}
-    for path, file in removed.items():
-        by_blob.setdefault(file.blob, []).append(path)
-    for path, file in added.items():
-        if file.data and by_blob.get(file.blob):
-            origins[path] = by_blob[file.blob].pop(0)
-    gone = {path: text for held in by_blob.values() for path in held if (text := removed[path].text())}
-    come = {path: text for path, file in added.items() if path not in origins and (text := file.text())}
-    # Git compares lines, and upstream's lines are whole paragraphs, so it misses a moved file that was also reworded.
-    if len(come) * sum(map(len, gone.values())) + len(gone) * sum(map(len, come.values())) <= _COMPARED_BYTES:
-        pairs = list(product(gone, come))
-    else:
-        pairs = [(old, new) for old, new in renames() if old in gone and new in come]
-    for score, old, new in sorted(((likeness(gone[old], come[new]), old, new) for old, new in pairs), reverse=True):
-        if score >= ALIKE and new not in origins and old not in origins.values():
-            origins[new] = old
-    return origins
+        return Status.QUESTION, "has no place yet"
+    if is_merged:
+        return Status.MERGED, f"ships at {item.path}, merged with the port's edits"
+    if was and (item.path, item.file) == (was.path, sides.port_file(old_path)):
+        return Status.UNCHANGED, f"{item.path} does not change: the deltas absorb the change"
+    if item.deltas():
+        return Status.TRANSLATED, f"ships at {item.path}, through {', '.join(item.deltas())}"
+    return Status.IDENTICAL, f"ships at {item.path}, as it is"

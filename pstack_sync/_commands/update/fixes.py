@@ -1,6 +1,6 @@
 """Answers to propose for an update's questions, as YAML to paste."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pstack_sync._adapters.declarations.revisions import entry_of
@@ -9,36 +9,16 @@ from pstack_sync._commands.update.sides import Sides
 from pstack_sync._core.deltas import Delta
 from pstack_sync._core.deltas.delta import HOST_WORDS, WHY
 from pstack_sync._core.derive.draft import files_key
-from pstack_sync._core.last_sync import read_records
-from pstack_sync._core.merge.port import step_of
-from pstack_sync._core.merge.proposed import Proposed
-from pstack_sync._core.render import render_once
 from pstack_sync._text.yaml_values import to_yaml
 from pstack_sync._values import paths
 from pstack_sync._values.globs import escape
-from pstack_sync._values.memo import Memo
 
 
-def propose(sides: Sides, moved: Mapping[str, str], accept: Collection[str], memo: Memo) -> Proposed:
-    """A delta that differs from the last sync's was written for the new text, so it is not doubted."""
-    lock = read_records(sides.disk, memo).lock
-    edited = [it.id for it in sides.spec.deltas if lock and lock.deltas.get(it.id, ("",))[0] != it.digest]
-    step = step_of(sides.spec, sides.old_files, sides.new_files, moved, (), sides.earlier)
-    return Proposed(step, render_once(step.after, sides.new, memo), {*accept, *edited}, memo)
-
-
-def for_delta(sides: Sides, delta: Delta, moved: Mapping[str, str], proposed: Proposed | None = None) -> str:
-    """The whole delta as it would fit the new commit. `moved` gives each moved file's new path."""
-    proposed = proposed or propose(sides, moved, (), Memo())
-    found = proposed.rewrites.get(delta.id, [delta])
-    if delta.id in proposed.conflicts:
-        whose = sides.whose.capitalize()
-        return f"# {whose} changed the words that {delta.id} edits. Settle that in the text, with update --merge."
-    if not found:
+def for_delta(delta: Delta, rewritten: Sequence[Delta]) -> str:
+    """The deltas that a merge would put in the place of this one."""
+    if not rewritten:
         return f"# Delete {delta.id} at {delta.place}, unless upstream's new text needs a rule in its place."
-    if [it.identity for it in found] == [delta.identity]:
-        return f"# Correct {delta.id} at {delta.place}, or delete it."
-    return f"# In place of {delta.id} at {delta.place}:\n{_listed([entry_of(it) for it in found])}"
+    return f"# In place of {delta.id} at {delta.place}:\n{_listed([entry_of(it) for it in rewritten])}"
 
 
 def for_homeless(sides: Sides, files: Sequence[str], origins: Mapping[str, str], mount: bool = False) -> str:

@@ -1,10 +1,9 @@
 """What `check-piisms` would say after the move that it does not say today."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from pstack_sync._commands.check_piisms.command import check_port
-from pstack_sync._commands.update.files import FileChange
 from pstack_sync._commands.update.sides import Sides
 from pstack_sync._core.plan import Plan
 from pstack_sync._values import paths
@@ -15,7 +14,7 @@ from pstack_sync._values.findings import Finding
 from pstack_sync._values.memo import Memo
 
 
-def new_piisms(sides: Sides, files: Sequence[FileChange], planned: Plan, memo: Memo) -> list[Finding]:
+def new_piisms(sides: Sides, moved: Mapping[str, str], planned: Plan, memo: Memo) -> list[Finding]:
     def check(writes: Writes) -> Sequence[Finding]:
         try:
             return check_port(Overlay(sides.disk, writes), memo).findings
@@ -25,8 +24,8 @@ def new_piisms(sides: Sides, files: Sequence[FileChange], planned: Plan, memo: M
     shipped = {paths.join(sides.spec.output, path): item.file for path, item in sides.before.files.items()}
     before = check({path: file for path, file in shipped.items() if sides.disk.read(path) is None})
     after = check({change.path: change.new for change in planned.changes})
-    moved = {sides.spec.mounted(file.moved_from): file.path for file in files if file.moved_from}
-    known = Counter((moved.get(found.path, found.path), found.rule, found.message) for found in before)
+    places = {item.path: sides.spec.mounted(moved[old]) for old, item in sides.shipped_before.items() if old in moved}
+    known = Counter((places.get(found.path or "", found.path), found.rule, found.message) for found in before)
     # Where a file now has the same hit more often, the new ones are those on lines that it did not have.
     lines = {found.detail for found in before}
     new = []

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from pstack_sync._commands.update.files import FileChange
 from pstack_sync._commands.update.references import broken_references
 from pstack_sync._commands.update.target import Move
 from pstack_sync._commands.update.vocabulary import new_vocabulary
@@ -23,17 +24,19 @@ class Words:
     lines: Sequence[str]
 
 
-def news(move: Move, rendered: Rendered) -> Iterator[Finding]:
+def news(move: Move, rendered: Rendered, files: Sequence[FileChange]) -> Iterator[Finding]:
     """`rendered` is what the port would ship."""
     sides = replace(move.sides, after=rendered)
     yield from move.notices
     yield from broken_references(sides, move.moved)
     yield from new_vocabulary(sides)
-    for file in move.files:
+    for file in files:
         if file.file_class is FileClass.EXCLUDED:
             whose = "The base" if file.upstream.startswith(ADDED) else "Upstream"
             message = f"{whose} {file.action} this file, which the port excludes."
-            yield Finding(Code.EXCLUDED_CHANGED, file.upstream, message)
+            versions = sides.old_files.get(file.moved_from or file.upstream), sides.new_files.get(file.upstream)
+            words = [line for changed in _words({file.upstream: versions}) for line in changed.lines if versions[1]]
+            yield Finding(Code.EXCLUDED_CHANGED, file.upstream, message, detail="\n".join(words) or None)
     if not move.old_is_known:
         message = f"The old pin {move.old_rev[:7]} is neither in vendor/ nor upstream, so every file counts as added."
         yield Finding(Code.UNCHECKED, None, message)

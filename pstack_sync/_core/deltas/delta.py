@@ -61,6 +61,8 @@ class Delta:
 
     by_shape = False
     """It finds its text by a pattern or a heading, and so says more than the words that it changes today."""
+    takes_every_match = False
+    """It is a pattern with no count, so a new match in one of its files is meant too."""
     needs: tuple[str, ...] = ()
     """It does nothing to a text that holds none of these literals. Empty if there is no telling."""
     count: int | None = None
@@ -72,6 +74,7 @@ class Delta:
     def __init__(self, entry: Entry, place: Place, available: Tree) -> None:
         self.id: str = entry["id"]
         self.reason: str = entry["reason"].strip()
+        self.is_reviewed = not self.reason.startswith(UNREVIEWED)
         self.purpose: str = entry.get("purpose", "host")
         self.files = Globs(tuple(entry.get("files", ())))
         self.is_rule = self.files.has_wildcard()
@@ -124,10 +127,6 @@ class Delta:
 
     def content(self, source: str, facts: Facts) -> File:
         return self.sources[source]
-
-    def passages(self, changed: list[tuple[int, int]]) -> list[tuple[int, int]]:
-        """The ranges of upstream's text that explain it, given those whose words it changed."""
-        return changed
 
     def found(self, text: str) -> list[tuple[int, int]]:
         """Where its anchors match."""

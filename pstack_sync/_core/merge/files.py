@@ -1,19 +1,17 @@
-"""Each file that both sides changed, merged: what a rule translates is applied to all three texts first."""
+"""The files that a move of the pin disturbs, and for each file the deltas whose edits must be merged."""
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from pstack_sync._core.deltas import Delta
-from pstack_sync._core.deltas.delta import UNREVIEWED
+from pstack_sync._core.merge.hits import lost_hits, translation
 from pstack_sync._core.merge.refit import Meant
-from pstack_sync._core.merge.stages import Stage, marks, result, stage, text_of, trace
-from pstack_sync._core.merge.texts import Fate, Spot, merge
+from pstack_sync._core.merge.stages import Stage, result, stage, text_of, trace
 from pstack_sync._core.render.chains import chains_of
 from pstack_sync._core.render.pipeline import exclusions
 from pstack_sync._core.render.translate import translate
 from pstack_sync._core.spec import Spec
-from pstack_sync._text.edits import BOM, Edit
+from pstack_sync._text.edits import BOM
 from pstack_sync._values.files import File, Tree
 from pstack_sync._values.memo import Memo
 
@@ -31,9 +29,10 @@ class Step(NamedTuple):
 
 
 class Edited(NamedTuple):
-    """A file that named deltas edit, and that the step may disturb."""
+    """A file that deltas edit, and that the step may disturb."""
 
-    old_path: str
+    old_path: str | None
+    """None if the file is new to the port."""
     path: str | None
     """None if upstream has no text for it any more."""
     old: str
@@ -43,50 +42,43 @@ class Edited(NamedTuple):
     chain: Sequence[Delta]
     """For the new text."""
     meant: Meant
-
-
-class Merged(NamedTuple):
-    file: Edited
-    base: str
-    ours: str
-    theirs: str
-    spots: Sequence[Spot]
-    owners: Mapping[Spot, Sequence[Delta]]
-    """For each spot that is not simply carried over, the deltas that made it."""
-
-    def conflicts(self) -> list[Spot]:
-        return [spot for spot in self.spots if spot.fate is Fate.CONFLICT]
+    """The deltas whose edits are merged. The others apply to both of upstream's texts as they are."""
 
 
 def may_go_unasked(delta: Delta) -> bool:
     """A translation has nothing left to translate. A policy, or an edit that nobody has explained, may still matter."""
-    return delta.purpose == "host" and not delta.reason.startswith(UNREVIEWED)
+    return delta.purpose == "host" and delta.is_reviewed
 
 
 def edited_files(step: Step, memo: Memo) -> Iterator[Edited]:
     before, after = _chains(step.before, step.old, memo), _chains(step.after, step.new, memo)
     for old_path, chain in before.items():
         path = step.moved.get(old_path, old_path)
-        if all(delta.is_fixed for delta in chain):
-            continue
         # The base's deltas count even where an override voids them, since it stands for their result.
         had, has = _of_the_base(step.before, old_path), _of_the_base(step.after, path)
-        same_deltas = [it.identity for it in (*had, *chain)] == [it.identity for it in (*has, *after.get(path, ()))]
-        if same_deltas and step.old[old_path] == step.new.get(path):
+        is_unchanged = step.old[old_path] == step.new.get(path)
+        if is_unchanged and _identities(*had, *chain) == _identities(*has, *after.get(path, ())):
             continue
         old, new = text_of(step.old[old_path]), text_of(step.new[path]) if path in after else None
-        if old is None or any(text_of(file) is None for delta in chain for file in delta.sources.values()):
+        if any(text_of(file) is None for delta in chain for file in delta.sources.values()):
             continue
-        stages = trace(old, chain)
+        if old is None:
+            yield from [Edited(None, path, "", new, (), after[path], {})] if new else ()
+            continue
+        stages = trace(old, acting(old, chain))
         now = {delta.id: delta for delta in after.get(path, ()) if new is not None}
         inherited = result(old, had), None if new is None else result(new, has)
         meant = {
-            it.delta.id: it._replace(delta=now.get(it.delta.id, it.delta))
-            for it in stages
-            if _is_merged(it, *inherited, step.fresh) and (new is None or it.delta.id in now)
+            was.delta.id: was._replace(delta=now.get(was.delta.id, was.delta))
+            for was in stages
+            if _is_merged(was, *inherited, step.fresh) and (new is None or was.delta.id in now)
         }
-        if meant:
-            yield Edited(old_path, None if new is None else path, old, new or "", stages, list(now.values()), meant)
+        file = Edited(old_path, None if new is None else path, old, new or "", stages, list(now.values()), meant)
+        yield file._replace(meant={name: was for name, was in meant.items() if not _covers_the_new_text(was, file)})
+    continued = {step.moved.get(path, path) for path in before}
+    for path, chain in after.items():
+        if path not in continued and chain and (new := text_of(step.new[path])):
+            yield Edited(None, path, "", new, (), chain, {})
 
 
 def doubled(step: Step, memo: Memo) -> Iterator[tuple[str, str]]:
@@ -99,6 +91,16 @@ def doubled(step: Step, memo: Memo) -> Iterator[tuple[str, str]]:
                 probe = stage(delta, "\n")
                 if probe.hits and probe.after == "\n" and text_of(translate(new, [delta])[0]) != text_of(new):
                     yield delta.id, path
+
+
+def keeps_its_hits(delta: Delta, old: str, new: str) -> bool:
+    """Tell whether a delta edits the old text, and in the new text still edits each of those sentences."""
+    before, after = (translation(text, [stage(delta, text)], {delta.id}) for text in (old, new))
+    return bool(before.hits and after.hits) and not lost_hits(before, after)
+
+
+def _identities(*deltas: Delta) -> list[str]:
+    return [delta.identity for delta in deltas]
 
 
 def _of_the_base(spec: Spec, path: str) -> list[Delta]:
@@ -115,47 +117,23 @@ def _chains(spec: Spec, files: Tree, memo: Memo) -> dict[str, list[Delta]]:
     return {path: [delta for delta in chain if delta.edits_content] for path, chain in chains.items()}
 
 
+def acting(text: str, chain: Sequence[Delta]) -> list[Delta]:
+    """Leave out the rules that find nothing, which in most files are nearly all."""
+    acted = {step.delta for step in translate(File(text.encode()), chain)[1]}
+    return [delta for delta in chain if delta.id in acted or not delta.is_fixed]
+
+
 def _is_merged(was: Stage, old: str, new: str | None, fresh: Collection[str]) -> bool:
     delta = was.delta
     if delta.is_fixed or delta.id in fresh or was.before == was.after:
         return False
-    return new is None or not delta.follows(old, new)
+    return new is None or not delta.follows(old, new) or stage(delta, new).hits < stage(delta, old).hits
 
 
-def merged_file(file: Edited, step: Step) -> Merged:
-    ours = file.stages[-1].after
-    if file.path is None:
-        base = theirs = ""
-        spots = [Spot(Fate.DELETED, (0, 0), (0, len(ours)), Edit(0, 0, ours))]
-    else:
-        base, theirs = _translated(file, step)
-        spots = merge(base, ours, theirs)
-    changes = marks(file.stages) if any(spot.fate is not Fate.CARRIED for spot in spots) else []
-    starts, ends = [it.start for it in changes], [it.end for it in changes]
-    settled, owners = [], {}
-    for spot in spots:
-        reached = changes[bisect_left(ends, spot.ours[0]) : bisect_right(starts, spot.ours[1])]
-        near = {name for it in reached for name in it.deltas}
-        everyone = [was.delta for was in file.meant.values()]
-        deltas = [delta for delta in everyone if delta.id in near] or everyone
-        if spot.fate is Fate.DELETED and not all(map(may_go_unasked, deltas)):
-            spot = spot._replace(fate=Fate.CONFLICT)
-        settled.append(spot)
-        if spot.fate is not Fate.CARRIED:
-            owners[spot] = deltas
-    return Merged(file, base, ours, theirs, settled, owners)
-
-
-def _translated(file: Edited, step: Step) -> tuple[str, str]:
-    """The old and the new text without the named edits. Under an override, that takes the rules which it voids."""
-    old, new = [it.delta for it in file.stages], list(file.chain)
-    if any(was.delta.replaces_whole for was in file.meant.values()):
-        old = [it for it in step.before.deltas if it.is_fixed and it.files.matches(file.old_path)]
-        new = [it for it in step.after.deltas if it.is_fixed and it.files.matches(file.path or "")]
-        voided = {it.id for it in old if not it.inherited} - {it.delta.id for it in file.stages}
-        # The source has a voided rule's words only if its author wrote them.
-        unused = {it.id for it in old if it.id in voided and stage(it, file.stages[-1].after).hits}
-        old, new = ([delta for delta in side if delta.id not in unused] for side in (old, new))
-    sides = ((file.old, old), (file.new, new))
-    base, theirs = (result(text, [it for it in chain if it.id not in file.meant]) for text, chain in sides)
-    return base, theirs
+def _covers_the_new_text(was: Stage, file: Edited) -> bool:
+    """A pattern with no count was written for every match, so it stays a pattern while it finds its old sentences."""
+    if not (was.delta.takes_every_match and file.path):
+        return False
+    rules = [delta for delta in file.chain[: file.chain.index(was.delta)] if delta.is_fixed]
+    old, new = result(file.old, rules), result(file.new, rules)
+    return stage(was.delta, old).hits == was.hits and keeps_its_hits(was.delta, old, new)

@@ -1,12 +1,15 @@
 """Git's conflict markers: written around the whole lines of a conflict, and found again."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
 from pstack_sync._core.classify import Difference
-from pstack_sync._text.edits import Edit, line_bounds, splice, within
+from pstack_sync._text.edits import line_at
 from pstack_sync._values.findings import Code, Finding
+
+if TYPE_CHECKING:  # a verify looks for markers, and should not load the merge
+    from pstack_sync._core.merge.hunks import TextMerge
 
 OPEN = "A merge is open. Finish it with `update --continue`, or take it back with `update --abort`."
 
@@ -15,45 +18,20 @@ _MARKER = rb"(?m)^(?:\xef\xbb\xbf)?(?:<{7,}|>{7,}|\|{7,})(?: .*|\r?)$"
 _DIVIDER = rb"|^={7}\r?$"
 
 
-class Passage(NamedTuple):
-    """Whole lines that hold conflicts."""
+def marked(merge: "TextMerge", upstream: str) -> tuple[str, list[range]]:
+    """Return the text with markers, and the line numbers of each conflict in that text."""
 
-    start: int
-    end: int
-    conflicts: Sequence[int]
-    """Their indexes."""
-    theirs: str
+    def between_markers(*sides: str) -> str:
+        ours, theirs = (side if side[-1:] in ("", "\n") else f"{side}\n" for side in sides)
+        return f"<<<<<<< the port\n{ours}=======\n{theirs}>>>>>>> {upstream}\n"
 
-
-def passages(text: str, theirs: Sequence[Edit]) -> list[Passage]:
-    """`text` has our side of each conflict, and `theirs` are the edits that put upstream's side in its place."""
-    groups: list[tuple[int, int, list[int]]] = []
-    for index, edit in enumerate(theirs):
-        start = line_bounds(text, edit.start, edit.start)[0]
-        ends_lines = all(
-            side[-1:] in ("", "\n") for side in (text[start : edit.end], text[start : edit.start] + edit.text)
-        )
-        end = edit.end if ends_lines else line_bounds(text, edit.end, edit.end)[1]
-        if groups and start <= groups[-1][1]:
-            groups[-1] = (groups[-1][0], end, [*groups[-1][2], index])
-        else:
-            groups.append((start, end, [index]))
-    return [
-        Passage(start, end, held, within(text, start, end, [theirs[at] for at in held])) for start, end, held in groups
-    ]
+    text = merge.text(between_markers)
+    return text, [range(line_at(text, start), line_at(text, end)) for start, end in merge.places(between_markers)]
 
 
-def marked(text: str, found: Sequence[Passage], upstream: str) -> tuple[str, list[range]]:
-    """The text with markers, and the numbers of each passage's lines in it."""
-    blocks, numbers, added = [], [], 0
-    for start, end, _, theirs in found:
-        ours, theirs = (side + "\n" * (side[-1:] not in ("", "\n")) for side in (text[start:end], theirs))
-        block = f"<<<<<<< the port\n{ours}=======\n{theirs}>>>>>>> {upstream}\n"
-        first = text.count("\n", 0, start) + 1 + added
-        numbers.append(range(first, first + block.count("\n")))
-        added += block.count("\n") - text.count("\n", start, end)
-        blocks.append(Edit(start, end, block))
-    return splice(text, blocks), numbers
+def with_our_side(text: str) -> str:
+    """Return what an editor leaves of a marked text when the port's side of each conflict is taken."""
+    return re.sub(r"(?ms)^<{7} the port\n(.*?)^={7}\n.*?^>{7} [^\n]*\n", r"\1", text)
 
 
 def left_in(edits: Iterable[Difference], dividers: bool = False) -> Iterator[Finding]:

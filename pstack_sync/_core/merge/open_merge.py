@@ -1,7 +1,7 @@
 """The record of a merge that is open: where it leads, and every byte that it must be able to restore."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from pstack_sync._values import paths
@@ -17,7 +17,6 @@ class OpenMerge(NamedTuple):
     new: str
     mirror: str | None
     commits: Sequence[Sequence[str]]
-    moved: Mapping[str, str]
     settled: Sequence[str]
     """The identity of each delta that was written for the old text."""
     accept: Sequence[str]
@@ -28,6 +27,12 @@ class OpenMerge(NamedTuple):
     base: str | None = None
     """Where the base was read, if not at its url. With a base, `old` and `new` are its commits."""
     base_commits: Sequence[Sequence[str]] = ()
+    renames: Sequence[tuple[str, str]] = ()
+    """The old and the new path of each file or folder that the maintainer has named with `--rename`."""
+    lock: str | None = None
+    """The hash of the lock, which only git can change while the merge is open. None in a record of 7ec79dd."""
+    reflog: int | None = None
+    """How often git had moved or reset HEAD."""
 
 
 def read_merge(reader: Reader) -> OpenMerge | None:
@@ -48,6 +53,7 @@ def read_merge(reader: Reader) -> OpenMerge | None:
     try:
         fields = json.loads(stored.data)
         refuse_newer(fields.pop("format"), paths.MERGE)
+        fields.pop("moved", None)  # 7ec79dd stored the renames that it had guessed
         for side in ("before", "written"):
             fields[side] = {path: copy(path, seen) for path, seen in fields[side].items()}
         return OpenMerge(**fields)

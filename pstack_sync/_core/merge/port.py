@@ -1,52 +1,43 @@
 """A whole port's merge: the text that each file should get, and the deltas that give it."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from itertools import accumulate
 
 from pstack_sync._core.deltas import Delta
 from pstack_sync._core.derive.draft import Draft
-from pstack_sync._core.merge.files import Merged, Step, doubled, edited_files, may_go_unasked, merged_file
-from pstack_sync._core.merge.markers import Passage, passages
+from pstack_sync._core.merge.files import Step, doubled, edited_files, may_go_unasked
+from pstack_sync._core.merge.merged import Merged
 from pstack_sync._core.merge.refit import refit
-from pstack_sync._core.merge.revise import Revision, following
+from pstack_sync._core.merge.revise import Revision
 from pstack_sync._core.merge.stages import result, rewritten, trace
-from pstack_sync._core.merge.texts import Fate, merged
 from pstack_sync._core.render import Rendered
 from pstack_sync._core.spec import Spec
 from pstack_sync._text.edits import Edit, splice
 from pstack_sync._text.rewording import rewording, sentence_bounds
-from pstack_sync._values.files import Tree
 from pstack_sync._values.memo import Memo
 
 
-def step_of(
-    spec: Spec, old: Tree, new: Tree, moved: Mapping[str, str], fresh: Collection[str], earlier: Spec | None = None
-) -> Step:
-    """A new rule goes last on the old text, where it takes no anchor from the deltas that were there before it.
-
-    `earlier` is the port on its old base, if it has one.
-    """
-    earlier = earlier or spec
-    settled = [delta for delta in earlier.deltas if delta.inherited or delta.id not in fresh]
-    rules = [delta for delta in earlier.own() if delta.id in fresh and delta.is_rule and not delta.drops_files]
-    return Step(
-        earlier.with_deltas([*settled, *rules]), following(spec, old, moved, fresh, earlier), old, new, moved, fresh
-    )
+def for_the_old_text(spec: Spec, fresh: Collection[str]) -> Spec:
+    """Leave out what was written for the new text. A new rule goes last, where it takes no other delta's anchor."""
+    settled = [delta for delta in spec.deltas if delta.inherited or delta.id not in fresh]
+    rules = [delta for delta in spec.own() if delta.id in fresh and delta.is_rule and not delta.drops_files]
+    return spec.with_deltas([*settled, *rules])
 
 
 class PortMerge:
-    def __init__(self, step: Step, rendered: Rendered, memo: Memo) -> None:
-        """`rendered` is that of the new text, with the deltas as they are."""
+    def __init__(self, step: Step, rendered: Rendered, unsure: Collection[str], memo: Memo) -> None:
+        """`rendered` is the new text with the deltas as they are. `unsure` are old paths that may have been renamed."""
         self.step, self._rendered = step, rendered
         # Whoever has just excluded a file has decided about its edits.
         dropped = {path for path, name in rendered.excluded.items() if name in step.fresh}
-        edited = [it for it in edited_files(step, memo) if step.moved.get(it.old_path, it.old_path) not in dropped]
-        self.files = [merged_file(file, step) for file in edited]
+        left = {*unsure, *[path for path in step.old if step.moved.get(path, path) in dropped]}
+        self.translated = [Merged(file, step) for file in edited_files(step, memo) if file.old_path not in left]
+        """Every text that changes and that deltas reach."""
+        self.files = [file for file in self.translated if file.needs_merging]
         self.doubled = list(doubled(step, memo))
-        self.unmerged = list(self._unmerged({file.old_path for file in edited}))
+        self.unmerged = list(self._unmerged({*unsure, *[file.file.old_path for file in self.files]}))
         """Each override, with its old path, of a file that is not text and that upstream has changed or deleted."""
 
-    def _unmerged(self, merged_paths: Collection[str]) -> Iterator[tuple[Delta, str]]:
+    def _unmerged(self, merged_paths: Collection[str | None]) -> Iterator[tuple[Delta, str]]:
         step = self.step
         for delta in [delta for delta in step.before.own() if delta.replaces_whole]:
             new = step.new.get(step.moved.get(path := delta.files.named()[0], path))
@@ -59,7 +50,7 @@ class PortMerge:
         fresh = [delta for delta in file.file.chain if delta.id in self.step.fresh and not delta.is_rule]
         own = trace(file.file.new, [delta for delta in file.file.chain if delta.id not in file.file.meant])
         late = [it.delta for it in own if it.delta in fresh and not it.hits] if fresh else []
-        return result(merged(file.theirs, file.spots), late)
+        return result(file.texts.text(), late)
 
     def rewrites(self, wanted: Mapping[str, str], draft: Draft) -> dict[str, list[Delta]]:
         """`wanted` has the maintainer's text for some files, by upstream path."""
@@ -75,27 +66,14 @@ class PortMerge:
         return revision.rewrites(self.step.fresh)
 
 
-def conflicting(file: Merged) -> tuple[str, list[Passage]]:
-    """The text with our side of each conflict, and the passages of it that hold them."""
-    made = [spot for spot in file.spots if spot.fate in (Fate.CARRIED, Fate.CONFLICT)]
-    shifts = accumulate((len(spot.edit.text) - spot.edit.end + spot.edit.start for spot in made), initial=0)
-    theirs = [
-        Edit(edit.start + by, edit.start + by + len(edit.text), file.theirs[edit.start : edit.end])
-        for (fate, _, _, edit), by in zip(made, shifts, strict=False)
-        if fate is Fate.CONFLICT
-    ]
-    text = merged(file.theirs, file.spots)
-    return text, passages(text, theirs)
-
-
 def share_of_the_deltas(file: Merged, edited: str) -> str:
     """The merged text with those of a person's edits that lie in a conflict, or in a sentence that a delta edits."""
     if any(was.delta.replaces_whole for was in file.file.meant.values()):
         return edited
-    text, found = conflicting(file)
+    text = file.texts.text()
     ranges: Sequence[tuple[int, int]] = [
-        *[(passage.start, passage.end) for passage in found],
-        *[sentence_bounds(text, it.start, it.end) for it in rewording(text, file.theirs) if it.start < it.end],
+        *file.texts.places(),
+        *[sentence_bounds(text, it.start, it.end) for it in rewording(text, file.new.text) if it.start < it.end],
     ]
     edits = rewording(text, edited)
     return splice(text, [it for it in edits if any(_reaches(text, it, *bounds) for bounds in ranges)])

@@ -9,7 +9,7 @@ from pstack_sync._core.derive.anchors import keys_for, passage, trimmed
 from pstack_sync._core.derive.draft import drafted
 from pstack_sync._core.derive.proposals import text_keys
 from pstack_sync._core.merge.stages import Rewrites, Stage, marks, result, rewritten, trace
-from pstack_sync._core.merge.texts import carried
+from pstack_sync._core.merge.words import carried
 from pstack_sync._core.provenance import Change
 from pstack_sync._text.edits import Edit, splice
 from pstack_sync._text.rewording import rewording
@@ -24,6 +24,8 @@ def refit(text: str, chain: Sequence[Delta], meant: Meant, wanted: str) -> Rewri
         stages = trace(text, rewritten(chain, guess))
         if (stages[-1].after if stages else text) == wanted and not any(it.misfit for it in stages):
             return guess
+    if not meant:
+        return {}
     if chain[-1].replaces_whole and chain[-1].id in meant:
         return {chain[-1].id: fitted(meant[chain[-1].id], text, wanted)}
     rewrites, meant = replay(text, chain, meant, _insisting)

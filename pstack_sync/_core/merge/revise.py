@@ -5,39 +5,46 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from pstack_sync._core.deltas import Delta
 from pstack_sync._core.derive.draft import Draft, drafted, short_name, slug
 from pstack_sync._core.merge.stages import Rewrites, Stage
+from pstack_sync._core.renames import under_new_name
 from pstack_sync._core.render import Rendered
 from pstack_sync._core.render.translate import translate
 from pstack_sync._core.spec import Spec
 from pstack_sync._values import paths
-from pstack_sync._values.files import Tree
+from pstack_sync._values.files import File, Tree
 from pstack_sync._values.globs import Globs, escape
 
 Hits = dict[str, dict[str, int]]
 """By id, the files that a delta works on as it is, with its hits in each."""
 
 
-def renamed(globs: Globs, moved: Mapping[str, str], follows: Collection[str]) -> tuple[str, ...]:
-    """The patterns with each file's new name. The files in `follows` are added where a wildcard would lose them."""
-    names = {f"{sign}{escape(old)}": f"{sign}{escape(new)}" for old, new in moved.items() for sign in ("", "!")}
-    now = Globs(tuple(names.get(glob, glob) for glob in globs.patterns))
+def renamed(
+    globs: Globs, moved: Mapping[str, str], follows: Collection[str], folders: Mapping[str, str]
+) -> tuple[str, ...]:
+    """The patterns with each new name. The files in `follows` are added where a wildcard would lose them."""
+    names = {escape(old): escape(new) for old, new in {**folders, **moved}.items()}
+    signed = (("!", glob[1:]) if glob.startswith("!") else ("", glob) for glob in globs.patterns)
+    now = Globs(tuple(sign + under_new_name(glob, names) for sign, glob in signed))
     return (*now.patterns, *[escape(moved[old]) for old in follows if not now.matches(moved[old])])
 
 
+def acting_on(spec: Spec, path: str, file: File) -> list[Delta]:
+    """Return the delta that excludes a file, or else the deltas that change the file."""
+    chain = {delta.id: delta for delta in spec.deltas if delta.files.matches(path)}
+    dropping = [delta for delta in chain.values() if delta.drops_files]
+    return dropping[:1] or [chain[step.delta] for step in translate(file, list(chain.values()))[1] if step.changed]
+
+
 def following(
-    spec: Spec, old: Tree, moved: Mapping[str, str], fresh: Collection[str] = (), earlier: Spec | None = None
+    spec: Spec, earlier: Spec, old: Tree, moved: Mapping[str, str], folders: Mapping[str, str], staying: Collection[str]
 ) -> Spec:
-    """Each delta on the new path of every file that it acted on."""
+    """Put each delta on the new path of every file that the delta acted on in `earlier`."""
     if not moved:
         return spec
-    acted = {}
-    for path in moved:
-        chain = [delta for delta in (earlier or spec).deltas if delta.files.matches(path)]
-        dropping = [delta.id for delta in chain if delta.drops_files]
-        acted[path] = dropping[:1] or [step.delta for step in translate(old[path], chain)[1] if step.changed]
+    acted = {path: {delta.id for delta in acting_on(earlier, path, old[path])} for path in moved}
 
     def follow(delta: Delta) -> Delta:
-        files = renamed(delta.files, moved, [path for path in moved if delta.id in acted[path]])
-        stays = files == delta.files.patterns or delta.id in fresh or delta.inherited
+        files = renamed(delta.files, moved, [path for path in moved if delta.id in acted[path]], folders)
+        stays = files == delta.files.patterns or delta.id in staying or delta.inherited
         return delta if stays else delta.changed({"files": files})
 
     return spec.with_deltas(map(follow, spec.deltas))

@@ -1,170 +1,148 @@
-"""The three-way merge of one text: by lines as git does it, and where that conflicts, by words."""
+"""The three-way merge of one file's text: git's line merge, and where that conflicts, frontmatter and prose."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
-from enum import Enum, auto
-from itertools import accumulate
+from itertools import pairwise
 from typing import NamedTuple
 
-from pstack_sync._text.diff import likeness
-from pstack_sync._text.edits import Edit, lines, splice, within
-from pstack_sync._text.line_diff import line_blocks
-from pstack_sync._text.rewording import is_whole_lines, rewording, sentence_bounds, sentences
-
-Range = tuple[int, int]
-_Clash = Callable[[str, Edit, Edit], bool]
-
-_MOVED = 0.7  # the likeness from which a new sentence is a deleted one that has moved
-
-
-class Fate(Enum):
-    CARRIED = auto()
-    MADE = auto()
-    """Upstream made the same edit."""
-    DELETED = auto()
-    """Upstream deleted the passage that holds it."""
-    CONFLICT = auto()
+from pstack_sync._core.merge.checks import checked
+from pstack_sync._core.merge.frontmatter import entries, merge_keys
+from pstack_sync._core.merge.hunks import Cause, Hunk, TextMerge
+from pstack_sync._core.merge.prose import followed, is_gone, is_reworded, merge_prose, only_rewords
+from pstack_sync._core.merge.sentences import Side
+from pstack_sync._core.merge.words import Fate, Range, Spot, grouped
+from pstack_sync._text.edits import Edit, line_bounds, line_starts
+from pstack_sync._text.markdown import is_markdown
+from pstack_sync._text.structure import parents, prose_lines
 
 
-class Spot(NamedTuple):
-    """An edit of ours, and what becomes of it."""
+class Edits(NamedTuple):
+    """What the merge must know of the port's edits. The functions take a range of the port's text."""
 
-    fate: Fate
-    base: Range
-    ours: Range
-    edit: Edit
-    """Puts our version into upstream's new text."""
-
-
-def merge(base: str, ours: str, theirs: str) -> list[Spot]:
-    by_lines = list(_spots(base, _line_edits(base, ours), _line_edits(base, theirs), _touch))
-    if all(spot.fate in (Fate.CARRIED, Fate.MADE) and _is_plain(spot, theirs) for spot in by_lines):
-        return by_lines
-    return by_words(base, ours, theirs)
+    may_retire: Callable[[Range], bool] = lambda _: False
+    """Whether the edits may go unasked, with the text that upstream deleted."""
+    is_policy: Callable[[Range], bool] = lambda _: False
+    """Whether the edits are a person's decision, which holds only for the sentence that the person read."""
+    guarded: Sequence[Range] = ()
+    """The ranges of the old text where any change is a conflict."""
 
 
-def by_words(base: str, ours: str, theirs: str, neighbours_clash: bool = True) -> list[Spot]:
-    upstream = rewording(base, theirs)
-    spots = list(_spots(base, rewording(base, ours), upstream, _adjoin if neighbours_clash else _overlap))
-    return _with_moves(spots, base, ours, theirs, upstream)
-
-
-def merged(theirs: str, spots: Sequence[Spot], insisting: Sequence[Fate] = (Fate.CONFLICT,)) -> str:
-    """Upstream's text with our edits. Ours stand also where their fate is one of `insisting`."""
-    return splice(theirs, [spot.edit for spot in spots if spot.fate is Fate.CARRIED or spot.fate in insisting])
-
-
-def carried(base: str, ours: str, theirs: str, insisting: Sequence[Fate] = (Fate.CONFLICT, Fate.DELETED)) -> str:
-    """A merge that always has a result."""
-    return ours if base == theirs else merged(theirs, by_words(base, ours, theirs, False), insisting)
-
-
-def _is_plain(spot: Spot, theirs: str) -> bool:
-    """Git takes two edits for the same one only if they give the same text."""
-    return spot.fate is Fate.CARRIED or theirs[spot.edit.start : spot.edit.end] == spot.edit.text
-
-
-def _line_edits(old: str, new: str) -> list[Edit]:
-    a, b = lines(old), lines(new)
-    starts = list(accumulate(map(len, a), initial=0))
-    return [Edit(starts[i], starts[i_end], "".join(b[j:j_end])) for i, i_end, j, j_end in line_blocks(a, b)]
+def merge(path: str, base: str, ours: str, theirs: str, edits: Edits) -> TextMerge:
+    port, upstream = Side(base, ours), Side(base, theirs)
+    texts = TextMerge(base, ours, theirs, ())
+    settler = _Settler(path, texts, port, upstream, edits)
+    hunks, moves = list[Hunk](), dict[int, list[Edit]]()
+    for our_edits, their_edits, ranges in grouped(base, port.edits, upstream.edits, _touch):
+        hunk = Hunk(ranges[0], ranges[1], ranges[2])
+        if their_edits and any(_reaches(bounds, hunk.base) for bounds in edits.guarded):
+            hunk = hunk.as_conflict(Cause.RULE)
+        elif our_edits and their_edits:
+            hunk, moved = settler.settled(hunk)
+            moves |= {len(hunks): moved} if moved else {}
+        elif our_edits:
+            hunk = hunk._replace(edits=[Edit(*hunk.theirs, texts.versions(hunk)[1])])
+        hunks.append(hunk)
+    if not (edits.guarded or (port.edits and upstream.edits)):
+        return texts._replace(hunks=hunks)
+    with_moves = settler.with_moves(hunks, [edit for moved in moves.values() for edit in moved]) if moves else None
+    if (
+        with_moves
+        and not (merged := checked(path, texts._replace(hunks=with_moves), port, upstream, edits.is_policy)).conflicts()
+    ):
+        return merged
+    # A move ties two hunks together, so it is not followed where one side of a conflict could undo half of it.
+    hunks = [hunk.as_conflict(Cause.MOVED) if index in moves else hunk for index, hunk in enumerate(hunks)]
+    return checked(path, texts._replace(hunks=hunks), port, upstream, edits.is_policy)
 
 
 def _touch(base: str, first: Edit, second: Edit) -> bool:
     return second.start <= first.end
 
 
-def _overlap(base: str, first: Edit, second: Edit) -> bool:
-    if first.end != second.start:
-        return first.end > second.start
-    whole = is_whole_lines(base, first), is_whole_lines(base, second)
-    return first.start == first.end and (
-        whole == (False, True) or (whole[0] == whole[1] and second.start == second.end)
-    )
+def _reaches(guarded: Range, changed: Range) -> bool:
+    """An empty range is where a rule deleted lines, so a change on either side of it counts."""
+    if guarded[0] == guarded[1]:
+        return changed[0] <= guarded[0] <= changed[1]
+    return changed[0] < guarded[1] and guarded[0] < changed[1]
 
 
-def _adjoin(base: str, first: Edit, second: Edit) -> bool:
-    """Words are neighbours if only spaces part them. The end of a line does not count as one."""
-    if _overlap(base, first, second) or base[first.end : second.start].strip(" \t"):
-        return first.end >= second.start
-    if is_whole_lines(base, first):
-        return is_whole_lines(base, second) and bool(first.text or second.text)
-    return all((base[edit.start : edit.end] + edit.text).strip() for edit in (first, second))
+class _Settler:
+    """Settles the hunks that both sides changed."""
+
+    def __init__(self, path: str, texts: TextMerge, ours: Side, theirs: Side, edits: Edits) -> None:
+        self._is_markdown, self._texts, self._edits = is_markdown(path), texts, edits
+        self._ours, self._theirs = ours, theirs
+        self._prose: dict[str, tuple[list[int], dict[int, str]]] = {}
+
+    def settled(self, hunk: Hunk) -> tuple[Hunk, list[Edit]]:
+        """Return the hunk, and those of its edits that follow their sentences to other lines."""
+        base, ours, theirs = self._texts.versions(hunk)
+        if ours == theirs:
+            return hunk._replace(retired=[(Fate.MADE, hunk.base, hunk.ours)]), []
+        if self._is_markdown:
+            was, mine, new = (entries(text, bounds) for text, bounds in self._places(hunk))
+            if (
+                was is not None
+                and mine is not None
+                and new is not None
+                and (keys := merge_keys(was, mine, new)) is not None
+            ):
+                return hunk._replace(edits=[Edit(*hunk.theirs, keys)]), []
+            if self._is_prose(hunk) and (spots := merge_prose(base, ours, theirs, self._ours, self._theirs)):
+                return self._by_words(hunk, spots)
+        return hunk.as_conflict(Cause.BOTH_CHANGED if theirs.strip() else Cause.DELETED), []
+
+    def _by_words(self, hunk: Hunk, spots: Sequence[Spot]) -> tuple[Hunk, list[Edit]]:
+        base = self._texts.versions(hunk)[0]
+        edits, retired, moves = [], [], []
+        for spot in spots:
+            in_base, in_ours = _shifted(spot.base, hunk.base[0]), _shifted(spot.ours, hunk.ours[0])
+            is_policy = self._edits.is_policy(in_ours)
+            if spot.fate is Fate.CARRIED:
+                if is_policy and is_reworded(base, spot, self._theirs):
+                    return hunk.as_conflict(Cause.BOTH_CHANGED), []
+                edits.append(Edit(*_shifted(spot.edit[:2], hunk.theirs[0]), spot.edit.text))
+            elif spot.fate is Fate.DELETED and not is_gone(base, spot, self._theirs):
+                moved = followed(base, spot, self._theirs)
+                if moved is None or (is_policy and self._leaves_its_section(hunk, moved)):
+                    return hunk.as_conflict(Cause.MOVED), []
+                moves += moved
+            elif spot.fate is Fate.MADE or (self._edits.may_retire(in_ours) and only_rewords(base, spot, self._ours)):
+                retired.append((spot.fate, in_base, in_ours))
+            else:
+                return hunk.as_conflict(Cause.DELETED), []
+        return hunk._replace(edits=edits, retired=retired), moves
+
+    def _leaves_its_section(self, hunk: Hunk, moved: Sequence[Edit]) -> bool:
+        base, _, theirs, _ = self._texts
+        was = parents(base[: hunk.base[0]], base[hunk.base[0] :], True)
+        places = (line_bounds(theirs, edit.start, edit.end)[0] for edit in moved)
+        return any(parents(theirs[:at], theirs[at:], True) != was for at in places)
+
+    def with_moves(self, hunks: Sequence[Hunk], moves: Sequence[Edit]) -> list[Hunk] | None:
+        """Give each edit to the hunk that its sentence moved to. None unless each has a place of its own in prose."""
+        placed, left = [], len(moves)
+        for hunk in hunks:
+            arriving = [edit for edit in moves if hunk.theirs[0] <= edit.start and edit.end <= hunk.theirs[1]]
+            edits = sorted([*hunk.edits, *arriving])
+            if arriving and self._is_prose(hunk) and all(one.end < other.start for one, other in pairwise(edits)):
+                hunk, left = hunk._replace(edits=edits), left - len(arriving)
+            placed.append(hunk)
+        return None if left else placed
+
+    def _places(self, hunk: Hunk) -> Iterator[tuple[str, Range]]:
+        return zip(self._texts[:3], hunk[:3], strict=True)
+
+    def _is_prose(self, hunk: Hunk) -> bool:
+        """Rows of a table count only under one header, since under another a cell may mean something else."""
+        headers = set()
+        for text, (start, end) in self._places(hunk):
+            if text not in self._prose:
+                self._prose[text] = line_starts(text), prose_lines(text)
+            starts, prose = self._prose[text]
+            headers |= set(map(prose.get, range(bisect_left(starts, start), bisect_left(starts, end))))
+        return None not in headers and len(headers - {""}) <= 1
 
 
-def _spots(base: str, ours: Sequence[Edit], theirs: Sequence[Edit], clash: _Clash) -> Iterator[Spot]:
-    # At one place, new lines come before new words.
-    ordered = sorted(
-        [(edit, side) for side, edits in enumerate((ours, theirs)) for edit in edits],
-        key=lambda it: (it[0].start, it[0].end, not is_whole_lines(base, it[0])),
-    )
-    groups: list[tuple[list[Edit], list[Edit]]] = []
-    for edit, side in ordered:
-        if not (groups and groups[-1][1 - side] and clash(base, groups[-1][1 - side][-1], edit)):
-            groups.append(([], []))
-        groups[-1][side].append(edit)
-    our_shift = their_shift = 0
-    for group in groups:
-        start, end = min(side[0].start for side in group if side), max(side[-1].end for side in group if side)
-        mine, other = (within(base, start, end, side) for side in group)
-        if group[0]:
-            fate = Fate.CARRIED if not group[1] else Fate.MADE if mine == other else _of_unlike(base, *group)
-            edit = Edit(start + their_shift, start + their_shift + len(other), mine)
-            yield Spot(fate, (start, end), (start + our_shift, start + our_shift + len(mine)), edit)
-        our_shift, their_shift = our_shift + len(mine) - (end - start), their_shift + len(other) - (end - start)
-
-
-def _of_unlike(base: str, ours: Sequence[Edit], theirs: Sequence[Edit]) -> Fate:
-    def deleted_by(cuts: Sequence[Edit], edits: Sequence[Edit]) -> bool:
-        return not any(cut.text.strip() for cut in cuts) and all(any(_holds(base, c, e) for c in cuts) for e in edits)
-
-    if deleted_by(theirs, ours):
-        return Fate.DELETED if any(edit.text.strip() for edit in ours) else Fate.MADE
-    return Fate.CARRIED if deleted_by(ours, theirs) and not any(it.text.strip() for it in theirs) else Fate.CONFLICT
-
-
-def _holds(base: str, cut: Edit, edit: Edit) -> bool:
-    """Lines that were added at the edge of a cut may as well belong to the text that stays."""
-    if edit.start == edit.end and is_whole_lines(base, edit):
-        return bool(base[cut.start : edit.start].strip() and base[edit.end : cut.end].strip())
-    return not (base[edit.start : cut.start].strip() or base[cut.end : edit.end].strip())
-
-
-def _with_moves(spots: Sequence[Spot], base: str, ours: str, theirs: str, upstream: Sequence[Edit]) -> list[Spot]:
-    """A passage that is deleted here and added there takes our edits along."""
-    lost = [spot for spot in spots if spot.fate in (Fate.DELETED, Fate.MADE) and not _is_plain(spot, theirs)]
-    if not lost:
-        return list(spots)
-    shifts = accumulate((len(edit.text) - edit.end + edit.start for edit in upstream), initial=0)
-    added = [(it.start + by, it.start + by + len(it.text)) for it, by in zip(upstream, shifts, strict=False) if it.text]
-    new = sorted({part for low, high in added for part in sentences(theirs, *sentence_bounds(theirs, low, high))})
-    found = [spot for spot in spots if spot not in lost]
-    for spot in lost:
-        was, mine = base[slice(*spot.base)], spot.edit.text
-        parts = [_moved(was, edit, theirs, new) for edit in rewording(was, mine)]
-        edits = [part for part in parts if isinstance(part, Edit)]
-        taken = any(it.start < other.edit.end and other.edit.start < it.end for it in edits for other in found)
-        if Fate.CONFLICT in parts or taken or (edits and len(set(edits)) < len(parts)):
-            found.append(spot._replace(fate=Fate.CONFLICT))
-        else:
-            found += [spot._replace(fate=Fate.CARRIED, edit=edit) for edit in edits] or [spot]
-    return sorted(found, key=lambda spot: spot.edit[:2])
-
-
-def _moved(was: str, edit: Edit, theirs: str, new: Sequence[Range]) -> Edit | Fate:
-    """The edit in the one new sentence that continues its own."""
-    inside = edit.start if edit.start < edit.end else max(0, len(was[: edit.start].rstrip()) - 1)
-    start, end = sentence_bounds(was, inside, edit.end)
-    old = was[start:end]
-    parts = [old[low:high] for low, high in sentences(old, 0, len(old))]
-    alike = [(low, high) for low, high in new if any(likeness(part, theirs[low:high]) >= _MOVED for part in parts)]
-    if not alike:
-        return Fate.DELETED
-    at = [low for low, _ in alike if theirs.startswith(old, low)]
-    if len(at) == 1:
-        return Edit(at[0] + edit.start - start, at[0] + edit.end - start, edit.text)
-    low, high = alike[0]
-    own = Edit(edit.start - start, edit.end - start, edit.text)
-    spots = list(_spots(old, [own], rewording(old, theirs[low:high]), _adjoin))
-    if len(alike) > 1 or spots[0].fate is not Fate.CARRIED:
-        return Fate.CONFLICT
-    return Edit(low + spots[0].edit.start, low + spots[0].edit.end, spots[0].edit.text)
+def _shifted(bounds: Range, by: int) -> Range:
+    return bounds[0] + by, bounds[1] + by

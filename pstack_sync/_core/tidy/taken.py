@@ -7,7 +7,7 @@ from pstack_sync._core.derive.draft import Draft
 from pstack_sync._core.merge.refit import refit
 from pstack_sync._core.merge.revise import Revision
 from pstack_sync._core.merge.stages import Rewrites, result, rewritten, text_of, trace
-from pstack_sync._core.merge.texts import carried
+from pstack_sync._core.merge.words import carried
 from pstack_sync._core.render import Rendered
 from pstack_sync._core.spec import Spec
 from pstack_sync._values.files import Tree

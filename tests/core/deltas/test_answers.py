@@ -45,21 +45,6 @@ def test_the_keys_that_break_it(name, anchor, count, result):
     assert (found.with_anchor("X"), found.with_count(7), found.with_other_result("X")) == (anchor, count, result)
 
 
-@pytest.mark.parametrize(
-    ("name", "passages"),
-    [
-        ("replace", [(1, 2), (3, 4), (5, 6)]),
-        ("insert", [(1, 2), (3, 4), (5, 6)]),
-        ("span", [(1, 6)]),
-        ("override", []),
-        ("frontmatter", [(1, 2), (3, 4), (5, 6)]),
-    ],
-)
-def test_the_passages_that_explain_it(name, passages):
-    found = parsed(DECLARED[name])
-    assert (found.passages([(1, 2), (3, 4), (5, 6)]), found.passages([])) == (passages, [])
-
-
 @pytest.mark.parametrize("entry", [DECLARED["replace"], DECLARED["frontmatter"], delta("frontmatter", A, remove=["a"])])
 def test_it_gives_its_declaration_back_as_it_was_written(entry):
     assert yaml.safe_load(to_yaml(parsed(entry).declaration())) == entry | {"files": [A]}

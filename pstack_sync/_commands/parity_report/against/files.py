@@ -7,7 +7,7 @@ from typing import NamedTuple
 from pstack_sync._commands.parity_report.against.causes import Versions, Withheld
 from pstack_sync._commands.parity_report.against.earlier import Side
 from pstack_sync._commands.parity_report.changes import Cause, Change, Diff, compared
-from pstack_sync._core.derive.moves import renames
+from pstack_sync._core.renames import find_renames
 from pstack_sync._core.render import Shipped
 from pstack_sync._core.spec import Spec
 from pstack_sync._values import paths
@@ -106,7 +106,7 @@ def _origins(old: Mapping[str, Shipped], new: Mapping[str, Shipped]) -> dict[str
     origins = {path: by_upstream[item.upstream] for path, item in come.items() if item.upstream in by_upstream}
     taken = {*origins, *origins.values()}
     left = ({path: it.original or it.file for path, it in side.items() if path not in taken} for side in (gone, come))
-    return origins | {now: was for was, now in renames(*left).items()}
+    return origins | {now: was for was, now in find_renames(*left).likely.items()}
 
 
 def _pi_only(item: Shipped) -> Why:

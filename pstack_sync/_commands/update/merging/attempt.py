@@ -1,86 +1,166 @@
-"""One try at a merge: a plan that finishes it, or one that leaves it open with the output to edit."""
+"""One try at a merge, in memory: what the port would become, and what a person must decide first."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from pstack_sync._adapters.declarations.revisions import with_allowances
 from pstack_sync._adapters.workspace import Folder
+from pstack_sync._commands.record.reshape import Shape
 from pstack_sync._commands.sync_upstream.settle import plan_sync
 from pstack_sync._commands.update import asking, bases, fixes
+from pstack_sync._commands.update.files import file_changes
+from pstack_sync._commands.update.merging import followers, rule_hits, soundness
 from pstack_sync._commands.update.merging.by_hand import hand_edits, resolved
 from pstack_sync._commands.update.merging.carry import Carried, carry, place_of
 from pstack_sync._commands.update.merging.decisions import decisions, retired_allowance
 from pstack_sync._commands.update.merging.showing import finishing, opening, showing
-from pstack_sync._commands.update.move import Updated
 from pstack_sync._commands.update.new_piisms import new_piisms
 from pstack_sync._commands.update.news import changed_words, news
 from pstack_sync._commands.update.target import Move
+from pstack_sync._commands.update.updated import Updated
+from pstack_sync._core.merge.files import Step
 from pstack_sync._core.merge.open_merge import OpenMerge
-from pstack_sync._core.merge.port import PortMerge, step_of
-from pstack_sync._core.piisms import stale_allowance
-from pstack_sync._core.plan import Options
+from pstack_sync._core.merge.port import PortMerge, for_the_old_text
+from pstack_sync._core.merge.revise import following
+from pstack_sync._core.piisms import Allowance, stale_allowance
+from pstack_sync._core.plan import Options, Plan
 from pstack_sync._core.plan.displaced import losing_words
-from pstack_sync._core.render import render_once
+from pstack_sync._core.render import render, render_once
+from pstack_sync._values.files import Writes
 from pstack_sync._values.findings import Code, Finding
 from pstack_sync._values.memo import Memo
 
 _IN_THE_WAY = (Code.EDITED, Code.MODE, Code.UNDECLARED)
 
 
-def attempt(disk: Folder, move: Move, state: OpenMerge, reason: str | None, memo: Memo) -> Updated:
-    """`move.sides.disk` has the output as it was before the merge, and the declarations as they are."""
-    sides = move.sides
-    fresh = {delta.id for delta in sides.spec.own() if delta.identity not in state.settled}
-    step = step_of(sides.spec, sides.old_files, sides.new_files, move.moved, fresh, sides.earlier)
-    merge = PortMerge(step, render_once(step.after, sides.new, memo), memo)
+@dataclass(frozen=True)
+class Attempt:
+    move: Move
+    merge: PortMerge
+    draft: Carried
+    """The merge without the maintainer's edits of the output."""
+    done: Carried
+    edits: Writes
+    shown: Plan
+    """Writes the output with its markers."""
+    plan: Plan
+    """Finishes the merge, unless it has findings."""
+    idle: Sequence[Allowance] = ()
+    """The allowances that the merge retires."""
+    is_blocked: bool = False
+    """Hand edits from before the merge stand in its way."""
+
+    def updated(self, planned: Plan) -> Updated:
+        """Describe the update that `planned` makes, with one status for each file."""
+        move, rendered = self.move, self.done.shape.rendered
+        merged = [file.file.path for file in self.merge.files if file.old.text != file.new.text]
+        asked = {finding.path for finding in planned.findings}
+        files = file_changes(replace(move.sides, after=rendered), move.moved, merged, asked)
+        notices = () if self.is_blocked else (*planned.notices, *news(move, rendered, files))
+        return Updated.of(move, replace(planned, notices=notices), files, changed_words(move, rendered))
+
+
+def attempt(
+    disk: Folder, move: Move, state: OpenMerge, reason: str | None, memo: Memo, staying: Collection[str] = ()
+) -> Attempt:
+    """`move.sides.disk` has the output as it was before the merge. The deltas in `staying` follow no file."""
+    step = _step(move, state, staying, memo)
+    merge = PortMerge(step, render_once(step.after, move.sides.new, memo), move.maybe_moved, memo)
     done = draft = carry(move, merge, {}, memo)
-    found: list[Finding] = []
+    unresolved: list[Finding] = []
     if edits := hand_edits(disk, state.written, draft):
-        done, found = resolved(move, merge, draft, edits, reason, memo)
+        done, unresolved = resolved(move, merge, draft, edits, reason, memo)
     shown = showing(move, done)
-    if blocked := [finding for finding in shown.findings if finding.code in _IN_THE_WAY]:
-        return Updated.of(move, replace(shown, findings=tuple(blocked), notices=(), changes=()))
+    # A sync only mentions a file with no source, but a finished merge must verify.
+    if blocked := tuple(finding for finding in (*shown.findings, *shown.notices) if finding.code in _IN_THE_WAY):
+        return Attempt(move, merge, draft, done, edits, shown, replace(shown, findings=blocked), is_blocked=True)
 
-    piisms, inherited = bases.own_piisms(new_piisms(sides, move.files, shown, memo), sides, memo)
-    stale = {finding.message for finding in piisms if finding.code is Code.STALE_ALLOW}
-    # An allowance that the maintainer has just written, or that waits for a mount, is not upstream's to retire.
-    waits = any(finding.code is Code.UNMAPPED for finding in done.shape.rendered.findings)
-    idle = [it for it in done.shape.spec.allow if stale_allowance(it).message in stale and not waits]
+    piisms, inherited = bases.own_piisms(new_piisms(move.sides, move.moved, shown, memo), move.sides, memo)
+    idle = _idle_allowances(done.shape, piisms)
     shape = done.shape.with_files(with_allowances(done.shape.reader, done.shape.spec, dict.fromkeys(idle)))
-
-    # The merge has shown every word that a rewritten delta hides. It has not read a rule's, or a binary file's.
-    unread = fresh | {delta.id for delta, _ in merge.unmerged}
-    hiding = [delta for delta in shape.spec.deltas if delta.baselined]
-    accept = [it.id for it in hiding if it.id in state.accept or not (it.is_fixed or it.id in unread)]
-    restored = {path: state.before.get(path) for path in state.written}
-    planned = plan_sync(disk, shape.spec, sides.new, Options(accept=accept), memo, shape.written, as_if=restored)
+    planned = _sync(disk, shape, merge, state, memo)
+    unconfirmed, confirmed = rule_hits.new_hits(move, merge, state.accept, edits)
+    broken, broken_by_hand = soundness.new_faults(merge, draft, done, state.accept)
     findings = (
         *[finding for listed in done.conflicts.values() for _, finding in listed],
-        *found,
+        *unresolved,
+        *broken,
+        *followers.unclear_renames(move, merge, state.accept),
+        *followers.sentences_in_other_files(move, merge, shape.rendered, state.accept, edits),
+        *unconfirmed,
         *_about_declarations(asking.unless_only_moved(planned.findings, move, shape.rendered), move, merge),
-        *_outside_conflicts(piisms, done, found),
+        *_outside_conflicts(piisms, done, unresolved),
     )
+    in_conflict = [finding for finding in findings if finding.code is Code.CONFLICT]
     notices = (
-        *decisions(move, merge, done.rewrites),
+        *broken_by_hand,
+        *decisions(move, merge, done.rewrites, in_conflict),
         *map(retired_allowance, idle),
+        *rule_hits.lost_hits(move, merge),
+        *rule_hits.swallowed(move, merge, shape.rendered, {finding.path for finding in in_conflict}),
+        *confirmed,
+        *asking.other_hits(move),
         *inherited,
-        *news(move, shape.rendered),
-        *[it for it in planned.notices if it.code is not Code.COUNT],
+        *[notice for notice in planned.notices if notice.code is not Code.COUNT],
     )
-    planned = replace(planned, findings=findings, notices=notices)
-    if findings:
-        planned = opening(disk, planned, state, shown, draft)
-    else:
-        lost = losing_words(planned, sides.spec, _cut_down(move, merge, edits))
-        planned = replace(planned, displaced={**planned.displaced, **lost})
-        planned = finishing(disk, planned, state, edits)
-    return Updated.of(move, planned, changed_words(move, shape.rendered))
+    return Attempt(move, merge, draft, done, edits, shown, replace(planned, findings=findings, notices=notices), idle)
 
 
-def _cut_down(move: Move, merge: PortMerge, edited: Collection[str]) -> list[str]:
-    """The deltas that may keep their ids and lose some of their own words."""
-    by_hand = [name for file in merge.files if place_of(file, move) in edited for name in file.file.meant]
-    return by_hand + [delta.id for file in merge.files for deltas in file.owners.values() for delta in deltas]
+def finished_or_open(disk: Folder, tried: Attempt, state: OpenMerge) -> Plan:
+    """Return the plan that finishes the merge, or else the plan that leaves it open with the output to edit."""
+    planned, before = tried.plan, tried.move.sides.spec
+    if tried.is_blocked:
+        return planned
+    if planned.findings:
+        return opening(disk, planned, state, tried.shown, tried.draft)
+    topics = {allowance.place.file for allowance in tried.idle}
+    lost = {change.path: change.old for change in planned.changes if change.old and change.path in topics}
+    lost |= losing_words(planned, before, list(_cut_down(tried)))
+    return finishing(disk, replace(planned, displaced={**planned.displaced, **lost}), state, tried.edits)
+
+
+def _step(move: Move, state: OpenMerge, staying: Collection[str], memo: Memo) -> Step:
+    sides, known = move.sides, {identity.partition(" ")[2] for identity in state.settled}
+    changed = [delta for delta in sides.spec.own() if delta.identity not in state.settled]
+    # A rule that was only corrected keeps its turn on the old text, where later deltas may need its words.
+    fresh = {delta.id for delta in changed if not (delta.is_rule and delta.id in known and not delta.drops_files)}
+    earlier = for_the_old_text(sides.earlier or sides.spec, fresh)
+    if any(delta.is_rule and delta.id not in fresh for delta in changed):
+        # Its correction may have taken the anchor of a named delta, which is then the maintainer's to correct too.
+        edits = earlier.with_deltas(delta for delta in earlier.deltas if not delta.template or delta.inherited)
+        stale = {it.delta for it in render(edits, sides.old, memo).findings if it.code is Code.STALE_DELTA}
+        fresh |= {delta.id for delta in earlier.own() if delta.id in stale and not delta.is_rule}
+    after = following(sides.spec, earlier, sides.old_files, move.moved, move.renames, {*fresh, *staying})
+    return Step(earlier, after, sides.old_files, sides.new_files, move.moved, fresh)
+
+
+def _idle_allowances(shape: Shape, piisms: Sequence[Finding]) -> list[Allowance]:
+    """An allowance that the maintainer has just written, or that waits for a mount, is not upstream's to retire."""
+    stale = {finding.message for finding in piisms if finding.code is Code.STALE_ALLOW}
+    waits = any(finding.code is Code.UNMAPPED for finding in shape.rendered.findings)
+    return [allowance for allowance in shape.spec.allow if stale_allowance(allowance).message in stale and not waits]
+
+
+def _sync(disk: Folder, shape: Shape, merge: PortMerge, state: OpenMerge, memo: Memo) -> Plan:
+    """The merge has shown every word that a rewritten delta hides. It has not read a rule's, or a binary file's."""
+    unread = {*merge.step.fresh, *[delta.id for delta, _ in merge.unmerged]}
+    hiding = [delta for delta in shape.spec.deltas if delta.baselined]
+    accept = [delta.id for delta in hiding if delta.id in state.accept or not (delta.is_fixed or delta.id in unread)]
+    restored = {path: state.before.get(path) for path in state.written}
+    return plan_sync(disk, shape.spec, shape.snapshot, Options(accept=accept), memo, shape.written, as_if=restored)
+
+
+def _cut_down(tried: Attempt) -> Iterator[str]:
+    """Yield the deltas that keep their ids and may lose words of their own, or become less general."""
+    for file in tried.merge.files:
+        if place_of(file, tried.move) in tried.edits:
+            yield from file.file.meant
+        for hunk in file.texts.hunks:
+            yield from (delta.id for _, _, in_ours in hunk.retired for delta in file.authors(in_ours))
+    for delta in tried.move.sides.spec.own():
+        rewritten = tried.done.rewrites.get(delta.id, [delta])
+        if delta.by_shape and any({**new.entry, "files": ()} != {**delta.entry, "files": ()} for new in rewritten):
+            yield delta.id
 
 
 def _about_declarations(findings: Sequence[Finding], move: Move, merge: PortMerge) -> Iterator[Finding]:

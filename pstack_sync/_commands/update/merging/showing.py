@@ -57,10 +57,11 @@ def finishing(disk: Folder, planned: Plan, state: OpenMerge, taken: Collection[s
     return replace(planned, changes=changes, displaced={**planned.displaced, **lost})
 
 
-def taking_back(disk: Folder, state: OpenMerge) -> tuple[list[Change], Tree]:
+def taking_back(disk: Folder, state: OpenMerge, untouchable: Collection[str]) -> tuple[list[Change], Tree]:
     """The changes, and the files in which they take the maintainer's work away."""
     new = dict.fromkeys(disk.walk(paths.DELTAS, paths.is_clutter))
-    changes = _ordered(changes_to(disk, {**new, **state.before}))
+    restored = {path: file for path, file in {**new, **state.before}.items() if path not in untouchable}
+    changes = _ordered(changes_to(disk, restored))
     return [*changes, *record_changes(disk, None)], _by_hand(changes, state)
 
 

@@ -25,7 +25,3 @@ class Override(Delta):
         source = self.sources[self.top]
         edited = File(with_view(source.text() or "", wanted).encode(), source.mode)
         return Override(self.entry, self.place, {self.top: edited})
-
-    def passages(self, changed: list[tuple[int, int]]) -> list[tuple[int, int]]:
-        """It makes its changes everywhere, which says nothing."""
-        return []

@@ -37,6 +37,7 @@ class Replace(Delta):
         self.needs = needed_by(self.pattern) if self.pattern else (self.find,)
         self.replacement = typed(entry, "with")
         self.count = entry.get("count")
+        self.takes_every_match = self.by_shape and not self.count
 
     def apply(self, upstream: File, mode: Mode, text: str | None) -> Effect:
         if text is None:

@@ -40,10 +40,6 @@ class Span(Delta):
         hidden = hashlib.sha256(text[start:end].encode()).hexdigest()
         return Effect(1, (Edit(start, end, self.replacement),), hides=hidden)
 
-    def passages(self, changed: list[tuple[int, int]]) -> list[tuple[int, int]]:
-        """One passage, even where its replacement happens to keep some words."""
-        return [(changed[0][0], changed[-1][1])] if changed else []
-
     def giving(self, text: str, wanted: str) -> Delta | None:
         words = self.words_for(text, wanted)
         return None if words is None else self.changed({"with": words})

@@ -1,50 +1,11 @@
-"""Files that a maintainer renamed by hand, and the mounts that put them there."""
+"""The mounts that put files where a maintainer has moved them by hand."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import replace
 
 from pstack_sync._core.render import Rendered
 from pstack_sync._core.spec import Spec, mounted
-from pstack_sync._text.diff import ALIKE, likeness
 from pstack_sync._values import paths
-from pstack_sync._values.files import File, Tree
-
-_PAIRS = 250_000  # past this many, only files with the same bytes are paired
-
-
-def closeness(old: File, new: File) -> float:
-    """Above 1 for the same bytes, and 0 for files that are not versions of one."""
-    if old.data == new.data:
-        return 2 * (old.mode == new.mode or (old.mode.regular and new.mode.regular))
-    before, after = old.text(), new.text()
-    score = likeness(before, after) if before and after else 0
-    return score if score >= ALIKE else 0
-
-
-def renames(gone: Tree, appeared: Tree) -> dict[str, str]:
-    """The new path of each file that is gone and has one. An empty file could be any."""
-    gone = {path: file for path, file in gone.items() if file.data}
-    by_bytes: dict[bytes, list[str]] = {}
-    for path, file in appeared.items():
-        by_bytes.setdefault(file.data, []).append(path)
-    pairs = {(old, new) for old, file in gone.items() for new in by_bytes.get(file.data, ())}
-    if len(gone) * len(appeared) <= _PAIRS:
-        words = {path: set(re.findall(r"\w+", file.text() or "")) for path, file in {**gone, **appeared}.items()}
-        pairs |= {(old, new) for old in gone for new in appeared if 3 * len(words[old] & words[new]) > len(words[old])}
-    ranked = [(-closeness(gone[old], appeared[new]), -_common_end(old, new), old, new) for old, new in pairs]
-    found: dict[str, str] = {}
-    taken = set()
-    for score, _, old, new in sorted(ranked):
-        if score and old not in found and new not in taken:
-            found[old] = new
-            taken.add(new)
-    return found
-
-
-def _common_end(one: str, other: str) -> int:
-    parts = zip(reversed(one.split("/")), reversed(other.split("/")), strict=False)
-    return next((count for count, (left, right) in enumerate(parts) if left != right), 0)
 
 
 def mounts_for(spec: Spec, rendered: Rendered, moved: Mapping[str, str]) -> dict[str, str]:
