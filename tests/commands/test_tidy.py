@@ -13,8 +13,8 @@ TEXTS = {
     "c": "# C\n\nNothing to see here.\n",
 }
 A, B, C = (f"kit/skills/{name}.md" for name in TEXTS)
-IN_A = delta("replace", A, id="in-a", find="the Task tool", with_="the Agent tool", count=1)
-IN_B = delta("replace", B, id="in-b", find="Each Task", with_="Each Agent", count=1)
+IN_A = delta("replace", A, id="in-a", find="the Task tool", with_="the Agent tool")
+IN_B = delta("replace", B, id="in-b", find="Each Task", with_="Each Agent")
 RULE = delta("replace", "**/*.md", id="rule", regex=r"\bTask\b(?!-)", with_="Agent")
 
 
@@ -48,17 +48,42 @@ def tidy(port):
     [
         [IN_A, IN_B],
         [IN_A | {"reason": "REVIEW: One."}, IN_B | {"reason": "REVIEW: Another."}],
-        [delta("replace", [A, B], find="Task ", with_="Agent ", count=2)],
+        [delta("replace", [A, B], find="Task ", with_="Agent ")],
     ],
     ids=["one reason", "unreviewed", "one delta"],
 )
 def test_an_edit_in_several_files_becomes_a_rule_for_upstreams_next_use_of_the_whole_word(port, declared):
     (rule,) = tidy(with_deltas(port, *declared))
-    assert (rule["id"], rule["reason"]) == (declared[-1]["id"], declared[0]["reason"])
+    assert (rule["id"], rule["reason"]) == (
+        declared[-1]["id"],
+        "REVIEW: " + declared[0]["reason"].removeprefix("REVIEW: "),
+    )
     assert ("rule", None) in port.ran.noticed
-    port.upstream.commit({"kit/skills/d.md": "A `Task`, my Task. Tasks, subTask, sub-Task, Task.md, Task_id.\n"})
-    port.ok("update")
-    assert port.out("skills/d.md").read_text() == "A `Agent`, my Agent. Tasks, subTask, sub-Task, Task.md, Task_id.\n"
+    others = "Tasks, subTask, sub-Task, Task.md, Task_id, `Task`, a/Task, https://example.invalid/?q=Task\n"
+    port.upstream.commit({"kit/skills/d.md": f"My Task. {others}"})
+    assert port.refuses(1, "update").found == [("new-hit", "skills/d.md")]
+    port.ok("update", "--accept", rule["id"])
+    assert port.out("skills/d.md").read_text() == f"My Agent. {others}"
+
+
+def test_a_count_that_a_person_wrote_is_never_replaced_by_a_learnt_rule(port):
+    port.advance({C: "One more Task.\n", "kit/skills/d.md": "A last Task.\n"})
+    others = [delta("replace", f"kit/skills/{name}.md", id=name, find="Task.", with_="Agent.") for name in "cd"]
+    after = tidy(with_deltas(port, IN_A | {"count": 1}, IN_B | {"count": 1}, *others))
+    assert [(it["files"], it.get("count")) for it in after] == [(A, 1), (B, 1), ("**/*.md", None)]
+
+
+def test_the_count_that_record_writes_does_not_keep_a_rule_from_being_learnt(port):
+    port.sync()
+    port.edit("skills/a.md", "the Task", "the Agent")
+    port.edit("skills/b.md", "Task", "Agent")
+    port.ok("record", "--reason", "Ours.", "--purpose", "policy")
+    assert [(it["files"], it["purpose"], it["reason"]) for it in tidy(port)] == [("**/*.md", "policy", "REVIEW: Ours.")]
+
+
+def test_a_policy_edit_is_not_dropped_for_a_host_rule_that_would_do_the_same(port):
+    declared = [IN_A | {"purpose": "policy"}, RULE]
+    assert tidy(with_deltas(port, *declared)) == declared
 
 
 @pytest.mark.parametrize("keys", [{"reason": "Another."}, {"reason": "REVIEW: Unknown."}, {"purpose": "policy"}])
@@ -197,4 +222,4 @@ def test_whatever_was_recorded_the_bytes_stay_and_the_deltas_do_not_grow(texts, 
         before = port.deltas()
         after = tidy(port)
         assert len(after) <= len(before)
-        assert {it["reason"] for it in after} <= {it["reason"] for it in before}
+        assert {it["reason"].removeprefix("REVIEW: ") for it in after} <= {it["reason"] for it in before}

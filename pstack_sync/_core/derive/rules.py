@@ -8,8 +8,11 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from pstack_sync._core.derive.wordings import Wording, wordings
+import regex
+
+from pstack_sync._core.derive.wordings import Context, Wording, wordings
 from pstack_sync._text.edits import within
+from pstack_sync._text.markdown import is_markdown
 from pstack_sync._text.rewording import WORD, rewording, sentence_bounds
 from pstack_sync._values import limits, paths
 from pstack_sync._values.globs import Globs, escape
@@ -20,6 +23,7 @@ _NEAR = 12  # characters around a match, up to which a change is of the match it
 
 class Rule(NamedTuple):
     wording: Wording
+    pattern: str
     files: Sequence[str]
 
     @property
@@ -28,7 +32,7 @@ class Rule(NamedTuple):
 
     def keys(self) -> dict[str, Any]:
         files = list(self.files) if len(self.files) > 1 else self.files[0]
-        return {"kind": "replace", "files": files, "regex": self.wording.regex, "with": self.wording.replacement}
+        return {"kind": "replace", "files": files, "regex": self.pattern, "with": self.wording.replacement}
 
 
 class _Use(Enum):
@@ -53,7 +57,7 @@ class _Text:
     def wordings(self) -> Counter[Wording]:
         return wordings(self.now, self._edits)
 
-    def use(self, match: re.Match[str], words: str) -> _Use:
+    def use(self, match: regex.Match[str], words: str) -> _Use:
         start, end, wanted = self._wanted(*match.span())
         if match[0] in [it[0] for it in match.re.finditer(wanted.replace(words, " ") if match[0] in words else wanted)]:
             return _Use.KEPT
@@ -100,11 +104,11 @@ def _repeated(files: Mapping[str, _Text]) -> list[tuple[Wording, list[str]]]:
 
 
 def _rule(wording: Wording, files: Mapping[str, _Text]) -> Rule | None:
-    pattern, needle = re.compile(wording.regex), max(wording.old, key=len)
+    pattern = regex.compile(wording.pattern(_contexts(wording, files)))
     uses = {
         path: Counter(text.use(match, match.expand(wording.replacement)) for match in pattern.finditer(text.now))
         for path, text in files.items()
-        if needle in text.now
+        if wording.needle in text.now
     }
     made = [path for path, it in uses.items() if wording in files[path].wordings and not it[_Use.KEPT]]
     made = [path for path in made if pattern.search(files[path].upstream)]  # and not only words of another rule
@@ -114,9 +118,29 @@ def _rule(wording: Wording, files: Mapping[str, _Text]) -> Rule | None:
         passed = sorted(path for path in reached if uses[path][_Use.KEPT])
         total = sum((uses[path] for path in reached if path not in passed), Counter[_Use]())
         if len(made) >= _MANY * len(passed) and _is_worth_it(wording, total, len(made)):
-            rule = Rule(wording, (*globs, *[f"!{escape(path)}" for path in passed]))
+            rule = Rule(wording, pattern.pattern, (*globs, *[f"!{escape(path)}" for path in passed]))
             options.append((total[_Use.OTHER] // _MANY, len(options), rule))
     return min(options)[-1] if options else None
+
+
+def _contexts(wording: Wording, files: Mapping[str, _Text]) -> Context:
+    """Return the contexts without which the rule would miss one of the places where the port makes its edit."""
+    examples = {path: text for path, text in files.items() if wording in text.wordings}
+
+    def found(contexts: Context) -> set[tuple[str, int]]:
+        return {
+            (path, match.start())
+            for path, text in examples.items()
+            for match in regex.finditer(wording.pattern(contexts), text.now)
+            if text.use(match, match.expand(wording.replacement)) in (_Use.ENOUGH, _Use.AGREES)
+        }
+
+    everywhere = found(~Context(0))
+    needed = Context(0) if all(map(is_markdown, examples)) else Context.CODE_BLOCK | Context.INLINE_CODE
+    for context in Context:
+        if not everywhere <= found(~context):
+            needed |= context
+    return needed
 
 
 def _is_worth_it(wording: Wording, uses: Counter[_Use], files: int) -> bool:
@@ -141,7 +165,7 @@ def _scopes(made: Sequence[str]) -> Iterator[tuple[str, ...]]:
 
 
 def _applied(rule: Rule, files: Mapping[str, _Text]) -> Iterator[tuple[str, _Text]]:
-    pattern, needle = re.compile(rule.wording.regex), max(rule.wording.old, key=len)
+    pattern, needle = regex.compile(rule.pattern), rule.wording.needle
     for path in Globs(tuple(rule.files)).select(sorted(path for path, text in files.items() if needle in text.now)):
         if (now := pattern.sub(rule.wording.replacement, files[path].now)) != files[path].now:
             yield path, _Text(files[path].upstream, now, files[path].wanted)

@@ -2,20 +2,41 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from enum import Flag, auto
 from functools import lru_cache
 from itertools import product
 from typing import NamedTuple
+
+import regex
 
 from pstack_sync._text.diff import PHRASE
 from pstack_sync._text.edits import Edit, is_line, within
 from pstack_sync._text.rewording import WORD
 
-_TOKEN = re.compile(rf"{WORD}(?:'s)?|\*\*|\S")
+_TOKEN = regex.compile(rf"{WORD}(?:'s)?|\*\*|\S")
 _LONGEST = 80
 _LINE = 2_000
 _CONTEXT = 3  # tokens on each side
 _RUN = 3  # edits
+
+
+class Context(Flag):
+    """Where a rule reaches besides prose. A rule gets only the contexts that its examples were in."""
+
+    PATH = auto()
+    URL = auto()
+    INLINE_CODE = auto()
+    CODE_BLOCK = auto()
+
+
+# What a rule passes over unless it has that context.
+_SKIPPED = {
+    Context.CODE_BLOCK: r"(?ms:^[ >]*(?P<fence>```+|~~~+).*?^[ >]*(?P=fence))",
+    Context.INLINE_CODE: r"`[^`\n]+`",
+    Context.URL: r"://\S+",
+}
+_SPACE = r"(?: |\n[ >]*)"
 
 
 class Wording(NamedTuple):
@@ -24,14 +45,26 @@ class Wording(NamedTuple):
     old: tuple[str, ...]
     new: tuple[str, ...]
 
-    @property
-    def regex(self) -> str:
-        """It matches whole words: `Task` is not found in `Tasks`, `sub-Task` or `Task.md`."""
+    def pattern(self, contexts: Context) -> str:
+        """Return a regex for whole words: `Task` is not found in `Tasks`, `sub-Task` or `Task.md`."""
         first, last = self.old[0], self.old[-1]
-        head = "(?m)^" if last.endswith("\n") else r"(?<![\w-])" if re.match(r"\w|\Z", first) else ""
-        tail = r"(?![\w-]|\.\w)" if re.match(r"\w|\Z", last[-1:]) else ""
+        head = r"(?<![\w-])" if regex.match(r"\w|\Z", first) else ""
+        tail = r"(?![\w-]|\.\w)" if regex.match(r"\w|\Z", last[-1:]) else ""
+        if Context.PATH not in contexts:
+            head, tail = r"(?<![\w./\\~-])", r"(?![\w/\\-]|\.\w)" if tail else ""
         parts = (re.sub(r"[\\.^$*+?{}\[\]|()]", r"\\\g<0>", part).replace("\n", r"\n") for part in self.old)
-        return head + r"(\w[\w-]*)".join(parts) + tail
+        words = r"(\w[\w-]*)".join(parts)
+        if last.endswith("\n"):
+            head, tail = "(?m)^", ""
+        elif Context.CODE_BLOCK not in contexts:  # in code, a line's end is no space
+            words = words.replace(" ", _SPACE)
+        skipped = "|".join(pattern for context, pattern in _SKIPPED.items() if context not in contexts)
+        return head + words + tail + (f"|(?:{skipped})(*SKIP)(*FAIL)" if skipped else "")
+
+    @property
+    def needle(self) -> str:
+        """A word that every match holds."""
+        return max(" ".join(self.old).split(), key=len)
 
     @property
     def replacement(self) -> str:
@@ -44,7 +77,12 @@ class Wording(NamedTuple):
 def wordings(text: str, edits: Sequence[Edit]) -> Counter[Wording]:
     found: Counter[Wording] = Counter()
     for index, edit in enumerate(edits):
-        if is_line(text, edit.start, edit.end) and not edit.text and _is_fit(text[edit.start : edit.end - 1], ""):
+        if (
+            is_line(text, edit.start, edit.end)
+            and not edit.text
+            and _is_fit(text[edit.start : edit.end - 1], "")
+            and _has_letters(text[edit.start : edit.end])
+        ):
             found[Wording((text[edit.start : edit.end],), ("",))] += 1
         for last in range(index, min(index + _RUN, len(edits))):
             if last > index and edits[last].start - edits[last - 1].end > 2 * PHRASE:
@@ -79,7 +117,7 @@ def _is_cut_off(text: str, start: int, end: int) -> bool:
 
 @lru_cache(maxsize=1 << 16)
 def _forms(old: str, new: str) -> tuple[Wording, ...]:
-    return (Wording((old,), (new,)), *_shapes(old, new)) if _is_fit(old, new) else ()
+    return (Wording((old,), (new,)), *_shapes(old, new)) if _is_fit(old, new) and _changes_a_word(old, new) else ()
 
 
 def _is_fit(old: str, new: str) -> bool:
@@ -88,6 +126,17 @@ def _is_fit(old: str, new: str) -> bool:
     is_short = "\n" not in old + new and len(old) <= _LONGEST and sum(map(len, words)) > 2
     is_bare = old == old.strip() and not (old[-1:] in ",.;:" and old[-1:] == new[-1:]) and old[:1] not in ",;:"
     return is_short and is_bare and (len(words) > 1 or bool(re.search(r"\w", new))) and _unpaired(old) == _unpaired(new)
+
+
+def _changes_a_word(old: str, new: str) -> bool:
+    """A change of only numbers or punctuation says nothing about their next use."""
+    before, after = (Counter(regex.findall(WORD, text)) for text in (old, new))
+    changed = before - after or (after - before if _has_letters(before) else ())
+    return _has_letters(changed)
+
+
+def _has_letters(words: Iterable[str]) -> bool:
+    return any(character.isalpha() for word in words for character in word)
 
 
 def _unpaired(text: str) -> list[int]:

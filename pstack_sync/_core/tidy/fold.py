@@ -13,6 +13,7 @@ from pstack_sync._core.derive.rules import Rule, learn
 from pstack_sync._core.merge.stages import Rewrites, Stage, marks, result, text_of, trace
 from pstack_sync._core.render import Rendered
 from pstack_sync._core.spec import Spec
+from pstack_sync._core.tidy.counts import has_a_persons_count
 from pstack_sync._text.rewording import belong_together, rewording
 from pstack_sync._values.files import File
 from pstack_sync._values.paths import ADDED
@@ -20,12 +21,12 @@ from pstack_sync._values.paths import ADDED
 
 def groups(spec: Spec) -> list[list[str]]:
     """The ids of the deltas that may be folded together."""
-    found: dict[tuple[str, str], list[Delta]] = {}
+    found: dict[tuple[str, str, bool], list[Delta]] = {}
     theirs = spec.base_ids()
     for delta in [delta for delta in spec.deltas if delta.id not in theirs]:
         if delta.anchored and not delta.is_rule and not delta.by_shape:
-            reason = UNREVIEWED if delta.reason.startswith(UNREVIEWED) else " ".join(delta.reason.split())
-            found.setdefault((reason, delta.purpose), []).append(delta)
+            reason = " ".join(delta.reason.split()) if delta.is_reviewed else UNREVIEWED
+            found.setdefault((reason, delta.purpose, has_a_persons_count(delta)), []).append(delta)
     return [[it.id for it in group] for group in found.values() if sum(len(it.files.named()) for it in group) > 1]
 
 
@@ -64,7 +65,7 @@ class Fold:
         """An id that a person chose goes to a new delta for the same file."""
         ids = {delta.id for delta in new}
         old = [it for it in self._members if it.id in going and it.id not in ids]
-        old = [it for it in old if len(new) == 1 or not it.reason.startswith(UNREVIEWED)]
+        old = [it for it in old if len(new) == 1 or it.is_reviewed]
         renamed = []
         for delta in reversed(new):
             files = set(delta.files.select(list(self._stages)))
@@ -78,7 +79,8 @@ class Fold:
         first, ids = self._members[0], [delta.id for delta in self._spec.deltas if delta.id not in going]
         draft = Draft(first.reason, ids, (), first.entry.get("purpose"))
         for rule in rules:
-            draft.declare(rule.name, rule.keys())
+            # A rule claims more than the edits that it was learnt from, so nobody has reviewed it yet.
+            draft.declare(rule.name, rule.keys(), f"{UNREVIEWED} {first.reason}" if first.is_reviewed else None)
         return draft
 
     def _drafted(self, draft: Draft) -> list[Delta]:
@@ -88,7 +90,7 @@ class Fold:
         return [delta for delta in self._chains[path] if delta.id not in names]
 
     def _learnt(self, free: Collection[str]) -> list[Rule]:
-        if len(self._stages) < 2:
+        if len(self._stages) < 2 or has_a_persons_count(self._members[0]):
             return []
         reached = {path: text for path, text in self._texts.items() if not path.startswith(ADDED)}
         texts = {path: result(text, self._without(path, free)) for path, text in reached.items()}

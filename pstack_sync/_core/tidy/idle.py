@@ -7,6 +7,7 @@ from pstack_sync._core.deltas import Delta
 from pstack_sync._core.merge.stages import marks, text_of, trace
 from pstack_sync._core.render import Rendered, Shipped
 from pstack_sync._core.render.translate import translate
+from pstack_sync._core.tidy.counts import has_a_persons_count
 
 
 def idle(chains: Mapping[str, Sequence[Delta]], rendered: Rendered, kept: Collection[str] = ()) -> dict[str, set[str]]:
@@ -53,8 +54,14 @@ def _candidates(item: Shipped, chain: Sequence[Delta]) -> Iterator[set[str]]:
     tangled = {name for names in tangles for name in names}
     rules = {at: it.delta for at, it in enumerate(stages) if it.delta.is_rule and it.delta.found(stages[0].before)}
     for index, it in enumerate(stages):
-        later = [rule for at, rule in rules.items() if at > index]
+        later = [rule for at, rule in rules.items() if at > index and _may_stand_in(rule, it.delta)]
         is_named = it.hits and not it.delta.is_rule and not it.delta.replaces_whole
         forestalls = (len(rule.found(it.before)) > len(rule.found(it.after)) for rule in later)
         if is_named and (it.delta.id in tangled or any(forestalls)):
             yield {it.delta.id}
+
+
+def _may_stand_in(rule: Delta, delta: Delta) -> bool:
+    """A rule must not take over an edit of which a merge would then ask less."""
+    is_as_firm = rule.purpose == "policy" or delta.purpose != "policy"
+    return is_as_firm and (rule.is_reviewed or not has_a_persons_count(delta))

@@ -1,6 +1,5 @@
-import re
-
 import pytest
+import regex
 
 from pstack_sync._core.derive.rules import learn
 
@@ -14,7 +13,7 @@ def learnt(*pairs, **others):
 
 def translated(text, rules):
     for rule in rules:
-        text = re.sub(rule["regex"], rule["with"], text)
+        text = regex.sub(rule["regex"], rule["with"], text)
     return text
 
 
@@ -44,8 +43,43 @@ def translated(text, rules):
             "Take v1.2, not v1x2 or v1.25.",
             "Take v1.3, not v1x2 or v1.25.",
         ),
+        (
+            [("Ask the house robot now.", "Ask the cook now."), ("A house robot pours.", "A cook pours.")],
+            "The house\nrobot, a\n> house\n> robot, no house\n\nrobot.",
+            "The cook, a\n> cook, no house\n\nrobot.",
+        ),
+        (
+            [("Type /brew now.", "Type /skill:brew now."), ("Or /brew it.", "Or /skill:brew it.")],
+            "~/brew, a/brew, /brew/x, https://example.invalid/?a=/brew `/brew`\n```\n/brew\n```\n(/brew)",
+            "~/brew, a/brew, /brew/x, https://example.invalid/?a=/brew `/brew`\n```\n/brew\n```\n(/skill:brew)",
+        ),
+        (
+            [("In `a/jars/b`.", "In `a/tins/b`."), ("Or `c/jars/d` too.", "Or `c/tins/d` too.")],
+            "`e/jars/f` and https://example.invalid/jars/g\n~~~\nh/jars/i\n~~~\n",
+            "`e/tins/f` and https://example.invalid/jars/g\n~~~\nh/jars/i\n~~~\n",
+        ),
+        (
+            [("```\nrun Task\n```", "```\nrun Agent\n```"), ("One Task.", "One Agent.")],
+            "```\nstop Task\n```\n`Task`",
+            "```\nstop Agent\n```\n`Task`",
+        ),
+        (
+            [("Il the\u0301 x.", "Il tea x."), ("Du the\u0301 y.", "Du tea y.")],
+            "the\u0301 the\u0301\u0323 the",
+            "tea the\u0301\u0323 the",
+        ),
     ],
-    ids=["a folder", "a shape around a name", "a line", "characters of a regex"],
+    ids=[
+        "a folder",
+        "a shape around a name",
+        "a line",
+        "characters of a regex",
+        "a line wrap",
+        "from prose",
+        "from paths",
+        "from a block",
+        "combining marks",
+    ],
 )
 def test_a_rule_translates_the_next_use_and_nothing_else(pairs, later, expected):
     assert translated(later, learnt(*pairs)) == expected
@@ -59,8 +93,20 @@ def test_a_rule_translates_the_next_use_and_nothing_else(pairs, later, expected)
         [("A Task.", "A Agent."), ("My Task.", "My Agent."), ("One Task.", "One job."), ("No Task.", "No chore.")],
         [("A cloud worker.", "A worker."), ("The cloud box.", "The box.")],
         [("A.\n## Start", "A.\nMy note.\n## Start"), ("B.\n## Start", "B.\nMy note.\n## Start")],
+        [("Wait 300 seconds.", "Wait 600 seconds."), ("Or 300 seconds more.", "Or 600 seconds more.")],
+        [("Wait 300 seconds.", "Wait many seconds."), ("Or 300 seconds more.", "Or many seconds more.")],
+        [("Hot tea; now.", "Hot tea: now."), ("Cold tea; later.", "Cold tea: later.")],
     ],
-    ids=["one file", "kept elsewhere", "as often other words", "a deleted word", "an added line"],
+    ids=[
+        "one file",
+        "kept elsewhere",
+        "as often other words",
+        "a deleted word",
+        "an added line",
+        "a number",
+        "a number in words",
+        "punctuation",
+    ],
 )
 def test_no_rule_is_learnt_from_weak_evidence(pairs):
     assert learnt(*pairs) == []
