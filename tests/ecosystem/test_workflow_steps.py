@@ -140,6 +140,13 @@ def test_one_pull_request_follows_upstream_and_verifies(run, port, upstream):
     assert on_the_branch(port) == "Sip it."
 
 
+def test_an_update_after_which_doctor_finds_a_fault_is_an_issue_and_no_pull_request(run, port, upstream):
+    upstream.commit({f"kit/{BREW}": SAMPLE[f"kit/{BREW}"].replace("description: Brew tea.\n", "")})
+    assert (run("port-update").failed, hub(port, "pr")) == ([], [])
+    (issue,) = hub(port, "issue")
+    assert f"\n    {BREW}" in issue["body"]
+
+
 def test_a_refused_pull_request_fails_the_run_and_is_tried_again(run, port, upstream):
     with_line(upstream, "Drink it.\n")
     assert run("port-update", GH_REFUSES="pr create").failed
