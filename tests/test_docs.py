@@ -15,7 +15,7 @@ from pstack_sync._values.findings import Code
 from tests.cli.test_app import COMMANDS
 from tests.world import BREW, PROJECT, bash_blocks
 
-PAGES = [PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md"))]
+PAGES = [PROJECT / "README.md", PROJECT / "CHANGELOG.md", *sorted(PROJECT.glob("docs/*.md"))]
 
 
 def test_the_tutorial_runs_word_for_word(demo, tmp_path):
