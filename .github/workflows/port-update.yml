@@ -35,17 +35,20 @@ jobs:
             exit 0
           fi
           rev=$(jq -r .to "$RUNNER_TEMP/update.json")
-          complaints() { { pstack-sync doctor --format json || true; } | jq -c '(.findings[] | [.code, .path, .message]), .error // empty' | sort -u; }
-          complaints > "$RUNNER_TEMP/doctor-before"
+          # A port with no host has no check of its package.
+          check=(true)
+          check=(pstack-sync doctor)
+          complaints() { { "${check[@]}" --format json || true; } | jq -c '(.findings[] | [.code, .path, .message]), .error // empty' | sort -u; }
+          complaints > "$RUNNER_TEMP/complaints"
           status=0
           pstack-sync update "$rev" --merge --format md > "$RUNNER_TEMP/body.md" || status=$?
           test "$status" -le 1
           # An update after which the host would not load a part of the package is a question, and no pull request.
-          if [ "$status" = 0 ] && [ -n "$(complaints | comm -13 "$RUNNER_TEMP/doctor-before" -)" ]; then
+          if [ "$status" = 0 ] && [ -n "$(complaints | comm -13 "$RUNNER_TEMP/complaints" -)" ]; then
             status=1
             {
-              printf '# Update to %s\n\nThe merge is clean, but doctor finds new faults after it.\n\n' "${rev:0:7}"
-              { echo "pstack-sync update $rev --merge && pstack-sync doctor"; pstack-sync doctor 2>&1 || true; } | sed -n '1,100s/^/    /p' | cut -c 1-500
+              printf '# Update to %s\n\nThe merge is clean, but the package has new faults after it.\n\n' "${rev:0:7}"
+              { echo "pstack-sync update $rev --merge && ${check[*]}"; "${check[@]}" 2>&1 || true; } | sed -n '1,100s/^/    /p' | cut -c 1-500
             } > "$RUNNER_TEMP/body.md"
           fi
           printf 'status=%s\nrev=%s\n' "$status" "$rev" >> "$GITHUB_OUTPUT"

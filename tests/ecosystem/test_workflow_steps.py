@@ -141,6 +141,11 @@ def test_one_pull_request_follows_upstream_and_verifies(run, port, upstream):
 
 
 def test_an_update_after_which_doctor_finds_a_fault_is_an_issue_and_no_pull_request(run, port, upstream):
+    port.configure(host="pi")
+    port.sync()
+    shutil.rmtree(port.root / ".github")
+    port.ok("init", "--github")
+    commit_all(port.root)
     upstream.commit({f"kit/{BREW}": SAMPLE[f"kit/{BREW}"].replace("description: Brew tea.\n", "")})
     assert (run("port-update").failed, hub(port, "pr")) == ([], [])
     (issue,) = hub(port, "issue")
