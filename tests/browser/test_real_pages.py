@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 
-from tests.merging import THEIRS, resolve
+from tests.merging import OURS, THEIRS, resolve
 from tests.ourport import corpus_port
 from tests.upstream.test_real_ports import adopted
 from tests.world import FULL_UPSTREAM, REAL_PORTS, Port, commit_all, git
@@ -20,10 +20,10 @@ def write(port, folder, *options):
         port.text("parity-report", "--output", folder / f"report.{suffix}", *options)
 
 
-def merge(port, rev, corpus):
+def merge(port, rev, corpus, side):
     if (ran := port.run("update", rev, "--merge", "--upstream", corpus)).status:
         for _, path in ran.found:
-            resolve(port.out(path), THEIRS)
+            resolve(port.out(path), side)
         port.ok("update", "--continue", "--upstream", corpus)
 
 
@@ -44,17 +44,20 @@ def of_our_port(request, folder):
 
 
 def of_an_update(request, folder):
-    """Back first, to have the port at an older commit. With no host, no Cursor-only text stops either step."""
+    """Back first, to have the port at an older commit. With no host, no Cursor-only text stops either step.
+
+    The step back keeps the port's side of each conflict, so that the step forward has edits to merge.
+    """
     port, corpus = on_corpus(request, folder), request.getfixturevalue("corpus")
     settings = port.root / "deltas/port.yaml"
     settings.write_text(settings.read_text().replace("host: pi", "host: none"))
     (port.root / "deltas/90-capabilities.yaml").unlink()
-    merge(port, git(corpus, "rev-parse", f"HEAD~{BACK}"), corpus)
+    merge(port, git(corpus, "rev-parse", f"HEAD~{BACK}"), corpus, OURS)
     git(port.root, "init", "-q")
     port.write(".gitignore", "/vendor/\n/.pstack-sync/\n")
     commit_all(port.root)
     shutil.copytree(port.out(), folder / "before")
-    merge(port, git(corpus, "rev-parse", "HEAD"), corpus)
+    merge(port, git(corpus, "rev-parse", "HEAD"), corpus, THEIRS)
     write(port, folder, "--against", "HEAD", "--upstream", corpus)
 
 
