@@ -31,7 +31,7 @@ def rewording(old: str, new: str) -> list[Edit]:
     edits = []
     for i, i_end, j, j_end in _paragraph_blocks(a, b):
         found = list(_by_lines(a[i:i_end], b[j:j_end], starts[i]))
-        if min(i_end - i, j_end - j) > 0 and max(i_end - i, j_end - j) > 1:
+        if 1 < (i_end - i) * (j_end - j) <= _PAIRED:  # or else the block was compared by its words already
             flowing = _by_words("".join(a[i:i_end]), "".join(b[j:j_end]), starts[i])
             found = flowing if _size(old, flowing) < _REWRAPPED * _size(old, found) else found
         edits += found
