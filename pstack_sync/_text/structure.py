@@ -1,4 +1,4 @@
-"""The structure of a text that a merge must keep: which lines are prose, what a line belongs to, and what is broken."""
+"""The structure of a text that a merge must keep: which lines are prose, and what is broken."""
 
 import re
 from collections import Counter
@@ -7,11 +7,11 @@ from itertools import groupby, pairwise
 
 from pstack_sync._text.edits import lines
 from pstack_sync._text.markdown import code_samples, header_bounds, is_markdown, numbered_lists, verbatim_lines
+from pstack_sync._text.nesting import HEADING
 from pstack_sync._text.syntax import language_of, quoted_lines, repeated, syntax_faults
 
 QUOTED = "quoted"
 
-_HEADING = re.compile(r"#{1,6}(?= )")
 _TABLE_RULE = re.compile(r"[ >|:]*-[-|: ]*\n?")
 _CELL_BORDER = re.compile(r"(?<!\\)\|")
 _MARKS = re.compile(r"[ \t>]*(?:(?:[-*+]|\d+[.)]|#+)[ \t]+)*(?:[-=*_]{3,}$)?")
@@ -21,6 +21,7 @@ _STEP = re.compile(
     r"(\d{1,4}(?![\w-]|\.\d)|[A-Z](?=[.:)]))"
 )
 _LINK_LABEL = re.compile(r" {0,3}(\[[^\]]+\]):")
+_LINK_REFERENCE = re.compile(r"`[^`]*`|\](\[[^\[\]]+\])|(\[\^[^\[\]]+\])")
 
 
 def prose_lines(text: str) -> dict[int, str]:
@@ -58,24 +59,6 @@ def step_numbers(text: str) -> dict[str, str]:
     return {step.string[step.end() :]: step[2] for step in steps if step}
 
 
-def parents(above: str, text: str, markdown: bool) -> set[str]:
-    """Return the lines of `above` under which the text after them stands: headings, and lines indented less."""
-    found, level, indent = set(), 7, _indent(text.lstrip("\n"))
-    for line in reversed(lines(above)):
-        heading = markdown and _HEADING.match(line)
-        if heading and len(heading[0]) < level:
-            level, indent = len(heading[0]), 0
-            found.add(line)
-        elif line.strip() and _indent(line) < indent:
-            indent = _indent(line)
-            found.add(line)
-    return found
-
-
-def _indent(line: str) -> int:
-    return len(line) - len(line.lstrip(" \t"))
-
-
 def faults(path: str, text: str) -> Counter[str]:
     """Count what is broken in a file. Each fault is words that follow "the file"."""
     if is_markdown(path):
@@ -96,7 +79,10 @@ def _markdown_faults(text: str) -> Iterator[str]:
             yield f"has a row of width {_width(rows[index])} in a table of width {_width(header)}"
     for header, indexes in groupby(prose, prose.__getitem__):
         yield from repeated(f"the row {cells(rows[index])[0]}" for index in indexes if header)
-    yield from repeated(label[1].lower() for index in prose if (label := _LINK_LABEL.match(rows[index])))
+    defined = [label[1].lower() for index in prose if (label := _LINK_LABEL.match(rows[index]))]
+    yield from repeated(defined)
+    used = {"".join(found).lower() for index in prose for found in _LINK_REFERENCE.findall(rows[index])}
+    yield from (f"uses {label} and does not define it" for label in sorted(used - {"", *defined}))
     for numbers in numbered_lists(text):
         if len(set(numbers)) > 1 or numbers[0] > 1:  # a list may have 1 before every item
             yield from (f"has step {after} after step {step}" for step, after in pairwise(numbers) if after != step + 1)
@@ -115,7 +101,7 @@ def _miscounted(rows: Sequence[str]) -> Iterator[str]:
     """Find the steps with one label that do not count up. Steps may start again at 1, or under another heading."""
     last: dict[str, str] = {}
     for row in rows:
-        if heading := _HEADING.match(row):
+        if heading := HEADING.match(row):
             last = {label: step for label, step in last.items() if 0 < label.count("#") <= len(heading[0])}
         if match := _STEP.match(row):
             label, step = match.groups()

@@ -1,6 +1,7 @@
 """The syntax errors and repeated keys of data and program files. Nothing is run."""
 
 import ast
+import csv
 import json
 import re
 import tomllib
@@ -9,6 +10,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
+from xml.parsers import expat
 
 import tree_sitter_bash
 import tree_sitter_typescript
@@ -20,7 +22,16 @@ from pstack_sync._values.errors import LimitError
 
 UNPARSABLE = "does not parse"
 
-_PARSE_ERRORS = (ValueError, SyntaxError, RecursionError, MemoryError, yaml.YAMLError, LimitError)
+_PARSE_ERRORS = (
+    ValueError,
+    SyntaxError,
+    RecursionError,
+    MemoryError,
+    yaml.YAMLError,
+    expat.ExpatError,
+    csv.Error,
+    LimitError,
+)
 _INTERPRETER = re.compile(r"#!.*\b(bash|sh|python|node|bun)")
 # Types of node, in the grammars for shell and TypeScript.
 _SCOPES = {"object", "statement_block", "class_body", "interface_body", "object_type", "compound_statement"}
@@ -85,6 +96,16 @@ def _json(text: str) -> list[str]:
 def _toml(text: str) -> list[str]:
     tomllib.loads(text)  # which refuses a repeated key
     return []
+
+
+def _xml(text: str) -> list[str]:
+    expat.ParserCreate().Parse(text, True)  # which refuses a repeated attribute
+    return []
+
+
+def _table(delimiter: str, text: str) -> list[str]:
+    widths = [len(row) for row in csv.reader(text.splitlines(), delimiter=delimiter) if row]
+    return [f"has a row of width {width} in a table of width {widths[0]}" for width in widths if width != widths[0]]
 
 
 def _yaml(text: str) -> Iterator[str]:
@@ -173,5 +194,8 @@ _CHECKS: dict[str, Callable[[str], Iterable[str]]] = {
     **dict.fromkeys(("yaml", "yml"), _yaml),
     **dict.fromkeys(("py", "python"), _python),
     **dict.fromkeys(("ini", "cfg", "conf", "properties"), _keys_by_line),
+    **dict.fromkeys(("xml", "svg"), _xml),
+    "csv": partial(_table, ","),
+    "tsv": partial(_table, "\t"),
     "toml": _toml,
 }

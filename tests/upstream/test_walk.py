@@ -16,7 +16,7 @@ def texts(folder):
     return {path.relative_to(folder).as_posix(): data.decode() for path, data in files.items() if b"\0" not in data}
 
 
-@pytest.mark.parametrize(("side", "expected"), [(THEIRS, 39), (OURS, 28)], ids=["theirs", "ours"])
+@pytest.mark.parametrize(("side", "expected"), [(THEIRS, 37), (OURS, 26)], ids=["theirs", "ours"])
 def test_most_steps_need_no_person(full_port, tmp_path, monkeypatch, side, expected):
     monkeypatch.setenv("PSTACK_SYNC_UPSTREAM", FULL_UPSTREAM)
     port = Port(shutil.copytree(full_port.root, tmp_path / "port", symlinks=True))

@@ -21,11 +21,9 @@ def checked(path: str, merged: TextMerge, ours: Side, theirs: Side, is_policy: C
 
     def is_misplaced(hunk: Hunk) -> bool:
         base, mine, new = merged.versions(hunk)
-        # In a document, a new heading above an edit is a question only for a policy.
-        is_strict = not is_markdown(path)
         return mine != new and (
-            (new != base and by_us.displaces(hunk.base, hunk.ours, new, is_strict))
-            or (mine != base and by_them.displaces(hunk.base, hunk.theirs, mine, is_strict or is_policy(hunk.ours)))
+            (new != base and by_us.displaces(hunk.base, hunk.ours, new))
+            or (mine != base and by_them.displaces(hunk.base, hunk.theirs, mine, is_policy(hunk.ours)))
         )
 
     hunks = [

@@ -114,7 +114,7 @@ def _keeps_its_place(base: str, editor: _Version, other: _Version) -> bool:
                     continue
                 if not (now and lineage.is_only_reading(was, now)):
                     return False
-                if lineage.split is by_sentence and not _words_merge(base, bounds, edit, other.edits, " ".join(now)):
+                if lineage.split is by_sentence and not _words_merge(base, bounds, edit, other.edits, now):
                     return False
     return True
 
@@ -123,9 +123,12 @@ def _clash(base: str, one: Edit, other: Edit) -> bool:
     return one == other or adjoin(base, *sorted((one, other)))
 
 
-def _words_merge(base: str, sentence: Range, edit: Edit, other_edits: Sequence[Edit], now: str) -> bool:
-    """Tell whether an edit has one place in a sentence that the other side has reworded into `now`."""
-    (start, end), was = sentence, base[slice(*sentence)]
+def _words_merge(base: str, sentence: Range, edit: Edit, other_edits: Sequence[Edit], pieces: list[str]) -> bool:
+    """Tell whether an edit has one place in a sentence that the other side has reworded into `pieces`."""
+    (start, end), was, now = sentence, base[slice(*sentence)], " ".join(pieces)
+    # A sentence that was split and has grown may now be two rules, and the edit would go to only one.
+    if len(pieces) > 1 and len(words(now)) > len(words(was)):
+        return False
     near = [other for other in other_edits if other.start <= end and start <= other.end]
     removed = {word for other in near for word in words(base[other.start : other.end])}
     added = {word for other in near for word in words(other.text)}

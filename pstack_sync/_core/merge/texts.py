@@ -13,7 +13,8 @@ from pstack_sync._core.merge.sentences import Side
 from pstack_sync._core.merge.words import Fate, Range, Spot, grouped
 from pstack_sync._text.edits import Edit, line_bounds, line_starts
 from pstack_sync._text.markdown import is_markdown
-from pstack_sync._text.structure import parents, prose_lines
+from pstack_sync._text.nesting import enclosing, headings, labels
+from pstack_sync._text.structure import prose_lines
 
 
 class Edits(NamedTuple):
@@ -102,9 +103,14 @@ class _Settler:
                 if is_policy and is_reworded(base, spot, self._theirs):
                     return hunk.as_conflict(Cause.BOTH_CHANGED), []
                 edits.append(Edit(*_shifted(spot.edit[:2], hunk.theirs[0]), spot.edit.text))
+                if self._is_relabelled(in_base[0], edits[-1].start, is_policy):
+                    return hunk.as_conflict(Cause.MOVED), []
             elif spot.fate is Fate.DELETED and not is_gone(base, spot, self._theirs):
                 moved = followed(base, spot, self._theirs)
-                if moved is None or (is_policy and self._leaves_its_section(hunk, moved)):
+                if moved is None or any(
+                    self._leaves_its_place(hunk.base[0] + was.start, now.start, is_policy)
+                    for was, now in zip(spot.parts, moved, strict=True)
+                ):
                     return hunk.as_conflict(Cause.MOVED), []
                 moves += moved
             elif spot.fate is Fate.MADE or (self._edits.may_retire(in_ours) and only_rewords(base, spot, self._ours)):
@@ -113,11 +119,15 @@ class _Settler:
                 return hunk.as_conflict(Cause.DELETED), []
         return hunk._replace(edits=edits, retired=retired), moves
 
-    def _leaves_its_section(self, hunk: Hunk, moved: Sequence[Edit]) -> bool:
-        base, _, theirs, _ = self._texts
-        was = parents(base[: hunk.base[0]], base[hunk.base[0] :], True)
-        places = (line_bounds(theirs, edit.start, edit.end)[0] for edit in moved)
-        return any(parents(theirs[:at], theirs[at:], True) != was for at in places)
+    def _is_relabelled(self, was: int, now: int, is_policy: bool) -> bool:
+        """Tell whether an edit's text would be about another case. The offsets are in the old and the new text."""
+        old, new = labels(self._texts.base, was), labels(self._texts.theirs, now)
+        return old != new if is_policy else not old <= new
+
+    def _leaves_its_place(self, was: int, now: int, is_policy: bool) -> bool:
+        """A translation may follow its sentence into another section, and a policy may not."""
+        old, new = _parents(self._texts.base, was, is_policy), _parents(self._texts.theirs, now, is_policy)
+        return (old != new if is_policy else not old <= new) or self._is_relabelled(was, now, is_policy)
 
     def with_moves(self, hunks: Sequence[Hunk], moves: Sequence[Edit]) -> list[Hunk] | None:
         """Give each edit to the hunk that its sentence moved to. None unless each has a place of its own in prose."""
@@ -142,6 +152,11 @@ class _Settler:
             starts, prose = self._prose[text]
             headers |= set(map(prose.get, range(bisect_left(starts, start), bisect_left(starts, end))))
         return None not in headers and len(headers - {""}) <= 1
+
+
+def _parents(text: str, at: int, with_headings: bool) -> set[str]:
+    start, end = line_bounds(text, at, at)
+    return {*enclosing(text, start, text[start:end], True), *(headings(text, start, True) if with_headings else ())}
 
 
 def _shifted(bounds: Range, by: int) -> Range:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from pstack_sync._text.structure import faults, outline, parents, prose_lines, surroundings
+from pstack_sync._text.structure import faults, outline, prose_lines, surroundings
 
 UNPARSABLE = "does not parse"
 
@@ -54,6 +54,13 @@ UNPARSABLE = "does not parse"
         ("a.md", "> a | b\n> -|-\n> | c | d \\| e |\n\n| f |\n", []),
         ("a.md", "| a |\n|---|\n| b | c |\n", ["has a row of width 2 in a table of width 1"]),
         ("a.md", "[a]: b\n[A]: c\n[d]: e\n```\n[d]: f\n```\n", ["has [a] twice"]),
+        ("a.md", "[a][B] c[^d] `e[0][1]` [f][]\n\n[b]: g\n[^d]: h\n", []),
+        ("a.md", "[a][b] c[^d] [e][b]\n", [f"uses {it} and does not define it" for it in ("[^d]", "[b]")]),
+        ("a.svg", '<a b="1"><c/></a>\n', []),
+        ("a.svg", "<a>\n", [UNPARSABLE]),
+        ("a.xml", '<a b="1" b="2"/>\n', [UNPARSABLE]),
+        ("a.csv", 'a,b\n\n"c,d",e\nf\n', ["has a row of width 1 in a table of width 2"]),
+        ("a.tsv", "a,b\nc\td\n", ["has a row of width 2 in a table of width 1"]),
         ("a.md", "1. a\n   1. b\n   1. c\n2. d\n\n# E\n\n5. f\n6. g\n", []),
         ("a.md", " 1. a\n 2. b\n 2. c\n", ["has step 2 after step 2"]),
         ("a.md", "> 1. a\n> 3. b\n", ["has step 3 after step 1"]),
@@ -91,10 +98,3 @@ def test_an_outline_has_the_marks_of_each_line_and_no_words():
 )
 def test_a_line_is_quoted_in_a_comment_or_a_string_of_several_lines(path, text, expected):
     assert "".join(held[:1] or "-" for held in surroundings(path, text)) == expected
-
-
-def test_a_line_stands_under_its_headings_and_the_lines_that_are_indented_less():
-    above = "# a\n## b\n## c\n###### d\n- e\n- f\n\n\t- g\n\t- h\n"
-    assert parents(above, "\n\t\t- i\n", True) == {"# a\n", "## c\n", "###### d\n", "- f\n", "\t- h\n"}
-    assert parents(above, "\t- i\n", False) == {"- f\n"}
-    assert parents("a\n# b\n", " c\n", True) == {"# b\n"}

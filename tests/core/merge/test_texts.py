@@ -243,9 +243,9 @@ PROSE = {
     "indented code": ("    a b c d", "    x b c d", "    a b c y", BOTH),
     "HTML": ("<div>/a b c d/<÷div>", "<div>/x b c d/<÷div>", "<div>/a b c y/<÷div>", BOTH),
     "prose between code": (
-        "```/a/```/One two six ten./```/b/```",
+        "```/a/```/Nine two six ten./```/b/```",
         "```/a/```/X two six ten./```/b/```",
-        "```/a/```/One two six y./```/b/```",
+        "```/a/```/Nine two six y./```/b/```",
         "```/a/```/X two six y./```/b/```",
     ),
 }
