@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import product
 from typing import NamedTuple
 
@@ -55,6 +55,25 @@ def find_renames(old: Tree, new: Tree) -> Renames:
                 likely[gone] = come
                 matched.add(come)
     return Renames(clear, likely, unclear)
+
+
+def displaced_texts(sources: Iterable[str], old: Tree, new: Tree) -> list[_Pair]:
+    """Pair each of these old files with the other files that newly have its text, and more of it than the file has.
+
+    `find_renames` pairs only removed and added paths. Here the old path may remain, or the new path may have existed.
+    """
+    changed = {path: file for path, file in new.items() if old.get(path) != file}
+    kept = {path: closeness(old[path], new[path]) if path in new else 0 for path in sources if old[path].data}
+    # A file that still has most of its text gives way only to an added file with its very bytes.
+    emptied = {path: old[path] for path in kept if kept[path] < _MOSTLY_THE_SAME}
+    added = {path: file.data for path, file in new.items() if path not in old}
+    copies = _matching({path: old[path].data for path in kept}, added)
+    return [
+        (source, target)
+        for source, target in sorted(_worth_comparing(emptied, changed, copies))
+        if kept[source] < closeness(old[source], new[target]) >= _MOSTLY_THE_SAME
+        and (not closeness(old[source], old[target]) if target in old else source in new)
+    ]
 
 
 def under_new_name(path: str, renamed: Mapping[str, str]) -> str:
@@ -145,10 +164,10 @@ def _worth_comparing(gone: Tree, come: Tree, named: set[_Pair]) -> set[_Pair]:
         gone, come = ({path: file for path, file in side.items() if path not in paired} for side in (gone, come))
     if not 0 < len(gone) * len(come) <= _MOST_PAIRS:
         return found
-    words = {path: set(re.findall(r"\w+", file.text() or "")) for path, file in {**gone, **come}.items()}
-    return found | {
-        (old, new) for old, new in product(gone, come) if 3 * len(words[old] & words[new]) > len(words[old])
-    }
+    had, has = (
+        {path: set(re.findall(r"\w+", file.text() or "")) for path, file in side.items()} for side in (gone, come)
+    )
+    return found | {(old, new) for old, new in product(gone, come) if 3 * len(had[old] & has[new]) > len(had[old])}
 
 
 def _common_end(one: str, other: str) -> int:

@@ -42,6 +42,41 @@ def test_an_exclusion_neither_takes_a_similar_file_nor_lets_it_ship_unasked(port
     assert not port.out(TEA).exists()
 
 
+@pytest.mark.parametrize("declared", [delta("exclude", UP_BREW), MILK], ids=["excluded", "edited"])
+def test_a_text_that_moves_and_leaves_its_file_behind_does_not_ship_unasked(port, declared):
+    diverge(port, [declared], {UP_BREW: f"{TEXT}\nRinse the pot.\n", UP_TEA: TEXT})
+    assert port.refuses(1, "update").found == [("stale-delta", TEA)]
+    assert port.run("update", "--merge").found == [("conflict", TEA)]
+    port.ok("update", "--continue", "--accept", declared["id"])
+    assert port.out(TEA).read_text() == TEXT
+    port.ok("verify-sync")
+
+
+def test_a_text_that_moved_can_be_excluded_in_its_new_file(port):
+    diverge(port, [delta("exclude", UP_BREW)], {UP_BREW: "See the skill for tea.\n", UP_TEA: TEXT})
+    assert port.run("update", "--merge").found == [("conflict", TEA)]
+    port.declare(delta("exclude", UP_TEA) | {"id": "no-tea"}, name="30-more")
+    port.ok("update", "--continue")
+    assert not port.out(TEA).exists()
+    port.ok("verify-sync")
+
+
+def test_a_policy_exclusion_does_not_go_unasked_with_its_file(port):
+    diverge(port, [policy := delta("exclude", UP_BREW, purpose="policy")], {UP_BREW: None})
+    ran = port.run("update", "--merge")
+    assert ran.found == [("conflict", UP_BREW)] and ("retired", UP_BREW) not in ran.noticed
+    assert ("retired", UP_BREW) in port.ok("update", "--continue", "--accept", policy["id"]).noticed
+    port.ok("verify-sync")
+
+
+def test_an_edit_does_not_go_unasked_when_its_file_is_no_longer_text(port):
+    diverge(port, [MILK], {UP_BREW: (latin := f"{TEXT}Caf\xe9.\n".encode("latin-1"))})
+    assert port.run("update", "--merge").found == [("conflict", BREW)]
+    port.ok("update", "--continue", "--accept", MILK["id"])
+    assert port.out(BREW).read_bytes() == latin
+    port.ok("verify-sync")
+
+
 def test_a_similar_file_is_no_question_where_no_delta_would_have_to_follow(port):
     diverge(port, [delta("replace", "**/*.md", find="milk", with_="cream")], {UP_BREW: None, UP_TEA: ALIKE})
     port.ok("update")

@@ -1,7 +1,7 @@
 import pytest
 
 from pstack_sync._core import renames
-from pstack_sync._core.renames import closeness, find_renames, under_new_name
+from pstack_sync._core.renames import closeness, displaced_texts, find_renames, under_new_name
 from tests.core.memory import as_file, link, script
 
 TEXT = "one two three four five six seven eight nine ten\n"
@@ -143,3 +143,28 @@ def test_a_link_is_no_version_of_a_file_and_a_script_is():
 def test_a_path_takes_the_new_name_of_the_nearest_renamed_folder():
     names = {"a": "x", "a/b": "y/z", "c.md": "d.md"}
     assert [under_new_name(path, names) for path in ("a/b/c", "a/c", "c.md", "ab")] == ["y/z/c", "x/c", "d.md", "ab"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ({"a": TEXT}, {"a": OTHER, "b": changed(3)}, ["b"]),
+        ({"a": TEXT}, {"a": OTHER, "b": changed(4)}, []),
+        ({"a": TEXT}, {"a": changed(4), "b": changed(1)}, ["b"]),
+        ({"a": TEXT}, {"a": changed(3), "b": changed(1)}, []),
+        ({"a": TEXT}, {"a": changed(1), "b": TEXT, "c": TEXT}, ["b", "c"]),
+        ({"a": TEXT}, {"a": TEXT, "b": TEXT}, []),
+        ({"a": TEXT, "b": OTHER}, {"b": TEXT}, ["b"]),
+        ({"a": TEXT, "b": changed(1)}, {"b": TEXT}, []),
+        ({"a": TEXT, "b": OTHER}, {"a": changed(1), "b": TEXT}, []),
+        ({"a": TEXT}, {"b": TEXT}, []),
+        ({"a": ""}, {"a": OTHER, "b": ""}, []),
+    ],
+    ids=[
+        *("a stub stays", "too unlike", "more is elsewhere", "most stays", "the bytes are elsewhere", "a copy"),
+        *("over another file", "a file that was alike", "a copy over another file", "a plain rename", "empty"),
+    ],
+)
+def test_a_text_is_displaced_if_another_file_newly_has_more_of_it(old, new, expected):
+    trees = ({path: as_file(text) for path, text in side.items()} for side in (old, new))
+    assert displaced_texts(["a"], *trees) == [("a", path) for path in expected]

@@ -11,6 +11,7 @@ from pstack_sync._core.deltas.delta import HOST_WORDS, WHY
 from pstack_sync._core.derive.draft import files_key
 from pstack_sync._text.yaml_values import to_yaml
 from pstack_sync._values import paths
+from pstack_sync._values.findings import Finding
 from pstack_sync._values.globs import escape
 
 
@@ -21,9 +22,10 @@ def for_delta(delta: Delta, rewritten: Sequence[Delta]) -> str:
     return f"# In place of {delta.id} at {delta.place}:\n{_listed([entry_of(it) for it in rewritten])}"
 
 
-def for_homeless(sides: Sides, files: Sequence[str], origins: Mapping[str, str], mount: bool = False) -> str:
+def for_homeless(sides: Sides, finding: Finding, moved: Mapping[str, str], mount: bool = False) -> str:
     """For the files of one `unmapped` finding. Without `mount`, new files get an exclusion to paste."""
-    top = files[0]
+    files = finding.detail.split("\n") if finding.detail else [finding.path or ""]
+    top, origins = files[0], {new: old for old, new in moved.items()}
     while not all(paths.within(path, top) for path in files):
         top = top.rpartition("/")[0]
     whole = not any(paths.within(path, top) and sides.spec.mounted(path) for path in sides.new_files)

@@ -123,8 +123,5 @@ def _with_fix(finding: Finding, tried: Attempt) -> Finding:
         text = finding.message.removesuffix(f" ({finding.family})")
         return replace(finding, fix=fixes.for_piism(item.upstream, text, finding.rule or ""))
     if finding.code is Code.UNMAPPED:
-        files = finding.detail.split("\n") if finding.detail else [finding.path or ""]
-        return replace(
-            finding, fix=fixes.for_homeless(sides, files, {new: old for old, new in tried.move.moved.items()})
-        )
+        return replace(finding, fix=fixes.for_homeless(sides, finding, tried.move.moved))
     return finding

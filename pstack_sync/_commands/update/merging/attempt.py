@@ -85,8 +85,7 @@ def attempt(
         *[finding for listed in done.conflicts.values() for _, finding in listed],
         *unresolved,
         *broken,
-        *followers.unclear_renames(move, merge, state.accept),
-        *followers.sentences_in_other_files(move, merge, shape.rendered, state.accept, edits),
+        *followers.questions(move, merge, done, state.accept, edits),
         *unconfirmed,
         *_about_declarations(asking.unless_only_moved(planned.findings, move, shape.rendered), move, merge),
         *_outside_conflicts(piisms, done, unresolved),
@@ -165,7 +164,7 @@ def _cut_down(tried: Attempt) -> Iterator[str]:
 
 def _about_declarations(findings: Sequence[Finding], move: Move, merge: PortMerge) -> Iterator[Finding]:
     """They name the lines of the files on disk, which an open merge leaves as they are."""
-    sides, origins = move.sides, {new: old for old, new in move.moved.items()}
+    sides = move.sides
     homeless = {finding.path for finding in findings if finding.code is Code.UNMAPPED}
     declared, unmerged = {it.id: it for it in sides.spec.own()}, {delta.id for delta, _ in merge.unmerged}
     for finding in asking.by_folder(findings, sides):
@@ -174,8 +173,7 @@ def _about_declarations(findings: Sequence[Finding], move: Move, merge: PortMerg
             message = finding.message.replace(str(finding.declared), str(delta.place), 1)
             finding = replace(finding, message=message, declared=delta.place)
         if finding.code is Code.UNMAPPED:
-            files = finding.detail.split("\n") if finding.detail else [finding.path or ""]
-            yield replace(finding, fix=fixes.for_homeless(sides, files, origins, mount=True))
+            yield replace(finding, fix=fixes.for_homeless(sides, finding, move.moved, mount=True))
         elif delta and delta.id in unmerged:
             stays = finding.code is Code.STALE_BASELINE
             step = f"Keep or replace {delta.top}, then pass --accept {delta.id}." if stays else "Delete the delta."

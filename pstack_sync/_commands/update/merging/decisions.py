@@ -27,7 +27,8 @@ def decisions(move: Move, merge: PortMerge, rewrites: Rewrites, asked: Sequence[
         for finding in _lost_edits(file, move):
             told.add((finding.delta, file.file.old_path))
             yield finding
-    undecided = {old for old, candidates in move.maybe_moved.items() if move.place_of(candidates[0]) in waiting}
+    undecided = {old for old in move.sides.old_files if old in waiting}
+    undecided |= {old for old, candidates in move.maybe_moved.items() if move.place_of(candidates[0]) in waiting}
     undecided |= {file.file.old_path or "" for file in merge.files if place_of(file, move) in waiting}
     for delta in move.sides.spec.own():
         told |= {(delta.id, path) for path in undecided}

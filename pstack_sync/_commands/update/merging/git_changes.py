@@ -7,19 +7,20 @@ from functools import cached_property
 
 from pstack_sync._adapters.git import working_copy
 from pstack_sync._adapters.workspace import Folder
+from pstack_sync._core.last_sync import read_records
 from pstack_sync._core.merge.markers import with_our_side
 from pstack_sync._core.merge.open_merge import OpenMerge
 from pstack_sync._core.merge.stages import text_of
 from pstack_sync._values import paths
 from pstack_sync._values.files import File
 from pstack_sync._values.findings import Code, Finding
+from pstack_sync._values.memo import Memo
 
 _WAYS_OUT = "Bring the merge back, as with `git stash pop`, or run update --abort and merge again."
 
 
 def lock_hash(disk: Folder) -> str:
-    lock = disk.read(paths.LOCK)
-    return hashlib.sha256(lock.data.replace(b"\r\n", b"\n") if lock else b"").hexdigest()
+    return hashlib.sha256(read_records(disk, Memo()).lock_bytes or b"").hexdigest()
 
 
 class GitChanges:
