@@ -583,3 +583,36 @@ def test_an_edit_of_a_bases_words_is_merged_when_only_the_base_changes():
     assert merged_files("Add cream last") == []
     (file,) = merged_files("Add cream, but last")
     assert (file.texts.text(), file.new_hits) == (TEA.replace("milk last", "oat cream, but last"), [])
+
+
+def test_a_resolution_in_a_file_whose_only_edit_upstream_has_made_goes_to_that_delta():
+    merging, wanted = Merging(TEA, TEA.replace("milk", "cream"), MILK), TEA.replace("milk", "jam")
+    assert (merging.ships({A: wanted}), list(merging.keys({A: wanted}))) == (wanted, ["milk"])
+
+
+def test_a_delta_for_the_new_text_or_with_no_effect_is_not_merged():
+    idle = delta("replace", [A, B], id="idle", find="jam", with_="honey")
+    fresh = RULE | {"id": "fresh", "files": A}
+    merging = Merging({A: TEA, B: "jam\n"}, {A: TEA + "More.\n", B: "jam\n"}, WATER, idle, fresh, fresh=["fresh"])
+    assert [list(file.file.meant) for file in merging.merge.files] == [["water"]]
+
+
+def test_a_rule_for_other_files_does_not_translate_an_overridden_file():
+    rule, mine = RULE | {"files": "kit/b*"}, TEA.replace("milk", "cream")
+    old, new = {A: TEA, B: "milk\n"}, {A: f"Keep milk cold.\n\n{TEA}", B: "milk\n"}
+    assert Merging(old, new, rule, OVERRIDE, sources={"mine.md": mine}).ships() == f"Keep milk cold.\n\n{mine}"
+    new[A] = TEA.replace("milk", "honey")
+    merging = Merging(old, new, rule, OVERRIDE, sources={"mine.md": mine})
+    assert merging.merge.files[0].texts.base == TEA
+
+
+def test_a_policy_rules_conflict_leaves_the_other_changes_merged():
+    merging = Merging(TEA, TEA.replace("milk", "honey").replace("Boil", "Heat"), RULE | POLICY)
+    assert merging.merge.text(merging.merge.files[0]) == TEA.replace("milk", "cream").replace("Boil", "Heat")
+
+
+def test_a_named_delta_that_loses_one_of_its_places_gets_the_new_count():
+    declared = delta("replace", A, id="milk", find="dd milk", with_="dd cream", count=2)
+    old = "Add milk now.\n\nGo.\n\nThen add milk.\n"
+    merging = Merging(old, "Add milk now.\n\nGo.\n", declared)
+    assert (merging.ships(), merging.keys()["milk"]["count"]) == ("Add cream now.\n\nGo.\n", 1)

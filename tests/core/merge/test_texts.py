@@ -636,3 +636,26 @@ def test_markers_stand_on_lines_of_their_own_and_are_numbered():
 def test_a_first_try_at_a_deltas_words_insists_or_yields(texts, insisting, yielding):
     texts = list(map(lines, texts))
     assert (carried(*texts), carried(*texts, ())) == (lines(insisting), lines(yielding))
+
+
+def test_two_sentences_that_leave_one_paragraph_each_take_their_edit():
+    first, second, stays = "Add the milk last.", "Rinse every cup twice.", "Warm a pot."
+    old = f"{first} {stays} {second}//{APART}/Go./Sit./Rest."
+    new = f"{stays}//{APART}/Go./Sit./Rest./{first}/{second}"
+
+    def edited(text):
+        return text.replace("milk", "cream").replace("cup", "mug")
+
+    expect(edited(new), old, edited(old), new)
+
+
+def test_an_edit_does_not_vanish_when_its_sentence_moves_into_code():
+    old = f"{MILK}//{APART}"
+    expect(MOVED, old, old.replace(MILK, CREAM), f"{APART}//```//{MILK}//```")
+
+
+@pytest.mark.parametrize("swap", [False, True], ids=["by upstream", "by the port"])
+def test_one_side_past_the_limit_of_comparisons_is_enough_for_a_conflict(monkeypatch, swap):
+    sides = [f"Go on./{APART}/Sit down.", f"Go./{APART}/Sit./Rest."][:: -1 if swap else 1]
+    monkeypatch.setattr(limits, "COMPARED_CHARACTERS", 0)
+    assert outcome(f"Go./{APART}/Sit.", *sides) is BROKEN
