@@ -87,6 +87,19 @@ def _markdown_faults(text: str) -> Iterator[str]:
         if len(set(numbers)) > 1 or numbers[0] > 1:  # a list may have 1 before every item
             yield from (f"has step {after} after step {step}" for step, after in pairwise(numbers) if after != step + 1)
     yield from _miscounted([rows[index] for index in prose])
+    yield from _repeated_headings([rows[index] for index in prose])
+
+
+def _repeated_headings(rows: Sequence[str]) -> Iterator[str]:
+    """Find the headings that stand twice in one section. Each section may have its own `### Example`."""
+    seen: dict[int, set[str]] = {}
+    for row in rows:
+        if heading := HEADING.match(row):
+            seen = {level: titles for level, titles in seen.items() if level <= len(heading[0])}
+            siblings, title = seen.setdefault(len(heading[0]), set()), row[heading.end() :].strip()
+            if title in siblings:
+                yield f'has the heading "{title}" twice'
+            siblings.add(title)
 
 
 def cells(row: str) -> list[str]:

@@ -659,3 +659,8 @@ def test_one_side_past_the_limit_of_comparisons_is_enough_for_a_conflict(monkeyp
     sides = [f"Go on./{APART}/Sit down.", f"Go./{APART}/Sit./Rest."][:: -1 if swap else 1]
     monkeypatch.setattr(limits, "COMPARED_CHARACTERS", 0)
     assert outcome(f"Go./{APART}/Sit.", *sides) is BROKEN
+
+
+def test_a_section_that_both_sides_add_in_different_places_does_not_ship_twice():
+    old = f"# Tea//{APART}"
+    expect(BROKEN, old, f"# Tea//## Setup//Buy a pot.//{APART}", f"{old}//## Setup//Find some cups.")
