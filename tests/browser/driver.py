@@ -27,7 +27,10 @@ def start(name, dark):
         options.add_argument("-headless")
         options.set_preference("layout.css.prefers-color-scheme.content-override", int(not dark))
         options.enable_bidi = True
-        return webdriver.Firefox(options, webdriver.FirefoxService(program("GECKODRIVER", "geckodriver")))
+        service = webdriver.FirefoxService(program("GECKODRIVER", "geckodriver"))
+        # Selenium picks a free port and releases it, so a driver may take it first. With 0, Firefox picks its own.
+        service.service_args = ["--websocket-port", "0"]
+        return webdriver.Firefox(options, service)
     options = webdriver.ChromeOptions()
     options.binary_location = program("CHROMIUM", "chromium", "google-chrome")
     as_root = hasattr(os, "geteuid") and os.geteuid() == 0
