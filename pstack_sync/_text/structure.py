@@ -86,8 +86,9 @@ def _markdown_faults(text: str) -> Iterator[str]:
     for numbers in numbered_lists(text):
         if len(set(numbers)) > 1 or numbers[0] > 1:  # a list may have 1 before every item
             yield from (f"has step {after} after step {step}" for step, after in pairwise(numbers) if after != step + 1)
-    yield from _miscounted([rows[index] for index in prose])
-    yield from _repeated_headings([rows[index] for index in prose])
+    prose_rows = [rows[index] for index in prose]
+    yield from _miscounted(prose_rows)
+    yield from _repeated_headings(prose_rows)
 
 
 def _repeated_headings(rows: Sequence[str]) -> Iterator[str]:

@@ -103,15 +103,18 @@ class Lineage:
         rivals = [other for other in self.removed if other != sentence]
         if any(self.like(text, rivals) for text in (sentence, *successors)):
             return False
-        if self._wandering & (set(words(sentence)) ^ {word for text in successors for word in words(text)}):
+        if self._linking_words & (set(words(sentence)) ^ {word for text in successors for word in words(text)}):
             return False
         # Among near-duplicates, such as one bullet for each server, another word may mean another member.
         has_twins = self.old[sentence] > 1 or self.like(sentence, self.old, _NEAR_DUPLICATE) != [sentence]
         return not has_twins and set(self.successors(sentence)) <= set(successors)
 
     @cached_property
-    def _wandering(self) -> set[str]:
-        """The words that one removed and one added sentence have. Each suggests that the one became the other."""
+    def _linking_words(self) -> set[str]:
+        """The words that occur once in the removed sentences and once in the added ones.
+
+        Such a word suggests that the removed sentence with the word became the added sentence with the word.
+        """
         old, new = (Counter(word for text in texts for word in words(text)) for texts in (self.removed, self.added))
         return {word for word, count in old.items() if count == new[word] == 1}
 

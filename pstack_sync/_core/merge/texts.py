@@ -121,13 +121,12 @@ class _Settler:
 
     def _is_relabelled(self, was: int, now: int, is_policy: bool) -> bool:
         """Tell whether an edit's text would be about another case. The offsets are in the old and the new text."""
-        old, new = labels(self._texts.base, was), labels(self._texts.theirs, now)
-        return old != new if is_policy else not old <= new
+        return _is_other_context(labels(self._texts.base, was), labels(self._texts.theirs, now), is_policy)
 
     def _leaves_its_place(self, was: int, now: int, is_policy: bool) -> bool:
         """A translation may follow its sentence into another section, and a policy may not."""
         old, new = _parents(self._texts.base, was, is_policy), _parents(self._texts.theirs, now, is_policy)
-        return (old != new if is_policy else not old <= new) or self._is_relabelled(was, now, is_policy)
+        return _is_other_context(old, new, is_policy) or self._is_relabelled(was, now, is_policy)
 
     def with_moves(self, hunks: Sequence[Hunk], moves: Sequence[Edit]) -> list[Hunk] | None:
         """Give each edit to the hunk that its sentence moved to. None unless each has a place of its own in prose."""
@@ -152,6 +151,11 @@ class _Settler:
             starts, prose = self._prose[text]
             headers |= set(map(prose.get, range(bisect_left(starts, start), bisect_left(starts, end))))
         return None not in headers and len(headers - {""}) <= 1
+
+
+def _is_other_context(old: set[str], new: set[str], is_policy: bool) -> bool:
+    """No edit may lose a label or a parent, and a policy edit may not gain one."""
+    return old != new if is_policy else not old <= new
 
 
 def _parents(text: str, at: int, with_headings: bool) -> set[str]:

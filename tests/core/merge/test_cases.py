@@ -89,19 +89,6 @@ def test_an_edit_stays_in_a_split_sentence_only_if_the_sentence_has_not_grown():
     expect(BOTH, old, edited(old), split.replace("Then", "In production"))
 
 
-@pytest.mark.parametrize("swap", [False, True], ids=["by upstream", "by the port"])
-@pytest.mark.parametrize(
-    ("path", "old", "added", "rearranged"),
-    [
-        ("a.toml", "[a]/x = 1/y = 1", "[a]/x = 1/y = 1/z = 1", "[a]/x = 1/[b]/y = 1"),
-        ("a.md", "```/a:/  x/  y/```", "```/a:/  x/  y/  z/```", "```/a:/  x/b:/  y/```"),
-        ("a.md", "---/a: >/  x/  y/---", "---/a: >/  x/  y/  z/---", "---/a: >/  x/b: >/  y/---"),
-    ],
-)
-def test_a_new_line_of_data_does_not_end_up_under_a_new_key(path, old, added, rearranged, swap):
-    assert outcome(old, *[added, rearranged][:: -1 if swap else 1], path=path) is MOVED
-
-
 def test_a_new_parent_in_prose_is_a_question_only_for_a_policy():
     old, new = f"Do:/- Go./- Run./- {WIPE}", f"Do:/- Go.//Never://- Run./- {WIPE}"
     expect(edited(new), old, edited(old), new)

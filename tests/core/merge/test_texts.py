@@ -423,6 +423,9 @@ def test_an_edit_does_not_end_up_under_another_key_or_in_another_function():
     ("path", "old", "edited", "rearranged"),
     [
         ("a.yaml", "a:/  x: 1/  y: 1", "a:/  x: 1/  y: 1/  z: 1", "a:/  x: 1/b:/  y: 1"),
+        ("a.toml", "[a]/x = 1/y = 1", "[a]/x = 1/y = 1/z = 1", "[a]/x = 1/[b]/y = 1"),
+        ("a.md", "```/a:/  x/  y/```", "```/a:/  x/  y/  z/```", "```/a:/  x/b:/  y/```"),
+        ("a.md", "---/a: >/  x/  y/---", "---/a: >/  x/  y/  z/---", "---/a: >/  x/b: >/  y/---"),
         ("a.py", "a()/b()/c()/d()", "a()/b()/x()/c()/d()", "'''/a()/b()/c()/d()/'''"),
         ("a.sh", "a/b/c/d", "a/b/x/c/d", ": <<END/a/b/c/d/END"),
         ("a.ts", "a();/b();/c();/d();", "a();/b();/x();/c();/d();", "÷*/a();/b();/c();/d();/*÷"),
