@@ -1,7 +1,8 @@
 """What a line belongs to: the lines that enclose it, its headings, and the labels that say what it is about."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from pstack_sync._text.edits import line_bounds
 from pstack_sync._text.markdown import header_bounds
@@ -35,6 +36,14 @@ def enclosing(text: str, at: int, line: str, markdown: bool) -> Iterator[str]:
             if (outer[0] < depth[0] or _INTRODUCTION.fullmatch(above)) and not (markdown and HEADING.match(above)):
                 yield above
             depth = outer
+
+
+def items_below(rows: Sequence[str], index: int) -> int:
+    """Count the items of the list that a line of Markdown introduces."""
+    depths = (_depth(rows[at], True) for at in range(index + 1, len(rows)) if rows[at].strip())
+    outer = _depth(rows[index], True)
+    items = [indent for indent, is_item in takewhile(lambda depth: depth > outer, depths) if is_item]
+    return items.count(min(items, default=0))
 
 
 def headings(text: str, at: int, markdown: bool) -> Iterator[str]:

@@ -7,7 +7,7 @@ from itertools import groupby, pairwise
 
 from pstack_sync._text.edits import lines
 from pstack_sync._text.markdown import code_samples, header_bounds, is_markdown, numbered_lists, verbatim_lines
-from pstack_sync._text.nesting import HEADING
+from pstack_sync._text.nesting import HEADING, items_below
 from pstack_sync._text.syntax import language_of, quoted_lines, repeated, syntax_faults
 
 QUOTED = "quoted"
@@ -20,6 +20,8 @@ _STEP = re.compile(
     r"(\s*(?:#+|//) (?:[^\W\d]+ )?|[-*\s]*(?i:step|phase|stage) |\*\*|(?=\d+[.)] ))"
     r"(\d{1,4}(?![\w-]|\.\d)|[A-Z](?=[.:)]))"
 )
+_NUMBER_WORDS = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
+_AMOUNTS = {name: amount for amount, word in enumerate(_NUMBER_WORDS, 2) for name in (word, str(amount))}
 _LINK_LABEL = re.compile(r" {0,3}(\[[^\]]+\]):")
 _LINK_REFERENCE = re.compile(r"`[^`]*`|\](\[[^\[\]]+\])|(\[\^[^\[\]]+\])")
 
@@ -89,6 +91,16 @@ def _markdown_faults(text: str) -> Iterator[str]:
     prose_rows = [rows[index] for index in prose]
     yield from _miscounted(prose_rows)
     yield from _repeated_headings(prose_rows)
+    yield from _misannounced_lists(prose_rows)
+
+
+def _misannounced_lists(rows: Sequence[str]) -> Iterator[str]:
+    """Find the lists whose length is not the one in their introduction, such as `Run these four checks:`."""
+    for index, row in enumerate(rows):
+        if row.rstrip("*\n ").endswith(":"):
+            amounts = [_AMOUNTS[word] for word in re.findall(r"\w+(?= )", row.lower()) if word in _AMOUNTS]
+            if amounts and items_below(rows, index) not in (0, *amounts):
+                yield f"announces {amounts[-1]} items above a list of another length"
 
 
 def _repeated_headings(rows: Sequence[str]) -> Iterator[str]:

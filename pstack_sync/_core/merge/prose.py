@@ -18,9 +18,10 @@ from pstack_sync._text.structure import outline
 from pstack_sync._values import limits
 
 _EXTENDED = 3  # A sentence of so many words is the same sentence, however many words are added to it.
-# What only one side may change: a run without spaces, and code, emphasis, links, tags and quotations.
+# What only one side may change: a run without spaces, a quantity, and code, emphasis, links, tags and quotations.
 _INDIVISIBLE = (
     r"[^\s\u3002\uff01\uff1f]+",
+    r"\b\d+(?: [^\W\d]+){2}",  # a number and the words that may hold its unit
     r"(`+)[^`].*?\1",
     r"(\*\*|__|~~|\$|\").+?\1",
     r"(?<![\w*])([*_])[^*_\s].*?\1",

@@ -667,3 +667,18 @@ def test_one_side_past_the_limit_of_comparisons_is_enough_for_a_conflict(monkeyp
 def test_a_section_that_both_sides_add_in_different_places_does_not_ship_twice():
     old = f"# Tea//{APART}"
     expect(BROKEN, old, f"# Tea//## Setup//Buy a pot.//{APART}", f"{old}//## Setup//Find some cups.")
+
+
+@pytest.mark.parametrize("swap", [False, True])
+def test_a_number_from_one_side_does_not_get_its_unit_from_the_other(swap):
+    old = "The limit is 5 whole minutes for each run."
+    sides = [old.replace("5", "9"), old.replace("minutes", "seconds")]
+    expect(BOTH, old, *sides[:: -1 if swap else 1])
+    expect(sides[0].replace("run", "job"), old, sides[0], old.replace("run", "job"))
+
+
+@pytest.mark.parametrize(("was", "now"), [("three", "four"), ("3", "4")])
+@pytest.mark.parametrize("theirs", ["- Ask./- Boil./- Steep./- Pour.", "- Boil./- Ask./- Steep./- Pour."])
+def test_a_list_that_both_sides_lengthen_does_not_ship_under_a_wrong_count(was, now, theirs):
+    old = f"Take {was} steps:/- Boil./- Steep./- Pour."
+    expect(BROKEN, old, old.replace(was, now) + "/- Rinse.", f"Take {now} steps:/{theirs}")
