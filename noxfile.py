@@ -17,8 +17,10 @@ nox.options.reuse_existing_virtualenvs = True
 nox.options.error_on_missing_interpreters = True
 
 NODE_VERSIONS = ">=22.19,<23"
-PI_PACKAGES = ["@earendil-works/pi-coding-agent@1.10.0", "pi-subagents@0.88.1"]
+PI_PACKAGES = ["@earendil-works/pi-coding-agent@1.11.0", "pi-subagents@0.88.1"]
 EXTENSION_CHECKERS = ["@biomejs/biome@2.6.12", "typescript@7.1.2"]
+# The packages above give their dependencies as ranges. The date fixes those too, so raise the date with a version.
+NPM_RELEASED_BEFORE = "2026-12-24"
 SELENIUM = "selenium>=4.51"
 CORPUS = Path("../shared/corpus/cursor-plugins-text.bundle").resolve()
 LEAST_KILLED = 0.95
@@ -109,7 +111,7 @@ def pi(session: nox.Session) -> None:
     session.install("-e", ".[test]")
     home = (session.cache_dir / "pi").resolve()
     home.mkdir(exist_ok=True)
-    packages = [*PI_PACKAGES, *EXTENSION_CHECKERS]
+    packages = [f"--before={NPM_RELEASED_BEFORE}", *PI_PACKAGES, *EXTENSION_CHECKERS]
     session.run("npm", "install", "--prefix", str(home), "--ignore-scripts", "--no-audit", "--save-exact", *packages)
     session.run(str(home / "node_modules/.bin/biome"), "ci", "--error-on-warnings", external=True)
     session.run(str(home / "node_modules/.bin/tsc"), external=True)
