@@ -27,14 +27,13 @@ deltas:
     kind: frontmatter
     files: "*/agents/*.md"
     set:
-      advertise: true
       systemPromptMode: append
       inheritProjectContext: true
       inheritGlobalContext: true
       inheritSkills: true
       subagentOnlyExtensions: ../extensions/pstack.js, ../extensions/child.js
     reason: >-
-      A custom agent starts unannounced and with no base prompt, AGENTS.md files, skills or MCP servers. The two files
+      A custom agent starts with no base prompt, AGENTS.md files, skills or MCP servers. The two files
       give it the package's rules and tools, the paths of hidden skills and Pi's MCP support, in the foreground too.
   - id: no-acceptance-report
     kind: frontmatter

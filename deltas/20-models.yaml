@@ -46,6 +46,7 @@ deltas:
     with: >-
       Call `pstack_setup` with no arguments to list the user's models and their thinking levels. On Pi a slug is
       `provider/id`, with an optional level as in `provider/id:high`. Mention that `/pstack setup` does all this with pickers.
+      The tool also lists the reasoning budgets: offer those too, and save the choice as the line `budget: NAME`.
     reason: The extension lists the user's models, and has a wizard.
   - id: setup-alias-valid
     kind: span
@@ -85,7 +86,7 @@ deltas:
     files: *setup
     from: Overwrite the whole
     to: idempotent.
-    with: Pass the changed lines to `pstack_setup`, which checks each value and keeps the rest of the file.
+    with: Pass the changed lines to `pstack_setup`, which checks each value and keeps the rest of the file. With `scope` set to `project`, the default after `pi install -l`, it writes this project's `.pi/pstack-models.md` instead.
     reason: A check in code catches a model or level that the user lacks, and their other lines survive.
   - id: setup-plain-file
     kind: replace
@@ -109,7 +110,7 @@ deltas:
     kind: replace
     files: *setup
     find: to new sessions
-    with: from their next message on, in every session
+    with: from their next message on, in every session that reads it
     reason: The extension reads the models file for each request.
 
   - id: arena-runners

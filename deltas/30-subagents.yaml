@@ -32,8 +32,9 @@ deltas:
     to: not a sandbox.
     with: >-
       `async`: `true`. This agent is read-only and keeps the MCP servers. **Do not swap in `delegate`,
-      `scout` or `reviewer`.** They list no MCP tools, so an investigator could not reach its source. Investigators
-      must not write through MCP either; nothing but their prompt stops that.
+      `scout` or `reviewer`.** They list no MCP tools, so an investigator could not reach its source. It gets only
+      the MCP tools that are declared read-only, and its `gh` and other network commands need the user's permission. When
+      an investigator reports a refused command or a missing tool, make that lookup yourself and add the result to its findings.
     reason: On Pi an agent's tool list decides MCP access, and read-only does not cost it.
   - id: why-synthesizer-mode
     kind: replace
@@ -67,7 +68,7 @@ deltas:
     kind: replace
     files: *reflect
     find: readonly strips MCPs
-    with: "`pstack-reader` keeps it, and the built-in agents do not"
+    with: "`pstack-reader` keeps the tools that are declared read-only, and the built-in agents keep none"
     reason: On Pi an agent's tool list decides MCP access.
   - id: reflect-results
     kind: replace

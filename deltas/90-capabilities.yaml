@@ -17,6 +17,16 @@ capabilities:
     status: translated
     evidence: tests/pi/test_plan.py::test_nothing_is_written_until_the_user_approves
     provides: [chat-mode]
+  - id: plan-file
+    feature: A plan that is saved, and then built
+    mechanism: The plan is a file that the user can edit, and then build in the checkout or in a worktree.
+    status: translated
+    evidence: tests/pi/test_plan.py::test_a_plan_is_built_in_a_worktree
+  - id: long-runs
+    feature: A run that outlasts its context
+    mechanism: In a mode, a meter has the model save room and state, and compaction keeps the playbook, decisions and evidence.
+    status: translated
+    evidence: tests/pi/test_context.py::test_compaction_in_a_mode_keeps_the_run
   - id: rules
     feature: Always-applied rules
     mechanism: The extension reads the rule files and adds them to every request.
@@ -44,9 +54,14 @@ capabilities:
     evidence: tests/pi/test_agents.py::test_every_agent_starts_as_the_skills_expect
   - id: read-only-agents
     feature: Read-only agents
-    mechanism: No edit or write tool, and a read-only shell where the system has a sandbox. The user is told if it has none.
+    mechanism: Only tools that are declared read-only, and a shell with no writes and no network. What the sandbox cannot allow is put to the user.
     status: translated
     evidence: tests/pi/test_agents.py::test_a_read_only_agent_cannot_write_even_through_the_shell
+  - id: guards
+    feature: The user's guards on every command
+    mechanism: The extension loads them in every child, and puts a loop's watch command to them.
+    status: translated
+    evidence: tests/pi/test_read_only.py::test_every_child_gets_the_users_guards
   - id: mcp
     feature: MCP servers in subagents
     mechanism: Pi's own MCP support, which the package's agents load.
@@ -59,7 +74,7 @@ capabilities:
     evidence: tests/pi/test_worktrees.py::test_a_workers_commits_outlast_it_on_a_branch_that_the_parent_is_told
   - id: model-roles
     feature: A model and an effort for each role
-    mechanism: Roles inherit the parent's model and thinking level. /pstack setup and setup-pstack check and save other choices.
+    mechanism: Roles inherit the parent's model and thinking level. /pstack setup and setup-pstack check and save other choices and a reasoning budget, for the user or a project.
     status: translated
     evidence: tests/pi/test_setup.py::test_the_wizards_choices_reach_a_child
   - id: todo-list
@@ -75,7 +90,7 @@ capabilities:
     provides: [question-tool]
   - id: loop
     feature: /loop
-    mechanism: The extension's command and tool, at an interval or on a command's output, as long as Pi stays open.
+    mechanism: The extension's command and tool, at an interval or on a command's output, as long as Pi stays open. With no interval, a loop pauses and has a limit.
     status: translated
     evidence: tests/pi/test_loop.py::test_an_interval_repeats_until_the_user_stops_it
     provides: [slash-command]
@@ -90,6 +105,11 @@ capabilities:
     mechanism: The pstack_image tool, on an image model of the user's. With none it asks for an SVG file.
     status: translated
     evidence: tests/pi/test_tools.py::test_a_picture_is_drawn_and_saved
+  - id: charts
+    feature: /visualize
+    mechanism: The extension's command and tool draw a bar or line chart, as text and as an SVG file.
+    status: translated
+    evidence: tests/pi/test_charts.py::test_the_model_draws_a_line_for_a_request_in_words
   - id: browser
     feature: The in-app browser
     mechanism: None. A page is served on this machine and opened in the user's own browser.
@@ -116,6 +136,6 @@ forbid:
     hint: The tool is AskQuestion.
     example: Check with AskUserQuestion.
   - id: other-commands
-    regex: '(?<![\w/.~>}*-])/(?:add-plugin|visualize|plugin(?=\s+(?:install|marketplace)))(?![\w/-]|\.\w)'
-    hint: The package supplies /loop and /plan alone. Install with `pi install`.
+    regex: '(?<![\w/.~>}*-])/(?:add-plugin|plugin(?=\s+(?:install|marketplace)))(?![\w/-]|\.\w)'
+    hint: The package supplies /loop, /plan and /visualize alone. Install with `pi install`.
     example: Run /add-plugin first.

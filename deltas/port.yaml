@@ -17,5 +17,5 @@ mount:
   cursor-team-kit/LICENSE: licenses/cursor-team-kit.txt
 host: pi
 tested_with:
-  pi: 1.10.0
+  pi: 1.11.0
   pi-subagents: 0.88.1

@@ -1,6 +1,8 @@
 import os
 import shutil
 import subprocess
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
@@ -74,3 +76,32 @@ def sandbox():
     assert shutil.which("bwrap"), "Install bubblewrap."
     if subprocess.run(["bwrap", "--ro-bind", "/", "/", "--dev", "/dev", "true"]).returncode:
         pytest.skip("this machine does not let bubblewrap make a namespace")
+
+
+@pytest.fixture
+def gate(modules):
+    """Pi's example of a user's guard, which asks before `rm -rf`, and without a UI refuses."""
+    return (modules / "@earendil-works/pi-coding-agent/examples/extensions/permission-gate.ts").read_text()
+
+
+@pytest.fixture
+def server():
+    """A web server on loopback. `received` has the method and path of each request."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def answer(self):
+            server.received.append(f"{self.command} {self.path}")
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(b"the server answered\n")
+
+        do_GET = do_DELETE = answer
+
+        def log_message(self, *arguments):
+            pass
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.received, server.url = [], f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()

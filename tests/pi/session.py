@@ -1,9 +1,16 @@
 """The real Pi in a scratch home, talking to the scripted model."""
 
+import contextlib
 import json
+import os
+import pty
+import re
+import signal
 import subprocess
+import termios
 import threading
 import time
+from pathlib import Path
 
 from pstack_sync._adapters.hosts.pi.program import scratch_environment
 from tests.pi.standin import StandIn
@@ -11,8 +18,8 @@ from tests.pi.standin import StandIn
 PATIENCE = 120
 
 
-def wait_for(condition):
-    deadline = time.monotonic() + PATIENCE
+def wait_for(condition, patience=PATIENCE):
+    deadline = time.monotonic() + patience
     while not (found := condition()):
         assert time.monotonic() < deadline, "It did not happen."
         time.sleep(0.02)
@@ -73,10 +80,82 @@ class Session(StandIn):
         self._open.append(Window(self, arguments, answers))
         return self._open[-1]
 
+    def terminal(self):
+        self._open.append(Terminal(self))
+        return self._open[-1]
+
+    def processes(self):
+        """The command line of each process that has this session's home, by its id."""
+        found = {}
+        for folder in Path("/proc").glob("[0-9]*"):
+            with contextlib.suppress(OSError):
+                if f"HOME={self.home}".encode() in (folder / "environ").read_bytes().split(b"\0"):
+                    found[int(folder.name)] = (folder / "cmdline").read_text()
+        return found
+
     def close(self):
-        for window in self._open:
-            window.close()
-        super().close()
+        """Quits every Pi, and fails the test if a process outlasts that."""
+        try:
+            for window in self._open:
+                window.close()
+            with contextlib.suppress(AssertionError):
+                wait_for(lambda: not self.processes(), 30)
+            assert self.processes() == {}
+        finally:
+            for process in self.processes():
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(process, signal.SIGKILL)
+            super().close()
+
+
+class Terminal:
+    """Pi in a real terminal."""
+
+    def __init__(self, session):
+        self._keyboard, screen = pty.openpty()
+        termios.tcsetwinsize(screen, (50, 300))
+        self._process = subprocess.Popen(
+            [session.executable, "--model", "standin/parent"],
+            cwd=session.work,
+            env=session.environment | {"TERM": "xterm"},
+            stdin=screen,
+            stdout=screen,
+            stderr=screen,
+            start_new_session=True,
+        )
+        os.close(screen)
+        self._output = b""
+        threading.Thread(target=self._read, daemon=True).start()
+        self.expect("[Extensions]")
+
+    def _read(self):
+        with contextlib.suppress(OSError):
+            while chunk := os.read(self._keyboard, 65536):
+                self._output += chunk
+
+    @property
+    def text(self):
+        """What was drawn since the last keys."""
+        return re.sub(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]_].*?\x07)", "", self._output.decode(errors="replace"))
+
+    def expect(self, text):
+        with contextlib.suppress(AssertionError):
+            wait_for(lambda: text in self.text, 60)
+        assert text in self.text
+
+    def press(self, keys, expected):
+        self._output = b""
+        os.write(self._keyboard, keys.encode())
+        self.expect(expected)
+
+    def type(self, line, expected):
+        self.press(line, line)
+        self.press("\r", expected)
+
+    def close(self):
+        self._process.terminate()
+        self._process.wait(PATIENCE)
+        os.close(self._keyboard)
 
 
 class Window:
@@ -136,6 +215,9 @@ class Window:
     @property
     def notices(self):
         return "\n".join(event["message"] for event in self.shown("notify"))
+
+    def kill(self):
+        self._process.kill()
 
     def close(self):
         if not self._process.stdin.closed:

@@ -82,7 +82,10 @@ def plays(request, name):
 
 
 class StandIn:
-    """`script` gets each request and returns tool calls as (name, arguments), or text or nothing to end the turn."""
+    """`script` gets each request and returns tool calls as (name, arguments), or text or nothing to end the turn.
+
+    A number is the status of an error.
+    """
 
     def __init__(self):
         self.requests = []
@@ -111,6 +114,8 @@ class StandIn:
     def _answer(self, request):
         self.requests.append(request)
         answer = self.script(request) or "Finished."
+        if isinstance(answer, int):
+            return answer
         if isinstance(answer, str):
             return {"delta": {"role": "assistant", "content": answer}, "finish_reason": "stop"}
         calls = [
@@ -130,6 +135,9 @@ class StandIn:
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
                 choice = model._answer(Request(json.loads(self.rfile.read(int(self.headers["Content-Length"])))))
+                if isinstance(choice, int):
+                    self.send_error(choice)
+                    return
                 usage = {"prompt_tokens": model.tokens_used, "completion_tokens": 1}
                 chunk = {"choices": [{"index": 0} | choice], "usage": usage}
                 self.send_response(200)

@@ -74,14 +74,6 @@ def test_a_read_only_agent_cannot_write_even_through_the_shell(pi, sandbox, repo
     assert not (pi.home / "e").exists()
 
 
-def test_without_a_sandbox_the_user_and_the_agent_are_told(pi, no_sandbox):
-    pi.script = cast(TOP=steps(launch("CHILD", "pstack-reader", wait=True)), CHILD=steps(bash("echo it runs")))
-    pi.ask("TOP")
-    assert "A read-only agent is starting. This system has no sandbox" in pi.done.stderr
-    assert "This system has no sandbox" in pi.of("CHILD")[0].system
-    assert "it runs" in pi.of("CHILD")[1].heard
-
-
 @pytest.mark.parametrize("exposure", ["direct", "codemode"])
 def test_an_agent_keeps_the_users_mcp_servers(pi, exposure):
     add_mcp_server(pi, exposure)

@@ -52,3 +52,11 @@ def test_the_mode_and_the_todos_survive_compaction_and_a_resume(pi):
         assert "1. [x] Boil\n2. [ ] Pour" in request.said("user")
         assert ON in request.system
     assert "Todos: 1 open of 2" in pi.tell("--continue", "/pstack status")
+
+
+def test_tab_completes_a_playbooks_name(pi):
+    terminal = pi.terminal()
+    terminal.press("/poteto-mode bug-f", "/poteto-mode bug-f")
+    terminal.press("\t", "/poteto-mode bug-fix")
+    terminal.type("the export", "Finished.")
+    assert pi.requests[0].said("user").endswith("bug-fix the export")

@@ -3,8 +3,9 @@
 from tests.pi.session import wait_for
 from tests.pi.standin import bash, cast, launch, steps
 from tests.pi.test_agents import add_mcp_server
+from tests.world import commit_all, git
 
-PROPOSE = "pstack_plan", {"summary": "Write one file."}
+PROPOSE = "pstack_plan", {"plan": "Write one file."}
 
 
 def writes(name):
@@ -34,7 +35,7 @@ def test_nothing_is_written_until_the_user_approves(pi, sandbox):
     pi.script = cast(
         TOP=top, OURS=nested, **{name: steps(writes(name)) for name in ("BUILT-IN", "READER", "NESTED", "LATER")}
     )
-    window = pi.open(answers=[False, True])
+    window = pi.open(answers=["Go on planning", "Build it here"])
     window.ask("/plan TOP")
     assert before_approval == []
     assert written(pi) == ["LATER-shell", "LATER-tool", "approved-shell", "approved-tool"]
@@ -42,7 +43,9 @@ def test_nothing_is_written_until_the_user_approves(pi, sandbox):
         assert "plan mode" in pi.of(name)[0].system.lower()
         assert "Read-only file system" in pi.of(name)[1].heard and " looked" in pi.of(name)[1].heard
     assert "Plan mode blocks write until the user approves" in pi.of("NESTED")[1].heard
-    assert [dialog["message"] for dialog in window.shown("confirm")] == ["Write one file."] * 2
+    plans = list(pi.agent_folder.glob("pstack-plans/*/plan.md"))
+    assert [plan.read_text() for plan in plans] == ["Write one file.\n"] * 2
+    assert all(str(plan) in window.notices and str(plan) in pi.of("TOP")[-1].heard for plan in plans)
     assert "pstack_plan" in pi.of("TOP")[0].tools - pi.of("TOP")[-1].tools
 
 
@@ -56,7 +59,7 @@ def test_other_ways_to_write_are_closed_too(pi, sandbox, repository):
         ("subagent", {"workflow": "run-ci", "args": {"command": "npm test"}}),
         ("subagent", {"action": "resume", "id": "earlier", "message": "Write."}),
         ("pstack_setup", {"lines": ["bug-fix: standin/other"]}),
-        ("mcp__tickets__lookup", {}),
+        ("mcp__tickets__purge", {}),
     ]
     top = steps(
         refused,
@@ -74,16 +77,16 @@ def test_other_ways_to_write_are_closed_too(pi, sandbox, repository):
 
 def test_the_user_can_allow_a_tool_that_does_not_say_what_it_does(pi):
     add_mcp_server(pi, "direct")
-    pi.script = steps(*[("mcp__tickets__lookup", {})] * 2)
+    pi.script = steps(*[("mcp__tickets__search", {})] * 2)
     pi.open(answers=[True, False]).ask("/plan Look it up.")
     allowed, refused = pi.requests[-1].texts("tool")
-    assert "ticket 41 is open" in allowed and "Plan mode blocks mcp__tickets__lookup" in refused
+    assert "ticket 41 is open" in allowed and "Plan mode blocks mcp__tickets__search" in refused
 
 
 def test_without_a_ui_it_lasts_across_a_resume_until_the_user_types_approve(pi, no_sandbox):
     attempt = "write", {"path": "made", "content": "x"}
     pi.script = steps(PROPOSE, "Here is the plan.", attempt, "Blocked.", attempt)
-    assert "type /plan approve" in pi.ask("/plan Make it.")[-1].heard
+    assert "not approved" in pi.ask("/plan Make it.")[-1].heard and "/plan approve builds" in pi.done.stderr
     assert "This system has no sandbox" in pi.done.stderr and "no sandbox" in pi.requests[0].system
     pi.ask("--continue", "/pstack off", "Go on.")
     assert written(pi) == []
@@ -109,7 +112,8 @@ def test_it_holds_after_a_resume_for_children_too(pi, sandbox):
     assert written(pi) == []
 
 
-def test_where_children_cannot_be_guarded_only_read_only_ones_start(pi, modules):
+def add_child_policy(pi, modules):
+    """An extension that takes the one place in which pi-subagents accepts code for every child."""
     api = (modules / "pi-subagents/bundle/required-child-extensions.js").as_uri()
     theirs = (
         "{sessionId: ctx.sessionManager.getSessionId(), extensions: [{id: 'theirs', path: `${process.env.HOME}/x.js`}]}"
@@ -120,6 +124,48 @@ def test_where_children_cannot_be_guarded_only_read_only_ones_start(pi, modules)
         f'import {{registerRequiredChildExtensions as require_}} from "{api}";\n'
         f'export default (pi) => pi.on("session_start", (_, ctx) => {{ require_({theirs}); }});',
     )
+
+
+def test_where_children_cannot_be_guarded_only_read_only_ones_start(pi, modules):
+    add_child_policy(pi, modules)
     pi.script = cast(TOP=steps(launch("WRITER", wait=True), launch("READER", "pstack-reader", wait=True)))
     assert "Plan mode cannot guard this child" in pi.ask("/plan TOP")[-1].heard
     assert (len(pi.of("WRITER")), len(pi.of("READER"))) == (0, 1)
+
+
+BUILD = "echo x > built; git add .; git -c user.name=A -c user.email=a@example.com commit -qm built"
+
+
+def test_a_plan_is_built_in_a_worktree(pi, repository):
+    pi.script = cast(TOP=steps(PROPOSE), **{"Carry out": steps(bash(BUILD), "It is built.")})
+    window = pi.open("--thinking", "high", answers=["in a worktree"])
+    window.type("/plan TOP")
+    wait_for(lambda: "It is built." in pi.requests[-1].heard if pi.requests else False)
+    builder = pi.of("Carry out")[0]
+    assert "Write one file." in builder.said("user") and builder.runs_on == ("parent", "high")
+    branch = git(pi.work, "branch", "--list", "pstack/*", "--format=%(refname:short)")
+    assert branch in pi.of("TOP")[-1].heard and git(pi.work, "log", "-1", "--format=%s", branch) == "built"
+    assert written(pi) == [".git", "which.txt"]
+
+
+def test_the_users_edit_of_the_plan_is_built_and_a_build_that_cannot_start_keeps_plan_mode(pi):
+    pi.script = cast(TOP=steps("1. Write one file."), **{"Carry out": steps("It is built.")})
+    pi.ask("/plan TOP", "/plan worktree", "/pstack status")
+    assert "plan mode is still on" in pi.done.stderr and "Plan mode: on" in pi.done.stderr
+    (plan,) = pi.agent_folder.glob("pstack-plans/*/plan.md")
+    assert plan.read_text() == "1. Write one file.\n"
+    plan.write_text("1. Write two files.\n")
+    git(pi.work, "init", "-q")
+    (pi.work / "a.txt").touch()
+    commit_all(pi.work)
+    pi.ask("--continue", "/plan worktree")
+    assert "Write two files." in pi.of("Carry out")[0].said("user")
+    assert "It is built." in pi.of("TOP")[-1].heard
+
+
+def test_the_builder_hears_what_was_changed_after_the_plan_was_saved(pi, repository):
+    pi.script = cast(TOP=steps(PROPOSE, "Saved.", "Agreed: two files."))
+    pi.ask("/plan TOP", "Make it two files.", "/plan Worktree", "/plan", "/plan cancel", "/plan status")
+    task = pi.of("Carry out")[0].said("user")
+    assert "Write one file." in task and "user: Make it two files.\n\nassistant: Agreed: two files." in task
+    assert pi.done.stderr.endswith("Plan mode is off.\nPlan mode is off.\n")

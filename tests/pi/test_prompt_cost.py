@@ -30,3 +30,11 @@ def test_the_manual_gives_the_prompts_cost(pi, package):
     for name, tokens in (measured | {"in all": sum(measured.values())}).items():
         stated = re.search(rf"(?im)^\|[^|]*{name}[^|]*\| ([\d,]+) \|$", page)[1]
         assert int(stated.replace(",", "")) == pytest.approx(tokens, rel=0.02), name
+
+
+def test_status_gives_the_cost_of_a_real_request(pi):
+    (with_package,) = pi.ask("Hello.", "/pstack status")
+    stated = int(re.search(r"Prompt cost: about (\d+) tokens", pi.done.stderr)[1])
+    (without,) = pi.ask("/pstack off", "Hello.")
+    sizes = [len(it.system + json.dumps(it.body["tools"], separators=(",", ":"))) for it in (with_package, without)]
+    assert stated == pytest.approx((sizes[0] - sizes[1]) / 4, rel=0.03)

@@ -17,7 +17,7 @@ def test_the_wizards_choices_reach_a_child(pi):
     window = pi.open(answers=[*single, *panel, "hillclimb", None, "Save"])
     settings = (pi.agent_folder / "settings.json").read_text()
     window.type("/pstack setup")
-    assert len(window.shown("select")[0]["options"]) == 2 + 18
+    assert len(window.shown("select")[0]["options"]) == 3 + 18
     assert window.shown("select")[1]["options"] == ["inherit", "standin/parent", "standin/other", "standin/plain"]
     assert {"bug-fix: standin/other:high", "hillclimb: inherit:low", "how critics: standin/plain, inherit"} <= set(
         saved(pi).splitlines()
@@ -75,3 +75,17 @@ def test_the_setup_skill_lists_and_saves_through_the_tool(pi):
     assert not re.search(r"\brule\b|plugin", first.said("user").partition("# Setup")[2])
     assert "standin/other (off, minimal, low, medium, high)" in listed.heard
     assert lines[0] in later.system
+
+
+def test_the_budget_caps_the_thinking_of_every_launch(pi):
+    window = pi.open("--thinking", "high", answers=["budget", "small", "Save"])
+    window.type("/pstack setup")
+    assert "budget: small" in saved(pi).splitlines()
+    models = {"INHERITS": {}, "ABOVE": {"model": "standin/other:high"}, "BELOW": {"model": "standin/other:low"}}
+    pi.script = cast(TOP=steps(*[launch(name, wait=True, **model) for name, model in models.items()]))
+    window.ask("TOP")
+    assert [pi.of(name)[0].runs_on for name in models] == [("parent", "medium"), ("other", "medium"), ("other", "low")]
+    assert pi.of("TOP")[-1].runs_on == ("parent", "high")
+    window.type("/pstack setup budget: tiny")
+    window.type("/pstack status")
+    assert '"tiny" is no budget' in window.notices and "Reasoning budget: small" in window.notices

@@ -1,7 +1,11 @@
 """/pstack status, on, off and doctor, and a missing pi-subagents."""
 
 import json
+import re
 import shutil
+
+from tests.pi.standin import steps
+from tests.pi.test_modes import TODOS
 
 INSTALL = "pi install npm:pi-subagents"
 
@@ -61,3 +65,34 @@ def test_doctor_says_when_the_other_runtime_is_installed_instead(start, package,
     said = start(package, tmp_path).tell("/pstack doctor")
     assert f"@tintinweb/pi-subagents is installed in its place, and has other tools. Run: pi remove {tmp_path}" in said
     assert said.count(INSTALL) == 2
+
+
+def test_status_names_the_panels_that_are_all_one_model(pi):
+    panels = ["how critics: inherit, standin/parent:high", "arena runners: inherit, standin/other"]
+    pi.save("pstack-models.md", "\n".join(panels))
+    (line,) = [line for line in pi.tell("/pstack status").splitlines() if "all one model" in line]
+    assert "how critics; " in line and "interrogate reviewers" in line and "arena runners" not in line
+
+
+def test_off_leaves_nothing_on_the_screen_or_in_the_prompt_and_on_brings_it_back(pi):
+    def on_screen(window):
+        statuses = {event["statusKey"]: event.get("statusText") for event in window.shown("setStatus")}
+        widgets = {event["widgetKey"]: event.get("widgetLines") for event in window.shown("setWidget")}
+        return sorted(key for key, shown in (statuses | widgets).items() if shown and "pstack" in key)
+
+    pi.script = steps(TODOS)
+    window = pi.open()
+    window.ask("/poteto-mode x")
+    assert on_screen(window) == ["pstack-context", "pstack-mode", "pstack-todos"]
+    assert "- pstack-worker: " in pi.requests[0].system
+    window.type("/pstack off")
+    assert on_screen(window) == []
+    window.close()
+
+    window = pi.open("--continue")
+    window.send("get_state")
+    assert on_screen(window) == []
+    window.type("/pstack on")
+    assert on_screen(window) == ["pstack-context", "pstack-mode", "pstack-todos"]
+    request = pi.ask("/pstack off", "Hello.")[0]
+    assert not re.search("pstack|poteto|ci-watcher|sicko|thermo", request.system + json.dumps(request.body["tools"]))

@@ -83,3 +83,17 @@ def test_the_audit_holds_a_worktree_that_a_chat_has_just_used(pi, audit):
     assert audit(TZ="UTC") == ("1971-01-01", "safe")
     assert audit(PI_SESSION_FILE=elsewhere)[1] == "verify-recent-chat"
     assert audit("grep") == ("unknown", "verify-recent-chat")
+
+
+def test_any_agent_keeps_its_worktree_and_branch_also_one_that_git_ignores(pi, repository):
+    (pi.work / ".git/info/exclude").write_text(".pi\n")
+    (pi.work / ".pi/agents").mkdir(parents=True)
+    (pi.work / ".pi/agents/mine.md").write_text("---\nname: mine\ndescription: Mine.\n---\nWork.\n")
+    top = steps(launch("CHILD", "worker", worktree=True), launch("CHILD", "mine", wait=True, isolation="worktree"))
+    pi.script = cast(TOP=top, CHILD=steps(bash(f"{COMMIT} kept")))
+    pi.ask("--approve", "TOP")
+    told = re.findall(r"Worktree: (\S+)\nBranch: (\S+),", pi.of("TOP")[-1].heard)
+    kept = [
+        (os.path.exists(f"{path}/new.txt"), git(pi.work, "log", "-1", "--format=%s", branch)) for path, branch in told
+    ]
+    assert kept == [(True, "kept")] * 2

@@ -1,6 +1,7 @@
 // A call of pi-subagents' tool, and this package's agents in it.
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
+import { parseFrontmatter } from "@earendil-works/pi-coding-agent";
 import { ROOT, textOf } from "./host.js";
 
 /** @typedef {{agent?: string, task?: string, model?: string, cwd?: string}} Launch */
@@ -43,3 +44,11 @@ export function ourAgent({ agent }) {
 
 /** @param {Launch} launch */
 export const isReadOnly = (launch) => textOf(join(AGENTS, `${ourAgent(launch)}.md`)).includes("/read-only.js");
+
+/** pi-subagents could list the agents in the prompt, but would go on doing so after /pstack off. */
+export const agentList = () =>
+  readdirSync(AGENTS)
+    .sort()
+    .map((file) => parseFrontmatter(textOf(join(AGENTS, file))).frontmatter)
+    .map(({ name, description }) => `- ${name}: ${description}`)
+    .join("\n");

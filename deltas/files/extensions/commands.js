@@ -1,11 +1,12 @@
-// /pstack and its subcommands, two of which also answer to their own names.
+// /pstack and its subcommands, some of which also answer to their own names.
 import { tell } from "./host.js";
 
 /** @import { Command, Pi } from "./host.js" */
 
 const SHORT = {
-  plan: "Plan without writing: /plan [TASK], /plan approve, /plan off",
-  loop: "Repeat a prompt: /loop [5m] [on `COMMAND`] PROMPT, /loop stop",
+  plan: "Plan without writing: /plan [TASK], /plan approve, /plan worktree, /plan off",
+  loop: "Repeat a prompt: /loop [5m] [on `COMMAND`] PROMPT, /loop status, /loop stop",
+  visualize: "Draw a chart: /visualize WHAT, /visualize bar Jan=3, Feb=5",
 };
 
 /**

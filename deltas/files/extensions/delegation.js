@@ -1,7 +1,9 @@
 // Whether pi-subagents is there, how far it may delegate, and what the model is told of it.
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { getAgentDir } from "@earendil-works/pi-coding-agent";
+import { agentList } from "./calls.js";
 import { addSection, tell, textOf, toolNamed, traitsOf } from "./host.js";
 
 /** @import { Pi } from "./host.js" */
@@ -15,18 +17,27 @@ const LIMITS = [
 ];
 
 /**
+ * Calls pi-subagents over the event bus. No reply comes if that package is missing.
+ * @param {Pi} pi
+ * @param {string} method
+ * @param {object} [params]
+ * @returns {Promise<any>}
+ */
+export function askSubagents(pi, method, params) {
+  const requestId = randomUUID();
+  return new Promise((resolve) => {
+    pi.events.on(`subagents:rpc:v1:reply:${requestId}`, resolve);
+    pi.events.emit("subagents:rpc:v1:request", { version: 1, requestId, method, params });
+  });
+}
+
+/**
  * `--tools` hides the tool of a package that is installed, so it is asked too.
  * @param {Pi} pi
  * @returns {Promise<boolean>}
  */
 export async function hasSubagents(pi) {
-  if (toolNamed(pi, "subagent")) return true;
-  const requestId = randomUUID();
-  return new Promise((resolve) => {
-    pi.events.on(`subagents:rpc:v1:reply:${requestId}`, () => resolve(true));
-    pi.events.emit("subagents:rpc:v1:request", { version: 1, requestId, method: "ping" });
-    setTimeout(resolve, PING_MS, false);
-  });
+  return Boolean(toolNamed(pi, "subagent") ?? (await Promise.race([askSubagents(pi, "ping"), sleep(PING_MS)])));
 }
 
 /** @param {Pi} pi */
@@ -43,7 +54,7 @@ function instructions(pi) {
   return (
     "A skill's instruction to spawn subagents is an explicit request to delegate. Use the `subagent` tool, after " +
     "`subagents_enable` if only that is offered. Where a skill names no agent, use `pstack-reader` to look and " +
-    `\`pstack-worker\` to change things. ${results}`
+    `\`pstack-worker\` to change things. ${results} The agents of this package:\n${agentList()}`
   );
 }
 

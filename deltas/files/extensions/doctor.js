@@ -2,8 +2,9 @@
 import { join } from "node:path";
 import { hasSubagents, MISSING } from "./delegation.js";
 import { shellOf, textOf } from "./host.js";
+import { HOW_TO_DECLARE, onlyReads } from "./read-only-tools.js";
 import { currentRoles, mistakesIn } from "./roles.js";
-import { NO_SANDBOX, sandbox } from "./sandbox.js";
+import { hasSandbox, NO_SANDBOX } from "./sandbox.js";
 
 /** @import { Context, Pi } from "./host.js" */
 
@@ -29,6 +30,20 @@ async function runtimeProblems(pi) {
 }
 
 /**
+ * Never reported as fine, since a server may not have connected yet.
+ * @param {Pi} pi
+ * @returns {Record<string, string[]>}
+ */
+function undeclaredTools(pi) {
+  const names = pi
+    .getAllTools()
+    .filter(({ name, annotations }) => name.startsWith("mcp__") && !annotations && !onlyReads(pi, name))
+    .map(({ name }) => name);
+  const problem = `Read-only agents lack the tools that do not say whether they write: ${names.join(", ")}.`;
+  return names.length > 0 ? { "read-only marks on MCP tools": [problem, HOW_TO_DECLARE] } : {};
+}
+
+/**
  * @param {Pi} pi
  * @param {Context} ctx
  */
@@ -37,8 +52,9 @@ export async function doctor(pi, ctx) {
   /** @type {Record<string, string[]>} */
   const problems = {
     "pi-subagents": await runtimeProblems(pi),
-    "the roles' models": mistakesIn(ctx, currentRoles()).map((mistake) => `${mistake} Run /pstack setup.`),
-    "read-only shell": sandbox() ? [] : [NO_SANDBOX],
+    "the roles' models": mistakesIn(ctx, currentRoles(pi, ctx)).map((mistake) => `${mistake} Run /pstack setup.`),
+    "read-only shell": hasSandbox() ? [] : [`${NO_SANDBOX}, so each read-only command needs your permission.`],
+    ...undeclaredTools(pi),
     "image model": painters.length > 0 ? [] : ["You have none, so pictures will be SVG files. /login can add one."],
   };
   for (const [program, use] of Object.entries(PROGRAMS)) {

@@ -1,16 +1,19 @@
 // What every capability needs of Pi.
-import { existsSync, readFileSync, realpathSync } from "node:fs";
-import { dirname, sep } from "node:path";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
+import { dirname, join, sep } from "node:path";
 import { fileURLToPath } from "node:url";
-import { createLocalBashOperations } from "@earendil-works/pi-coding-agent";
+import { createLocalBashOperations, getAgentDir } from "@earendil-works/pi-coding-agent";
 
 /** @typedef {import("@earendil-works/pi-coding-agent").ExtensionAPI} Pi */
 /** @typedef {import("@earendil-works/pi-coding-agent").ExtensionContext} Context */
-/** @typedef {(args: string, ctx: Context) => Promise<void>} Command */
-/** @typedef {{child?: boolean, readOnly?: boolean, off?: boolean}} Traits */
+/** @typedef {(args: string, ctx: import("@earendil-works/pi-coding-agent").ExtensionCommandContext) => Promise<void>} Command */
+/** @typedef {{child?: boolean, readOnly?: boolean, off?: boolean, loaded?: boolean, guarded?: boolean}} Traits */
+/** @typedef {import("@earendil-works/pi-coding-agent").Skill} Skill */
 
 export const ROOT = realpathSync(dirname(dirname(fileURLToPath(import.meta.url))));
 const TRAITS = "pstack:traits";
+const SECTIONS = "pstack:sections";
+export const SWITCHED = "pstack:switched";
 
 /** @param {string} path */
 export const isOurs = (path) => existsSync(path) && realpathSync(path).startsWith(ROOT + sep);
@@ -20,6 +23,29 @@ export const isOurs = (path) => existsSync(path) && realpathSync(path).startsWit
  * @param {string} path
  */
 export const textOf = (path) => (existsSync(path) ? new TextDecoder().decode(readFileSync(path)) : "");
+
+/**
+ * Saves a file in a new, dated folder under this one of Pi's agent folder, and returns the file's path.
+ * @param {string} folder
+ * @param {string} name
+ * @param {string | Buffer} content
+ */
+export function saveNew(folder, name, content) {
+  mkdirSync(join(getAgentDir(), folder), { recursive: true });
+  const path = join(mkdtempSync(join(getAgentDir(), folder, `${new Date().toISOString().slice(0, 10)}-`)), name);
+  writeFileSync(path, content);
+  return path;
+}
+
+/** @param {({type: "text", text: string} | {type: "image" | "thinking" | "toolCall"})[]} content */
+export const textIn = (content) => content.map((block) => (block.type === "text" ? block.text : "")).join("");
+
+/**
+ * Spells out the characters with which text could hide a part of itself in a terminal.
+ * @param {string} text
+ */
+export const printable = (text) =>
+  text.replace(/(?![\n\t])[\p{Cc}\p{Bidi_C}\p{NChar}]/gu, (hidden) => `\\u{${hidden.codePointAt(0)?.toString(16)}}`);
 
 /** @param {string} text */
 export const result = (text) => ({ content: [{ type: /** @type {const} */ ("text"), text }], details: undefined });
@@ -75,6 +101,18 @@ export function onBranch(pi, restore) {
 }
 
 /**
+ * Keeps something on the screen in step with the session's branch, and with /pstack off.
+ * @param {Pi} pi
+ * @param {(ctx: Context, isOn: boolean) => void} draw
+ */
+export function addDisplay(pi, draw) {
+  const show = (/** @type {Context} */ ctx) => draw(ctx, !traitsOf(pi).off);
+  onBranch(pi, show);
+  pi.events.on(SWITCHED, (ctx) => show(/** @type {Context} */ (ctx)));
+  return show;
+}
+
+/**
  * The entry files of one session share no module state, so they tell each other about it on its event bus.
  * @param {Pi} pi
  * @param {() => Traits} traits
@@ -97,13 +135,27 @@ export function traitsOf(pi) {
 /**
  * @param {Pi} pi
  * @param {string} tag
- * @param {(ctx: Context, skills: import("@earendil-works/pi-coding-agent").Skill[]) => string} text
+ * @param {(ctx: Context, skills: Skill[]) => string} text
  */
 export function addSection(pi, tag, text) {
   pi.on("before_agent_start", ({ systemPromptOptions: options }, ctx) => {
     const section = text(ctx, options.skills);
     if (section) options.sections[tag] = section;
   });
+  pi.events.on(SECTIONS, (texts) => Object(texts).push(text));
+}
+
+/**
+ * The sections that the package would add to the next request.
+ * @param {Pi} pi
+ * @param {Context} ctx
+ * @param {Skill[]} skills
+ */
+export function sectionsOf(pi, ctx, skills) {
+  /** @type {Parameters<typeof addSection>[2][]} */
+  const texts = [];
+  pi.events.emit(SECTIONS, texts);
+  return texts.map((text) => text(ctx, skills)).filter(Boolean);
 }
 
 /**

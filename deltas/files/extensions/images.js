@@ -1,9 +1,6 @@
 // Image generation, on an image model for which the user has a credential.
-import { mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
-import { getAgentDir } from "@earendil-works/pi-coding-agent";
 import { Type } from "typebox";
-import { addTool, nameOf, result } from "./host.js";
+import { addTool, nameOf, result, saveNew, textIn } from "./host.js";
 
 /** @param {import("./host.js").Pi} pi */
 export function images(pi) {
@@ -31,17 +28,11 @@ export function images(pi) {
       );
       const pictures = made.output.filter((block) => block.type === "image");
       if (made.stopReason !== "stop" || pictures.length === 0) {
-        const said =
-          made.errorMessage ?? made.output.map((block) => (block.type === "text" ? block.text : "")).join(" ");
-        throw new Error(`${nameOf(painter)} made no picture: ${said}`);
+        throw new Error(`${nameOf(painter)} made no picture: ${made.errorMessage ?? textIn(made.output)}`);
       }
-      const home = join(getAgentDir(), "pstack-images");
-      mkdirSync(home, { recursive: true });
-      const folder = mkdtempSync(join(home, `${new Date().toISOString().slice(0, 10)}-`));
       const paths = pictures.map(({ data, mimeType }, index) => {
-        const path = join(folder, `${index + 1}.${mimeType.match(/^image\/(\w+)/)?.[1] ?? "png"}`);
-        writeFileSync(path, Buffer.from(data, "base64"));
-        return path;
+        const name = `${index + 1}.${mimeType.match(/^image\/(\w+)/)?.[1] ?? "png"}`;
+        return saveNew("pstack-images", name, Buffer.from(data, "base64"));
       });
       const saved = result(`Drawn by ${nameOf(painter)}. Saved as ${paths.join(", ")}`);
       return { ...saved, content: [...saved.content, ...pictures], usage: made.usage };

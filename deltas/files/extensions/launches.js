@@ -1,13 +1,14 @@
-// Makes a launch of this package's agents run as the skills say. What the call itself sets is left alone.
-import { callIn, isReadOnly, launchesOf, optionOf, ourAgent } from "./calls.js";
-import { nameOf, tell, traitsOf } from "./host.js";
-import { NO_SANDBOX, sandbox } from "./sandbox.js";
+// Makes a launch of this package's agents run as the skills say. What the call itself sets is left alone,
+// but for a thinking level above the user's budget.
+import { atMost, budgetMistakes, withinBudget } from "./budget.js";
+import { callIn, launchesOf, optionOf, ourAgent } from "./calls.js";
+import { nameOf } from "./host.js";
+import { budgetOf } from "./roles.js";
 
 /** @import { Launch } from "./calls.js" */
 /** @import { Context, Pi } from "./host.js" */
 
-const LEVELS = ["off", "minimal", "low", "medium", "high", "xhigh", "max"];
-const DEFAULTS = {
+export const DEFAULTS = {
   // With artifacts, a result is cut at 2,000 characters.
   artifacts: false,
   // Else a tool that is open for 240 s, as a watcher's is, wakes the parent with no result.
@@ -22,22 +23,25 @@ const WORKFLOW_MS = 12 * 60 * 60 * 1000;
  * @param {Context} ctx
  * @param {Launch} launch
  */
-function inherit(pi, ctx, launch) {
+export function chooseModel(pi, ctx, launch) {
   const { agentOverrides, maxThinking } = Object(Object(pi.getSettings()).subagents);
   const agent = ourAgent(launch);
   const override = Object(agentOverrides?.[String(agent)]);
   const [inherits, asked] = String(launch.model ?? override.model ?? "inherit").match(/^inherit(?::(\w+))?$/) ?? [];
-  if (!ctx.model || !inherits || !(agent || asked)) return;
-  const parents = pi.getThinkingLevel();
-  const allowed = LEVELS.indexOf(parents) > LEVELS.indexOf(maxThinking ?? "max") ? maxThinking : parents;
-  const level = asked ?? ("thinking" in override ? undefined : allowed);
-  launch.model = level ? `${nameOf(ctx.model)}:${level}` : nameOf(ctx.model);
+  if (ctx.model && inherits && (agent || asked)) {
+    const level = asked ?? ("thinking" in override ? undefined : atMost(pi.getThinkingLevel(), maxThinking));
+    launch.model = level ? `${nameOf(ctx.model)}:${level}` : nameOf(ctx.model);
+  }
+  const [budget, model] = [budgetOf(pi, ctx), launch.model ?? override.model];
+  if (!agent || !model || budget === "unlimited") return;
+  const [mistake] = budgetMistakes([budget]);
+  if (mistake) throw new Error(`Nothing was launched. ${mistake} The user can correct that with /pstack setup.`);
+  launch.model = withinBudget(pi, model, budget, override.thinking === false ? "off" : override.thinking);
 }
 
 /** @param {Pi} pi */
 export function launches(pi) {
   let foregroundTaken = false;
-  let warned = false;
   pi.on("turn_start", () => {
     foregroundTaken = false;
   });
@@ -45,7 +49,7 @@ export function launches(pi) {
   pi.on("tool_call", (event, ctx) => {
     const call = callIn(event) ?? {};
     const children = launchesOf(call);
-    for (const launch of children) inherit(pi, ctx, launch);
+    for (const launch of children) chooseModel(pi, ctx, launch);
     if (!children.some(ourAgent)) return;
 
     const limit = call.workflow && optionOf(call, "maxRuntimeMs") === undefined ? { timeoutMs: WORKFLOW_MS } : {};
@@ -56,10 +60,6 @@ export function launches(pi) {
     if (call.async === false) {
       call.async = foregroundTaken;
       foregroundTaken = true;
-    }
-    if (!warned && !traitsOf(pi).child && children.some(isReadOnly) && !sandbox()) {
-      warned = true;
-      tell(ctx, `A read-only agent is starting. ${NO_SANDBOX}`, "warning");
     }
   });
 }

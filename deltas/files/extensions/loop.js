@@ -1,128 +1,236 @@
-// /loop: a prompt that comes back until it is stopped. A session has one loop at a time.
+// A session's one loop: a prompt that comes back until it is stopped or reaches its limit.
+import { setTimeout as sleep } from "node:timers/promises";
 import { Type } from "typebox";
-import { addTool, lastSaved, result, tell, traitsOf } from "./host.js";
-import { holdOpen, isEnding, POLL_MS, submit, withMessage } from "./runs.js";
+import { addTool, lastSaved, printable, result, tell, traitsOf } from "./host.js";
+import { shortForm } from "./interval.js";
+import { holdOpen, isEnding, POLL_MS, withMessage } from "./runs.js";
 import { describe, Schedule } from "./schedule.js";
+import { callTopSession } from "./top-session.js";
 
-/** @import { Command, Context, Pi } from "./host.js" */
+/** @import { Context, Pi } from "./host.js" */
 /** @import { Settings } from "./schedule.js" */
 
 const ENTRY = "pstack-loop";
-const USAGE = "Use /loop [5m] [on `COMMAND`] PROMPT, or /loop stop.";
+const RELOAD_MS = 1000;
 const REMINDER = "Call pstack_loop to change the timing, or to stop when done or stuck.";
-const INTERVAL = /[\d.]+(?:[a-z]+| (?:sec|second|min|minute|hour|day)s?)/.source;
-const ARGUMENTS = new RegExp(`^(?:(?:every\\s+)?(${INTERVAL})(?:\\s+|$))?(?:on\\s+\`([^\`]+)\`\\s*)?(.*)$`, "s");
+const WRAP_UP = "Start no other loop. Say so, report where the work stands, and end your turn.";
 
-/**
- * A fork inherits its parent's entries, and must not run the same loop beside it.
- * @param {Context} ctx
- * @returns {Settings | undefined}
- */
-export function loopOf(ctx) {
-  const saved = lastSaved(ctx.sessionManager.getEntries(), ENTRY);
-  return saved?.session === ctx.sessionManager.getSessionId() ? saved.settings : undefined;
-}
+/** @type {(lines: string[]) => {customType: string, content: string, display: boolean}} */
+const message = (lines) => ({ customType: ENTRY, content: lines.join("\n").trim(), display: true });
 
-/** @type {(settings: Settings, news?: string) => {customType: string, content: string, display: boolean}} */
-const round = (settings, news = "") => ({
-  customType: ENTRY,
-  content: [`/loop ${describe(settings)}`, REMINDER, news].join("\n").trim(),
-  display: true,
-});
+/** @type {(settings: Settings, events?: string) => ReturnType<typeof message>} */
+const round = (settings, events = "") => message([`/loop ${describe(settings)}`, REMINDER, events]);
 
-/**
- * @param {Pi} pi
- * @returns {Command}
- */
-export function loop(pi) {
+export class Loop {
   /** @type {Schedule | undefined} */
-  let schedule;
-  /** @type {NodeJS.Timeout | undefined} */
-  let timer;
+  schedule;
+  /** Counted since the user last typed, so that the model gains none by starting its loop again. */
+  #rounds = 0;
+  /** @type {string | undefined} Why the model may not start a loop. */
+  #barred;
+  /** @type {string | undefined} An ending that the model has not heard of. */
+  #untold;
+  #halter = new AbortController();
 
-  const halt = () => {
-    clearInterval(timer);
-    schedule?.watcher?.stop();
-    schedule = undefined;
-  };
-  /** @type {(ctx: Context, settings?: Settings) => void} */
-  const set = (ctx, settings) => {
-    const next = settings && new Schedule(pi, ctx.cwd, settings);
-    halt();
-    schedule = next;
-    pi.appendEntry(ENTRY, { session: ctx.sessionManager.getSessionId(), settings });
-    ctx.ui.setStatus(ENTRY, next && "loop");
-    next?.watcher?.arm();
-    if (!next || !ctx.hasUI) return;
-    timer = setInterval(() => {
-      if (ctx.isIdle() && next.isDue()) pi.sendMessage(round(next.settings, next.begin()), { triggerTurn: true });
-    }, POLL_MS);
-  };
+  /** @param {Pi} pi */
+  constructor(pi) {
+    this.pi = pi;
+    this.#addTool();
+    pi.on("resources_discover", ({ reason }, ctx) => void this.#offerToResume(ctx, reason).catch(String));
+    pi.on("tool_execution_start", () => this.schedule?.noteWork());
+    pi.on("input", ({ source }) => {
+      if (source !== "extension" && !traitsOf(pi).child) this.renew();
+    });
+    pi.on("agent_before_settle", (event, ctx) => (ctx.hasUI || !isEnding(event) ? undefined : this.#wait(event, ctx)));
+    pi.on("agent_settled", ({ aborted }, ctx) => {
+      if (aborted || !ctx.hasUI) this.stop(ctx, "its run was cut short");
+    });
+  }
 
-  addTool(pi, {
-    name: "pstack_loop",
-    label: "Loop",
-    description:
-      "This is `/loop`. After your turn ends, `prompt` comes back to you until you call this with `stop`. `every` is " +
-      "an interval or fallback heartbeat. `watch` (dynamic mode) is a shell command that runs meanwhile: each line " +
-      "that it prints wakes you, as does its exit, after which it is rearmed. With neither, you go on at once. " +
-      "A call replaces the last.",
-    parameters: Type.Object({
-      prompt: Type.Optional(Type.String({ description: "What to do each time, and when to stop" })),
-      every: Type.Optional(Type.String({ description: "Such as 30s, 5m or 2h" })),
-      watch: Type.Optional(Type.String()),
-      match: Type.Optional(Type.String({ description: "A regex. Only such lines of `watch` wake you" })),
-      stop: Type.Optional(Type.Boolean()),
-    }),
-    async execute(_id, { stop, prompt = schedule?.settings.prompt, ...timing }, _signal, _onUpdate, ctx) {
-      if (stop) {
-        set(ctx);
-        return result("The loop is stopped.");
-      }
-      if (!prompt) throw new Error("A loop needs a prompt.");
-      if (timing.watch && !pi.getActiveTools().includes("bash"))
-        throw new Error("This session has no shell to watch with.");
-      set(ctx, { prompt, ...timing });
-      return result(`Looping ${describe({ prompt, ...timing })}\nEnd your turn to wait.`);
-    },
-  });
+  /** The user is there, so the limit starts again. */
+  renew() {
+    [this.#rounds, this.#barred] = [0, undefined];
+  }
 
-  pi.on("session_start", (_event, ctx) => {
-    const settings = loopOf(ctx);
-    if (!settings || !ctx.hasUI || traitsOf(pi).off) return;
-    set(ctx, settings);
-    tell(ctx, `This session's loop goes on, ${describe(settings)}\n/loop stop ends it.`);
-  });
-  pi.on("session_shutdown", halt);
-  pi.on("tool_execution_start", () => schedule?.noteWork());
-  pi.on("agent_settled", ({ aborted }, ctx) => {
-    if (!schedule || (ctx.hasUI && !aborted)) return;
-    set(ctx);
-    tell(ctx, "The loop is stopped, since its run was cut short.");
-  });
-
-  // Without a UI the session ends with its run, so the run waits for the next round.
-  pi.on("agent_before_settle", async (event, ctx) => {
-    const held = schedule;
-    if (!held || ctx.hasUI || !isEnding(event)) return undefined;
-    await holdOpen(pi, ctx, round(held.settings), () => schedule !== held || held.isDue());
-    const news = held.begin();
-    return news ? { entries: withMessage(event, ENTRY, news) } : undefined;
-  });
-
-  return async (args, ctx) => {
-    if (args === "stop" || args === "off") {
-      const running = schedule ?? loopOf(ctx);
-      if (running) set(ctx);
-      return tell(ctx, running ? "The loop is stopped." : "No loop is running.");
+  /**
+   * Starts a loop in place of the last one, which goes on if the new loop is refused.
+   * @param {Context} ctx
+   * @param {Settings} settings
+   */
+  async start(ctx, settings) {
+    const next = new Schedule(this.pi, ctx, settings);
+    const { child } = traitsOf(this.pi);
+    if (child && !(await callTopSession("mayLoop", {}))) {
+      throw new Error("No loop was started, since the user's session has ended or has pstack off.");
     }
-    if (!args) return tell(ctx, schedule ? `Looping ${describe(schedule.settings)}` : `No loop is running. ${USAGE}`);
-    const [, every, watch, prompt] = args.match(ARGUMENTS) ?? [];
-    if (!prompt) throw new Error(`A loop needs a prompt. ${USAGE}`);
-    set(ctx, { prompt, every, watch });
-    const looping = `Looping ${describe({ prompt, every, watch })}`;
-    tell(ctx, `${looping}\n/loop stop ends it, and so does interrupting a round.`);
-    if (!watch) await submit(pi, ctx, prompt);
-    else if (!ctx.hasUI) await submit(pi, ctx, `${looping}\nEnd your turn to wait for the first event.`);
-  };
+    await next.watcher?.approve();
+    const last = this.schedule && describe(this.schedule.settings);
+    if (last && last !== describe(settings) && !child) tell(ctx, `A new loop replaces the loop ${last}`, "warning");
+    this.halt();
+    this.schedule = next;
+    this.#save(ctx);
+    next.watcher?.arm();
+    const { signal } = this.#halter;
+    if (child) void callTopSession("loop", settings, signal).then((why) => signal.aborted || this.#obey(ctx, why));
+    if (!ctx.hasUI) return next;
+    const timer = setInterval(() => void this.#tick(ctx, next), POLL_MS);
+    signal.addEventListener("abort", () => clearInterval(timer));
+    return next;
+  }
+
+  /** Ends the loop in this process. The session keeps its record, so that a resume can offer the loop again. */
+  halt() {
+    this.#halter.abort();
+    this.#halter = new AbortController();
+    this.schedule?.watcher?.stop();
+    this.schedule = undefined;
+  }
+
+  /**
+   * @param {Context} ctx
+   * @param {string} [reason] To tell the user.
+   */
+  stop(ctx, reason) {
+    if (!this.schedule) return;
+    if (reason && !traitsOf(this.pi).child) {
+      tell(ctx, `The loop is stopped, since ${reason}. It ran ${describe(this.schedule.settings)}`, "warning");
+    }
+    this.halt();
+    this.#save(ctx);
+  }
+
+  /**
+   * Stops the loop against the model's will, until the user types again.
+   * @param {Context} ctx
+   * @param {string} reason
+   */
+  bar(ctx, reason) {
+    if (!this.schedule) return;
+    this.#barred = `The loop is stopped, since ${reason}.`;
+    this.#untold = this.#barred;
+    this.stop(ctx);
+  }
+
+  /** @param {Context} ctx */
+  #save(ctx) {
+    this.pi.appendEntry(ENTRY, { session: ctx.sessionManager.getSessionId(), settings: this.schedule?.settings });
+    ctx.ui.setStatus(ENTRY, this.schedule && "loop");
+  }
+
+  /**
+   * @param {Context} ctx
+   * @param {string} reason Why the top session ended this child's loop. Empty if that session itself has ended.
+   */
+  #obey(ctx, reason) {
+    this.bar(ctx, reason || "the user's session has ended");
+    if (!reason) ctx.abort();
+  }
+
+  /**
+   * Stops a loop that has used its rounds, or whose watch command was refused.
+   * @param {Context} ctx
+   * @param {Schedule} schedule
+   */
+  #stopIfSpent(ctx, { limits, watcher, settings }) {
+    const spent = `it reached its limit of ${limits.rounds} rounds (pstack.loopRounds in settings.json)`;
+    const refused = watcher?.refusal && `its watch command cannot run (${watcher.refusal})`;
+    const reason = this.#rounds >= limits.rounds ? spent : refused;
+    if (!reason || !this.schedule) return;
+    const notice = `is stopped, since ${reason}. It ran ${describe(settings)}`;
+    if (traitsOf(this.pi).child) void callTopSession("tell", { notice: `A subagent's loop ${notice}` });
+    else tell(ctx, `The loop ${notice}`, "warning");
+    this.bar(ctx, reason);
+  }
+
+  /** @param {Schedule} schedule */
+  #begin(schedule) {
+    if (schedule.isCounted) this.#rounds += 1;
+    return schedule.begin();
+  }
+
+  /**
+   * @param {Context} ctx
+   * @param {Schedule} schedule
+   */
+  async #tick(ctx, schedule) {
+    if (!ctx.isIdle()) return;
+    this.#stopIfSpent(ctx, schedule);
+    if (this.schedule !== schedule || !schedule.isDue()) return;
+    const events = await this.#begin(schedule);
+    if (this.schedule === schedule) this.pi.sendMessage(round(schedule.settings, events), { triggerTurn: true });
+  }
+
+  /**
+   * Without a UI the session ends with its run, so the run waits for the next round.
+   * @param {import("@earendil-works/pi-coding-agent").AgentBeforeSettleEvent} event
+   * @param {Context} ctx
+   */
+  async #wait(event, ctx) {
+    if (this.schedule) this.#stopIfSpent(ctx, this.schedule);
+    const held = this.schedule;
+    if (held) {
+      const isOver = () => this.schedule !== held || Boolean(held.watcher?.refusal) || held.isDue();
+      await holdOpen(this.pi, ctx, round(held.settings), isOver);
+      this.#stopIfSpent(ctx, held);
+    }
+    const untold = this.#untold;
+    this.#untold = undefined;
+    // A parent hears of the ending only through its child's report.
+    if (untold && (held || traitsOf(this.pi).child)) {
+      return { entries: withMessage(event, ENTRY, `${untold} ${WRAP_UP}`), continue: true };
+    }
+    const events = held && this.schedule === held && (await this.#begin(held));
+    return events ? { entries: withMessage(event, ENTRY, events) } : undefined;
+  }
+
+  /**
+   * A fork inherits its parent's entries, and must not run the same loop beside it.
+   * @param {Context} ctx
+   * @param {string} reason
+   */
+  async #offerToResume(ctx, reason) {
+    const { session, settings } = lastSaved(ctx.sessionManager.getEntries(), ENTRY) ?? {};
+    if (!settings || session !== ctx.sessionManager.getSessionId() || !ctx.hasUI) return;
+    const question = "This session had a loop when it ended. Start the loop again?";
+    const { signal } = this.#halter;
+    // /reload ends by putting the editor over any dialog.
+    if (reason === "reload") await sleep(RELOAD_MS);
+    const wanted = await ctx.ui.confirm(question, printable(describe(settings)), { signal });
+    if (signal.aborted) return;
+    if (!wanted) return this.#save(ctx);
+    await this.start(ctx, settings).then(
+      () => tell(ctx, `This session's loop goes on, ${describe(settings)}\n/loop stop ends it.`),
+      (error) => tell(ctx, error.message, "error"),
+    );
+  }
+
+  #addTool() {
+    addTool(this.pi, {
+      name: "pstack_loop",
+      label: "Loop",
+      description:
+        "This is `/loop`. After your turn ends, `prompt` comes back to you until you call this with `stop`. `every` " +
+        "is an interval or fallback heartbeat. `watch` (dynamic mode) is a shell command that runs meanwhile: each " +
+        "line that it prints wakes you, as does its exit, after which it is rearmed. With neither, you go on after a " +
+        "pause, for a limited number of rounds. A call replaces the last.",
+      parameters: Type.Object({
+        prompt: Type.Optional(Type.String({ description: "What to do each time, and when to stop" })),
+        every: Type.Optional(Type.String({ description: "Such as 30s, 5m or 2h" })),
+        watch: Type.Optional(Type.String()),
+        match: Type.Optional(Type.String({ description: "A regex. Only such lines of `watch` wake you" })),
+        stop: Type.Optional(Type.Boolean()),
+      }),
+      executionMode: "sequential",
+      execute: async (_id, { stop, prompt = this.schedule?.settings.prompt, every, watch, match }, _s, _u, ctx) => {
+        if (stop) {
+          this.stop(ctx);
+          return result("The loop is stopped.");
+        }
+        if (this.#barred) throw new Error(`${this.#barred} ${WRAP_UP}`);
+        if (!prompt) throw new Error("A loop needs a prompt.");
+        const { settings } = await this.start(ctx, { prompt, every: every && shortForm(every), watch, match });
+        return result(`Looping ${describe(settings)}\nEnd your turn to wait.`);
+      },
+    });
+  }
 }

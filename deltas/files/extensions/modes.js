@@ -1,6 +1,6 @@
 // A skill that stays on: by itself if its header says `mode: true`, and any other after `/pstack mode NAME`.
 import { parseFrontmatter } from "@earendil-works/pi-coding-agent";
-import { addSection, lastSaved, onBranch, tell, textOf } from "./host.js";
+import { addDisplay, addSection, lastSaved, tell, textOf } from "./host.js";
 import { invokedSkill, skillFile } from "./skills.js";
 
 /** @import { Command, Context, Pi } from "./host.js" */
@@ -46,9 +46,7 @@ export function modes(pi) {
     pi.appendEntry(ENTRY, { on, name });
     show(ctx);
   };
-  /** @param {Context} ctx */
-  const show = (ctx) => ctx.ui.setStatus(ENTRY, modeOf(ctx));
-  onBranch(pi, show);
+  const show = addDisplay(pi, (ctx, isOn) => ctx.ui.setStatus(ENTRY, isOn ? modeOf(ctx) : undefined));
 
   pi.on("input", ({ text }, ctx) => {
     const skill = invokedSkill(pi, text);

@@ -1,18 +1,15 @@
 // What may run in plan mode. It is also the entry that every child of a planning session must load.
 import { callIn, launchesOf, optionOf } from "./calls.js";
-import { addSection, declare, toolNamed } from "./host.js";
-import { confine, shellNotice } from "./sandbox.js";
+import { addSection, declare, traitsOf } from "./host.js";
+import { refusalOf } from "./permission.js";
+import { readOnlyShell, shellNotice } from "./read-only-shell.js";
+import { onlyReads } from "./read-only-tools.js";
 
 /** @import { ToolCallEvent } from "@earendil-works/pi-coding-agent" */
 /** @import { Call } from "./calls.js" */
 /** @import { Context, Pi } from "./host.js" */
 
 const WRITING_TOOLS = ["edit", "write", "powershell"];
-// Pi passes each call that codemode makes through this guard too.
-const HARMLESS_TOOLS = (
-  "read grep find ls bash codemode tool_search AskQuestion pstack_todo pstack_plan pstack_loop pstack_image " +
-  "subagents_enable subagent_launch subagent_supervisor contact_supervisor bg_wait structured_output"
-).split(" ");
 const HARMLESS_ACTIONS = "list get models children.list guide validate status doctor interrupt stop".split(" ");
 // With these pi-subagents itself writes a file, makes a branch or runs a command.
 const WRITING_OPTIONS = "output worktree isolation baseRef gate acceptance sessionDir share machine".split(" ");
@@ -28,7 +25,7 @@ function writingPart(call) {
 }
 
 /**
- * A tool that is not known to be harmless runs only if it says that it only reads, or if the user allows the call.
+ * A tool that might write runs only in the top session, and only if the user allows the call.
  * @param {Pi} pi
  * @param {ToolCallEvent} event
  * @param {Context} ctx
@@ -37,28 +34,28 @@ async function refusedPart(pi, event, ctx) {
   const { toolName: name, input } = event;
   const call = callIn(event);
   if (call) return writingPart(call);
-  if (WRITING_TOOLS.includes(name)) return name;
-  if (HARMLESS_TOOLS.includes(name)) return undefined;
-  if (toolNamed(pi, name)?.annotations?.readOnlyHint) return undefined;
+  if (onlyReads(pi, name)) return undefined;
+  if (WRITING_TOOLS.includes(name) || traitsOf(pi).child) return name;
   const question = `Plan mode cannot tell whether ${name} changes anything. Allow this call?`;
-  return (await ctx.ui.confirm(question, JSON.stringify(input), { signal: ctx.signal })) ? undefined : name;
+  return (await refusalOf(pi, ctx, { question, call: JSON.stringify(input) })) && name;
 }
 
 /**
  * @param {Pi} pi
- * @param {ToolCallEvent} event
- * @param {Context} ctx
+ * @param {() => boolean} isOn
  */
-export async function guard(pi, event, ctx) {
-  confine(event);
-  const part = await refusedPart(pi, event, ctx);
-  return part ? { block: true, reason: `Plan mode blocks ${part} until the user approves a plan.` } : undefined;
+export function planGuard(pi, isOn) {
+  readOnlyShell(pi, isOn);
+  pi.on("tool_call", async (event, ctx) => {
+    const part = isOn() && (await refusedPart(pi, event, ctx));
+    return part ? { block: true, reason: `Plan mode blocks ${part} until the user approves a plan.` } : undefined;
+  });
 }
 
 /** @param {Pi} pi */
 export default function planningChild(pi) {
-  declare(pi, () => ({ readOnly: true }));
-  pi.on("tool_call", (event, ctx) => guard(pi, event, ctx));
+  declare(pi, () => ({ child: true, readOnly: true }));
+  planGuard(pi, () => true);
   addSection(
     pi,
     "pstack_plan",

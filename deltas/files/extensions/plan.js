@@ -1,9 +1,6 @@
 // Plan mode: nothing is written, here or by a child, until the user approves.
-import { createRequire } from "node:module";
-import { join } from "node:path";
-import { pathToFileURL } from "node:url";
 import { Type } from "typebox";
-import { callIn, isReadOnly, launchesOf } from "./calls.js";
+import { childGuards } from "./child-guards.js";
 import {
   addSection,
   addTool,
@@ -11,116 +8,114 @@ import {
   lastSaved,
   offerTools,
   onBranch,
-  ROOT,
+  printable,
   result,
   tell,
-  toolNamed,
   traitsOf,
 } from "./host.js";
-import { guard } from "./plan-guard.js";
+import { buildHere, buildInWorktree, currentPlan, savePlan } from "./plan-file.js";
+import { planGuard } from "./plan-guard.js";
+import { shellNotice } from "./read-only-shell.js";
 import { isRunning, launchedRuns } from "./reports.js";
 import { submit } from "./runs.js";
-import { NO_SANDBOX, sandbox, shellNotice } from "./sandbox.js";
+import { hasSandbox, NO_SANDBOX } from "./sandbox.js";
 
 /** @import { Command, Context, Pi } from "./host.js" */
 
 const ENTRY = "pstack-plan";
 const TOOL = "pstack_plan";
-const APPROVED =
-  "The user approved the plan, and plan mode is off. Carry it out. Children started while planning stay read-only.";
+const [HERE, IN_WORKTREE, GO_ON] = ["Build it here", "Build it in a worktree", "Go on planning"];
+const COMMANDS = "/plan approve builds it here, and /plan worktree builds it in a worktree.";
 
 /** @param {Context} ctx */
 export const isPlanning = (ctx) => lastSaved(ctx.sessionManager.getBranch(), ENTRY)?.on === true;
 
 /**
- * Has pi-subagents load the guard into every descendant, whatever its agent. A package cannot import it by name.
- * @param {Pi} pi
+ * The entries since plan mode began.
  * @param {Context} ctx
- * @returns {Promise<{dispose(): void}>}
  */
-async function guardChildren(pi, ctx) {
-  const from = String(toolNamed(pi, "subagent")?.sourceInfo.path);
-  const module = createRequire(from).resolve("pi-subagents/required-child-extensions");
-  return (await import(pathToFileURL(module).href)).registerRequiredChildExtensions({
-    sessionId: ctx.sessionManager.getSessionId(),
-    extensions: [{ id: ENTRY, path: join(ROOT, "extensions", "plan-guard.js") }],
-    requireForAllRunners: true,
-  });
+function planningEntries(ctx) {
+  const branch = ctx.sessionManager.getBranch();
+  const states = branch.map((entry) => lastSaved([entry], ENTRY)?.on);
+  return branch.slice(states.indexOf(true, states.lastIndexOf(false) + 1));
 }
 
 /**
  * @param {Pi} pi
+ * @param {(ctx: Context) => void} stopWatchers
  * @returns {Command}
  */
-export function plan(pi) {
+export function plan(pi, stopWatchers) {
   let on = false;
-  /** @type {{dispose(): void} | undefined} */
-  let children;
-  /** @type {unknown} */
-  let failure;
-  const release = () => {
-    children?.dispose();
-    children = undefined;
-  };
+  declare(pi, () => ({ readOnly: on }));
+  planGuard(pi, () => on);
+  const guardChildren = childGuards(pi);
+
   /** @param {Context} ctx */
-  const restore = async (ctx) => {
+  const restore = (ctx) => {
+    const wasOn = on;
     // A child that forks its parent's session inherits the entry, and is guarded from outside.
     on = isPlanning(ctx) && !traitsOf(pi).child;
     offerTools(pi, [TOOL], on);
     ctx.ui.setStatus(ENTRY, on ? "plan mode" : undefined);
-    if (!on) return release();
-    try {
-      children ??= await guardChildren(pi, ctx);
-    } catch (error) {
-      failure = error;
-    }
+    if (on && !wasOn) stopWatchers(ctx);
   };
   /** @type {(ctx: Context, on: boolean) => Promise<void>} */
   const turn = (ctx, on) => {
     pi.appendEntry(ENTRY, { on });
-    return restore(ctx);
+    restore(ctx);
+    return guardChildren(ctx);
+  };
+  /**
+   * Ends plan mode, unless the build cannot start. Returns the model's instructions.
+   * @type {(ctx: Context, file: string | undefined, inWorktree: boolean) => Promise<string>}
+   */
+  const build = async (ctx, file, inWorktree) => {
+    // The builder must start without plan mode's guard.
+    on = false;
+    await guardChildren(ctx);
+    try {
+      const instructions = inWorktree ? await buildInWorktree(pi, ctx, file) : buildHere(file);
+      await turn(ctx, false);
+      return instructions;
+    } catch (error) {
+      await turn(ctx, true);
+      throw new Error(`The build did not start, and plan mode is still on. ${Object(error).message}`);
+    }
   };
 
   addTool(pi, {
     name: TOOL,
     label: "Plan",
-    description: "Ask the user to approve the plan that you have written in your reply. Approval ends plan mode.",
-    parameters: Type.Object({ summary: Type.String({ description: "The plan in a few lines" }) }),
+    description: "Save your plan as a file, and show it to the user, who builds it or has you go on planning.",
+    parameters: Type.Object({ plan: Type.String({ description: "The whole plan in Markdown, fit for a newcomer" }) }),
     executionMode: "sequential",
-    async execute(_id, { summary }, signal, _onUpdate, ctx) {
-      if (!(await ctx.ui.confirm("Approve this plan?", summary, { signal }))) {
-        return result("The plan is not approved. End your turn: the user can ask for changes, or type /plan approve.");
-      }
-      await turn(ctx, false);
-      return result(APPROVED);
+    async execute(_id, { plan }, signal, _onUpdate, ctx) {
+      const file = savePlan(pi, plan);
+      tell(ctx, `${printable(plan)}\n\nThe plan is saved in ${file}, where you can edit it. ${COMMANDS}`);
+      const choice = await ctx.ui.select("What next with this plan?", [HERE, IN_WORKTREE, GO_ON], { signal });
+      if (choice === HERE || choice === IN_WORKTREE) return result(await build(ctx, file, choice === IN_WORKTREE));
+      return result(`The plan is saved in ${file}, and not approved. End your turn, so the user can ask for changes.`);
     },
   });
-  declare(pi, () => ({ readOnly: on }));
   onBranch(pi, restore);
-  pi.on("session_shutdown", release);
-
+  pi.on("session_tree", (_event, ctx) => guardChildren(ctx));
   addSection(pi, "pstack_plan", () =>
-    on ? `Plan mode is on. Investigate, change nothing, write the plan, then call ${TOOL}. ${shellNotice()}` : "",
+    on ? `Plan mode is on. Investigate, change nothing, then give your plan to ${TOOL}. ${shellNotice()}` : "",
   );
 
-  pi.on("tool_call", async (event, ctx) => {
-    if (!on) return undefined;
-    if (!children && !launchesOf(callIn(event) ?? {}).every(isReadOnly)) {
-      return { block: true, reason: `Plan mode cannot guard this child (${failure}). Use pstack-reader.` };
+  return async (typed, ctx) => {
+    const args = typed.toLowerCase().replace(/^(?:stop|cancel|exit)$/, "off");
+    if (args === "status") return tell(ctx, `Plan mode is ${on ? "on" : "off"}.`);
+    if (["off", "approve", "worktree"].includes(args) && !on) return tell(ctx, "Plan mode is not on.");
+    if (args === "approve" || args === "worktree") {
+      return submit(pi, ctx, await build(ctx, currentPlan(pi, planningEntries(ctx)), args === "worktree"));
     }
-    return guard(pi, event, ctx);
-  });
-
-  return async (args, ctx) => {
-    if (args === "off" || args === "approve") {
-      if (!on) return tell(ctx, "Plan mode is not on.");
-      await turn(ctx, false);
-      return args === "off" ? tell(ctx, "Plan mode is off.") : submit(pi, ctx, APPROVED);
-    }
-    await turn(ctx, true);
+    await turn(ctx, args !== "off");
+    if (!on) return tell(ctx, "Plan mode is off.");
     tell(ctx, "Plan mode is on until you approve a plan, or type /plan off.");
-    if (!sandbox()) tell(ctx, NO_SANDBOX, "warning");
+    if (!hasSandbox()) tell(ctx, `${NO_SANDBOX}, so each shell command needs your permission.`, "warning");
     if (launchedRuns(ctx).some(isRunning)) tell(ctx, "Subagents that are already running can still write.", "warning");
-    if (args) await submit(pi, ctx, args);
+    if (typed) await submit(pi, ctx, typed);
   };
 }

@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { parseSessionEntries } from "@earendil-works/pi-coding-agent";
 import { ourAgent } from "./calls.js";
-import { textOf, traitsOf } from "./host.js";
+import { textIn, textOf, traitsOf } from "./host.js";
 import { holdOpen, isEnding, withMessage } from "./runs.js";
 
 /** @import { BoundaryResult, BoundaryState } from "@earendil-works/pi-coding-agent" */
@@ -11,6 +11,8 @@ import { holdOpen, isEnding, withMessage } from "./runs.js";
 /** @typedef {{id: string, folder: string, state: string, mode: string, steps?: Step[], error?: string}} Run */
 
 const REPORT = "pstack-report";
+/** The entry of a run that the extension launched, with no call of the model's. */
+export const LAUNCH = "pstack-launch";
 const REMINDER_MS = 60_000;
 
 /** @param {Run} run */
@@ -27,6 +29,8 @@ export function launchedRuns(ctx) {
     if (entry.type === "message" && entry.message.role === "toolResult" && entry.message.toolName === "subagent") {
       const { asyncId, asyncDir } = Object(entry.message.details);
       if (asyncId && asyncDir) folders.set(asyncId, asyncDir);
+    } else if (entry.type === "custom" && entry.customType === LAUNCH) {
+      folders.set(Object(entry.data).asyncId, Object(entry.data).asyncDir);
     } else if (entry.type === "custom_message" && entry.customType === REPORT) {
       for (const id of Object(entry.details).runs ?? []) folders.delete(id);
     }
@@ -40,9 +44,7 @@ export function launchedRuns(ctx) {
 /** @param {string} transcript */
 function lastAnswer(transcript) {
   const answers = parseSessionEntries(textOf(transcript)).map((entry) =>
-    entry.type === "message" && entry.message.role === "assistant"
-      ? entry.message.content.map((block) => (block.type === "text" ? block.text : "")).join("")
-      : "",
+    entry.type === "message" && entry.message.role === "assistant" ? textIn(entry.message.content) : "",
   );
   return answers.findLast((text) => text.trim());
 }

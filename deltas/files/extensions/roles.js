@@ -1,14 +1,25 @@
-// The model of each role, kept in pstack-models.md in Pi's agent folder.
-import { writeFileSync } from "node:fs";
-import { join } from "node:path";
+// The model of each role, and the reasoning budget. The project's pstack-models.md overrides the user's, line by line.
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { getSupportedThinkingLevels } from "@earendil-works/pi-ai";
-import { getAgentDir } from "@earendil-works/pi-coding-agent";
+import { BUDGET, budgetMistakes } from "./budget.js";
 import { addSection, nameOf, ROOT, textOf } from "./host.js";
+import { fileFor } from "./scope.js";
 
 /** @import { Context, Pi } from "./host.js" */
 /** @typedef {Map<string, string[]>} Roles Each role's models. A panel has one child for each. */
 
-export const modelsFile = () => join(getAgentDir(), "pstack-models.md");
+const FILE = "pstack-models.md";
+
+/**
+ * The files that count, the weaker first.
+ * @param {Pi} pi
+ * @param {Context} ctx
+ */
+export const roleFiles = (pi, ctx) => [
+  fileFor(pi, ctx, "user", FILE),
+  ...(ctx.isProjectTrusted() ? [fileFor(pi, ctx, "project", FILE)] : []),
+];
 
 /**
  * @param {string} line
@@ -35,11 +46,20 @@ const parseRoles = (text) =>
 export const defaultRoles = () =>
   parseRoles(textOf(join(ROOT, "skills", "setup-pstack", "SKILL.md")).match(/^```\n(.*?)^```/ms)?.[1] ?? "");
 
-/** @returns {Roles} */
-export function currentRoles() {
-  const saved = parseRoles(textOf(modelsFile()));
-  return new Map([...defaultRoles()].map(([role, models]) => [role, saved.get(role) ?? models]));
+/**
+ * Every role, and then the budget.
+ * @param {Pi} pi
+ * @param {Context} ctx
+ * @returns {Roles}
+ */
+export function currentRoles(pi, ctx) {
+  const saved = parseRoles(roleFiles(pi, ctx).map(textOf).join("\n"));
+  const defaults = defaultRoles().set(BUDGET, ["unlimited"]);
+  return new Map([...defaults].map(([role, models]) => [role, saved.get(role) ?? models]));
 }
+
+/** @type {(pi: Pi, ctx: Context) => string} */
+export const budgetOf = (pi, ctx) => String(currentRoles(pi, ctx).get(BUDGET));
 
 /** @param {Roles} roles */
 export const roleLines = (roles) => [...roles].map(([role, models]) => `${role}: ${models.join(", ")}`);
@@ -62,6 +82,7 @@ export function choicesOf(ctx) {
 export function mistakesIn(ctx, roles) {
   const [known, choices] = [defaultRoles(), choicesOf(ctx)];
   return [...roles].flatMap(([role, models]) => {
+    if (role === BUDGET) return budgetMistakes(models);
     const size = known.get(role)?.length;
     if (!size) return [`"${role}" is no role. The roles are: ${[...known.keys()].join("; ")}.`];
     if (size === 1 && models.length > 1) return [`${role} takes one model.`];
@@ -77,23 +98,40 @@ export function mistakesIn(ctx, roles) {
 
 /**
  * Changes the lines of these roles, and no other line.
+ * @param {Pi} pi
  * @param {Context} ctx
+ * @param {import("./scope.js").Scope} scope
  * @param {Roles} changes
  */
-export function saveRoles(ctx, changes) {
-  const mistakes = mistakesIn(ctx, changes);
+export function saveRoles(pi, ctx, scope, changes) {
+  const [file, mistakes] = [fileFor(pi, ctx, scope, FILE), mistakesIn(ctx, changes)];
+  if (!roleFiles(pi, ctx).includes(file)) mistakes.push("Pi does not trust this project, so its roles are not read.");
   if (mistakes.length > 0) throw new Error(["Nothing was saved.", ...mistakes].join("\n"));
-  const text = textOf(modelsFile()) || "# pstack's model for each role. A role with no line uses `inherit`.\n";
+  const text = textOf(file) || "# pstack's model for each role. A role with no line uses `inherit`.\n";
   const lines = text.replace(/\r?\n$/, "").split(/\r?\n/);
   for (const line of roleLines(changes)) {
     const at = lines.findLastIndex((old) => parseRole(old)?.[0] === parseRole(line)?.[0]);
     lines[at < 0 ? lines.length : at] = line;
   }
-  writeFileSync(modelsFile(), [...lines, ""].join(text.includes("\r\n") ? "\r\n" : "\n"));
-  return [`Saved in ${modelsFile()}:`, ...roleLines(changes)].join("\n");
+  mkdirSync(dirname(file), { recursive: true });
+  writeFileSync(file, [...lines, ""].join(text.includes("\r\n") ? "\r\n" : "\n"));
+  const current = roleLines(currentRoles(pi, ctx));
+  const saved = roleLines(changes).map((line) =>
+    current.includes(line) ? line : `${line} (this project overrides it)`,
+  );
+  return [`Saved in ${file}:`, ...saved].join("\n");
 }
 
 /** @param {Pi} pi */
 export function roles(pi) {
-  addSection(pi, "pstack_models", () => textOf(modelsFile()).replaceAll("\r\n", "\n").trim());
+  addSection(pi, "pstack_models", (ctx) => {
+    const [users, projects = ""] = roleFiles(pi, ctx).map((file) => textOf(file).replaceAll("\r\n", "\n").trim());
+    // A project's file may be a stranger's, so only its valid roles reach the model.
+    const own = new Map([...parseRoles(projects)].filter((role) => mistakesIn(ctx, new Map([role])).length === 0));
+    if (own.size === 0) return users;
+    const others = users.split("\n").filter((line) => !own.has(parseRole(line)?.[0] ?? ""));
+    return [...others, `# For this project. These lines override any ${FILE} that you read.`, ...roleLines(own)]
+      .join("\n")
+      .trim();
+  });
 }

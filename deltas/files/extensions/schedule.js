@@ -1,18 +1,24 @@
-// When a loop's next round is due: after its interval, on its watcher's event, or, with neither, when a turn ends.
+// When a loop's next round is due: after its interval, on its watcher's event, or, with neither, after a pause.
+import { milliseconds } from "./interval.js";
+import { packageSettings } from "./top-session.js";
 import { backOff, Watcher } from "./watcher.js";
 
-/** @typedef {{prompt: string, every?: string, watch?: string, match?: string}} Settings */
+/** @import { Context, Pi } from "./host.js" */
+/** @typedef {import("./interval.js").Settings & {typed?: boolean}} Settings `typed` if the user gave the interval. */
 
-/** @type {Record<string, number>} */
-const UNITS = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+const DEFAULT_LIMITS = { loopRounds: 50, loopPauseSeconds: 5 };
+// A shorter interval that the model chose is no better than none.
+const SLOW_INTERVAL_MS = 60_000;
 
-/** @param {string} interval */
-function milliseconds(interval) {
-  const [, count, unit = ""] = interval.match(/^([\d.]+) ?([smhd]|(?:sec|second|min|minute|hour|day)s?)$/) ?? [];
-  const length = Number(count) * UNITS[unit[0]];
-  if (!(length >= UNITS.s))
-    throw new Error(`${interval} is no interval. Write a second or more, as 30s, 5m, 2h or 1d.`);
-  return length;
+/** @param {Pi} pi */
+export function limitsOf(pi) {
+  const limits = { ...DEFAULT_LIMITS, ...packageSettings(pi) };
+  for (const name of /** @type {const} */ (["loopRounds", "loopPauseSeconds"])) {
+    if (typeof limits[name] !== "number" || !(limits[name] > 0)) {
+      throw new Error(`No loop was started: pstack.${name} in settings.json must be a number above 0.`);
+    }
+  }
+  return { rounds: limits.loopRounds, pause: limits.loopPauseSeconds * 1000 };
 }
 
 /** @param {Settings} settings */
@@ -29,14 +35,17 @@ export class Schedule {
   #idleSince;
 
   /**
-   * @param {import("./host.js").Pi} pi
-   * @param {string} cwd
+   * @param {Pi} pi
+   * @param {Context} ctx
    * @param {Settings} settings
    */
-  constructor(pi, cwd, settings) {
+  constructor(pi, ctx, settings) {
     this.settings = settings;
+    this.limits = limitsOf(pi);
     this.interval = settings.every ? milliseconds(settings.every) : undefined;
-    this.watcher = settings.watch ? new Watcher(pi, cwd, settings.watch, settings.match) : undefined;
+    this.watcher = settings.watch ? new Watcher(pi, ctx, settings.watch, settings.match) : undefined;
+    /** Whether the interval paces the loop well enough to need no pause and no limit. */
+    this.isPaced = this.interval !== undefined && (settings.typed || this.interval >= SLOW_INTERVAL_MS);
   }
 
   /** Notes that the model called a tool in this round. */
@@ -44,20 +53,31 @@ export class Schedule {
     this.#idleRounds = 0;
   }
 
+  get #isTime() {
+    return this.interval !== undefined && Date.now() >= this.#lastRound + this.interval;
+  }
+
+  /** Whether the round that is due counts towards the limit. */
+  get isCounted() {
+    return !(this.isPaced && this.#isTime);
+  }
+
   /** To be asked while the model is idle. */
   isDue() {
     this.#idleSince ??= Date.now();
     this.watcher?.arm();
-    if (this.watcher?.hasNews) return true;
-    if (this.interval) return Date.now() >= this.#lastRound + this.interval;
-    return !this.watcher && Date.now() >= this.#idleSince + backOff(this.#idleRounds);
+    if (!this.isCounted) return true;
+    const idle = Date.now() - this.#idleSince;
+    if (idle < this.limits.pause) return false;
+    if (this.watcher?.hasEvents || this.#isTime) return true;
+    return !this.interval && !this.watcher && idle >= backOff(this.#idleRounds);
   }
 
   /** Begins a round, and returns what the watcher has seen since the last one. */
-  begin() {
+  async begin() {
     this.#idleRounds += 1;
     this.#idleSince = undefined;
     this.#lastRound = Date.now();
-    return this.watcher?.take() ?? "";
+    return (await this.watcher?.take()) ?? "";
   }
 }

@@ -1,7 +1,9 @@
-// Choosing the roles' models: with pickers, in a command's arguments, or by the model as it follows the setup skill.
+// Choosing the roles' models and the budget: with pickers, in a command's arguments, or by the model as it follows the setup skill.
 import { Type } from "typebox";
+import { BUDGET, CEILINGS, describeBudget } from "./budget.js";
 import { addTool, result, tell, traitsOf } from "./host.js";
 import { choicesOf, currentRoles, defaultRoles, parseRole, roleLines, saveRoles } from "./roles.js";
+import { scopeIn } from "./scope.js";
 
 /** @import { Command, Context, Pi } from "./host.js" */
 /** @import { Roles } from "./roles.js" */
@@ -13,11 +15,14 @@ const SEARCH = "Search…";
 const ROWS_SHOWN = 10;
 const NO_LEVEL = "Its default level";
 
-/** @param {Context} ctx */
-const overview = (ctx) =>
+const BUDGETS = Object.keys(CEILINGS).map(describeBudget);
+
+/** @type {(pi: Pi, ctx: Context) => string} */
+const overview = (pi, ctx) =>
   [
     "Roles:",
-    ...roleLines(currentRoles()),
+    ...roleLines(currentRoles(pi, ctx)),
+    `\nReasoning budgets: ${BUDGETS.join(", ")}`,
     "\nModels, each with the levels that may follow it after a colon:",
     ...[...choicesOf(ctx)].map(([name, levels]) => `${name} (${levels.join(", ")})`),
   ].join("\n");
@@ -52,11 +57,12 @@ async function pickFrom(ctx, title, rows) {
 }
 
 /**
- * One model, or as many as the user wants on a panel. Undefined if they dismiss a picker.
+ * One model, as many as the user wants on a panel, or the budget. Undefined if they dismiss a picker.
  * @param {Context} ctx
  * @param {string} role
  */
 async function pickModels(ctx, role) {
+  if (role === BUDGET) return (await ctx.ui.select("Reasoning budget", BUDGETS))?.split(" ", 1);
   const [choices, isPanel] = [choicesOf(ctx), Number(defaultRoles().get(role)?.length) > 1];
   const picked = [];
   do {
@@ -75,15 +81,16 @@ async function pickModels(ctx, role) {
 
 /**
  * The changes that the user chose to save.
+ * @param {Pi} pi
  * @param {Context} ctx
  * @returns {Promise<Roles>}
  */
-async function wizard(ctx) {
+async function wizard(pi, ctx) {
   const changes = new Map();
   const single = [...defaultRoles()].filter(([, models]) => models.length === 1).map(([role]) => role);
   for (;;) {
-    const rows = roleLines(new Map([...currentRoles(), ...changes]));
-    const row = await ctx.ui.select("Choose a role to change", [SAVE, EVERY_ROLE, ...rows]);
+    const rows = roleLines(new Map([[BUDGET, []], ...currentRoles(pi, ctx), ...changes]));
+    const row = await ctx.ui.select("Choose the reasoning budget, or a role to change", [SAVE, EVERY_ROLE, ...rows]);
     if (!row || row === SAVE) return row ? changes : new Map();
     const role = parseRole(row)?.[0] ?? EVERY_ROLE;
     const models = await pickModels(ctx, role);
@@ -104,19 +111,24 @@ export function setup(pi) {
       description: "For setup-pstack. Lists the roles and the user's models, or checks `lines` and saves them.",
       parameters: Type.Object({
         lines: Type.Optional(Type.Array(Type.String({ description: "role: model[:level], …" }))),
+        scope: Type.Optional(Type.Enum(["project", "user"], { type: "string" })),
       }),
-      async execute(_id, { lines = [] }, _signal, _onUpdate, ctx) {
-        return result(lines.length > 0 ? saveRoles(ctx, parseChanges(lines)) : overview(ctx));
+      async execute(_id, { lines = [], scope = scopeIn(pi, "").scope }, _signal, _onUpdate, ctx) {
+        return result(lines.length > 0 ? saveRoles(pi, ctx, scope, parseChanges(lines)) : overview(pi, ctx));
       },
     },
     () => !traitsOf(pi).child,
   );
 
-  return async (args, ctx) => {
+  return async (typed, ctx) => {
+    const { scope, rest: args } = scopeIn(pi, typed);
     if (!args && !ctx.hasUI) {
-      return tell(ctx, `${overview(ctx)}\n\nTo change some: /pstack setup ROLE: MODEL:LEVEL; PANEL: MODEL, MODEL`);
+      return tell(
+        ctx,
+        `${overview(pi, ctx)}\n\nTo change some: /pstack setup ROLE: MODEL:LEVEL; PANEL: MODEL, MODEL; budget: small`,
+      );
     }
-    const changes = args ? parseChanges(args.split(/[;\n]/).filter((line) => line.trim())) : await wizard(ctx);
-    tell(ctx, changes.size > 0 ? saveRoles(ctx, changes) : "Nothing was changed.");
+    const changes = args ? parseChanges(args.split(/[;\n]/).filter((line) => line.trim())) : await wizard(pi, ctx);
+    tell(ctx, changes.size > 0 ? saveRoles(pi, ctx, scope, changes) : "Nothing was changed.");
   };
 }

@@ -1,5 +1,6 @@
 // Skills by their bare names, and the paths of the hidden ones that other skills name.
 import { addSection, isOurs } from "./host.js";
+import { topSession } from "./top-session.js";
 
 /** @import { Pi } from "./host.js" */
 
@@ -31,7 +32,9 @@ export function skills(pi) {
   });
 
   addSection(pi, "pstack_skills", (_ctx, loaded) => {
-    const hidden = loaded.filter((skill) => skill.disableModelInvocation && isOurs(skill.filePath));
+    // A child in a worktree may have loaded the skills from a second copy of the package.
+    const ours = loaded.filter((skill) => isOurs(skill.filePath) || topSession().skills?.includes(skill.name));
+    const hidden = ours.filter((skill) => skill.disableModelInvocation);
     if (hidden.length === 0) return "";
     return [
       "When an instruction names a skill, as `/name`, in bold or as a principle, read its file and follow it.",

@@ -1,6 +1,6 @@
 // The todo list.
 import { Type } from "typebox";
-import { addTool, lastSaved, onBranch, result } from "./host.js";
+import { addDisplay, addTool, lastSaved, result } from "./host.js";
 
 /** @import { Context, Pi } from "./host.js" */
 /** @typedef {{text: string, status: keyof typeof MARKS, reason?: string}} Todo */
@@ -23,9 +23,9 @@ export const isOpen = (todo) => todo.status === "pending" || todo.status === "in
 const line = (todo, index) =>
   `${index + 1}. [${MARKS[todo.status]}] ${todo.text}${todo.status === "skipped" ? ` (skipped: ${todo.reason})` : ""}`;
 
-/** @param {Context} ctx */
-function show(ctx) {
-  const todos = todosOf(ctx);
+/** @type {(ctx: Context, isOn: boolean) => void} */
+function draw(ctx, isOn) {
+  const todos = isOn ? todosOf(ctx) : [];
   // Pi shows ten lines of a widget, so it starts just above the first open step.
   const first = todos.findIndex(isOpen);
   ctx.ui.setWidget(ENTRY, first < 0 ? undefined : todos.map(line).slice(Math.max(0, first - 1)));
@@ -33,6 +33,7 @@ function show(ctx) {
 
 /** @param {Pi} pi */
 export function todos(pi) {
+  const show = addDisplay(pi, draw);
   addTool(pi, {
     name: "pstack_todo",
     label: "Todo list",
@@ -60,7 +61,6 @@ export function todos(pi) {
       return result(list.map(line).join("\n") || "The list is empty.");
     },
   });
-  onBranch(pi, show);
 
   // The summary gains the list as it then stood, so later requests keep the same prefix for the provider's cache.
   pi.on("context", ({ messages }, ctx) => {

@@ -1,10 +1,10 @@
 // `worktree: true` with a worktree and a branch that last. pi-subagents would delete both and leave a patch; it also
 // refuses a commit id as the base, and a checkout with any change.
-import { randomBytes } from "node:crypto";
-import { mkdirSync } from "node:fs";
+import { createHash, randomBytes } from "node:crypto";
+import { existsSync, mkdirSync, symlinkSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
-import { getAgentDir } from "@earendil-works/pi-coding-agent";
-import { callIn, launchesOf, optionOf, ourAgent } from "./calls.js";
+import { CONFIG_DIR_NAME, getAgentDir } from "@earendil-works/pi-coding-agent";
+import { callIn, launchesOf, optionOf } from "./calls.js";
 import { withNote } from "./host.js";
 
 /** @import { Launch } from "./calls.js" */
@@ -25,6 +25,21 @@ async function git(pi, cwd, ...args) {
 }
 
 /**
+ * The folder for a checkout's worktrees. pi-subagents looks for a project's agents from the child's folder upwards, so
+ * links there supply the agents that git ignores.
+ * @param {string} top
+ */
+function folderFor(top) {
+  const folder = join(getAgentDir(), "pstack-worktrees", createHash("sha256").update(top).digest("hex").slice(0, 8));
+  mkdirSync(folder, { recursive: true });
+  for (const name of [CONFIG_DIR_NAME, ".agents"]) {
+    const [target, link] = [join(top, name), join(folder, name)];
+    if (existsSync(target) && !existsSync(link)) symlinkSync(target, link, "junction");
+  }
+  return folder;
+}
+
+/**
  * Makes a worktree and points the launch at it.
  * @param {Pi} pi
  * @param {Launch} launch
@@ -32,16 +47,17 @@ async function git(pi, cwd, ...args) {
  * @param {string} base
  * @returns {Promise<Worktree>}
  */
-async function isolate(pi, launch, cwd, base) {
+export async function isolate(pi, launch, cwd, base) {
   const top = await git(pi, cwd, "rev-parse", "--show-toplevel");
   const commit = await git(pi, cwd, "rev-parse", "--verify", "--end-of-options", `${base}^{commit}`);
   const id = randomBytes(4).toString("hex");
-  const [path, branch] = [join(getAgentDir(), "pstack-worktrees", `${basename(top)}-${id}`), `pstack/${id}`];
+  const [path, branch] = [join(folderFor(top), `${basename(top)}-${id}`), `pstack/${id}`];
   const dirty = Boolean(await git(pi, top, "status", "--porcelain"));
   await git(pi, top, "worktree", "add", "-b", branch, path, commit);
   launch.cwd = join(path, await git(pi, cwd, "rev-parse", "--show-prefix"));
   mkdirSync(launch.cwd, { recursive: true });
-  launch.task += `\n\nYou are in a git worktree of your own, on the branch ${branch}. ${KEEP_IT}`;
+  const note = `You are in a git worktree of your own, on the branch ${branch}. ${KEEP_IT}`;
+  launch.task = [launch.task, note].filter(Boolean).join("\n\n");
   return { top, path, branch, commit, dirty };
 }
 
@@ -50,7 +66,7 @@ async function isolate(pi, launch, cwd, base) {
  * @param {Pi} pi
  * @param {Worktree[]} unused
  */
-async function discard(pi, unused) {
+export async function discard(pi, unused) {
   for (const { top, path, branch } of unused) {
     await git(pi, top, "worktree", "remove", path);
     await git(pi, top, "branch", "-D", branch);
@@ -58,7 +74,7 @@ async function discard(pi, unused) {
 }
 
 /** @param {Worktree} worktree */
-const describe = ({ path, branch, commit, dirty }) =>
+export const describe = ({ path, branch, commit, dirty }) =>
   `Worktree: ${path}\nBranch: ${branch}, from ${commit}${dirty ? ", without your uncommitted changes" : ""}. ` +
   "Both stay when the child ends. Merge or cherry-pick its commits, then run `git worktree remove`.";
 
@@ -70,9 +86,10 @@ export function worktrees(pi) {
   pi.on("tool_call", async (event, ctx) => {
     const call = callIn(event) ?? {};
     const children = launchesOf(call);
-    if (children.length === 0 || !children.every((launch) => ourAgent(launch) && launch.task)) return undefined;
+    if (children.length === 0 || optionOf(call, "machine")) return undefined;
     const base = optionOf(call, "baseRef");
-    if (!(call.worktree ?? (call.isolation ? call.isolation === "worktree" : base))) return undefined;
+    const isolation = optionOf(call, "isolation");
+    if (!(optionOf(call, "worktree") ?? (isolation ? isolation === "worktree" : base))) return undefined;
     const made = [];
     try {
       for (const launch of children) {
@@ -87,10 +104,11 @@ export function worktrees(pi) {
       };
     }
     byCall.set(event.toolCallId, made);
+    for (const name of ["worktree", "isolation", "baseRef"]) {
+      delete call[name];
+      delete call.options?.[name];
+    }
     call.worktree = false;
-    delete call.isolation;
-    delete call.baseRef;
-    delete call.options?.baseRef;
     return undefined;
   });
 
