@@ -142,6 +142,7 @@ INTERVALS = {
     "check PR 41 every 90s": "every 1m30s: check PR 41",
     "10m read the errors of the last 5m": "every 10m: read the errors of the last 5m",
     "on `sleep 600` look every 20m": "every 20m and on `sleep 600`: look",
+    "5m for each PR run it 3 times on `main`": "every 5m: for each PR run it 3 times on `main`",
     "fix every failing test": "after each turn: fix every failing test",
     '"until the build takes under 30s"': "after each turn: until the build takes under 30s",
 }
@@ -150,7 +151,8 @@ UNCLEAR = [
     *("until the build takes under 30s", "5m check it every hour", "500ms check", "0s check", "-5m check", "stpo"),
     *("check it every 5", "every other day check", "check it every morning", "check it at 9am", "cancel the check"),
     *("5m stop", "every 5 to 10 minutes check", "on 'make' look", "look on `make`", "alle 5 Minuten nachsehen"),
-    *("every 5m for 2 hours check", "every minute and a half check", "check it 3 times", "5m check it 3 times"),
+    *("every 5m for 2 hours check", "every minute and a half check", "check it 3 times", "fix the flaky 404s"),
+    *("check every hour 30m", "5m 3 days of logs need a look"),
     *("every second file needs a look", "a second look at it", "sum the errors for each day", "check it 1h 5"),
 ]
 
@@ -165,7 +167,7 @@ def test_an_interval_is_read_at_either_end_and_an_unclear_command_is_refused(pi)
     )
     assert pi.requests == []
     for typed, meant in INTERVALS.items():
-        window.type(f"/loop {typed}") if "`" in typed else window.ask(f"/loop {typed}")
+        window.type(f"/loop {typed}") if typed.startswith("on") else window.ask(f"/loop {typed}")
         assert window.shown("notify")[-1]["message"].startswith(f"Looping {meant}\n")
 
 
@@ -231,7 +233,8 @@ def test_the_limit_ends_a_loop_in_a_window_and_in_a_child(pi):
 def test_a_childs_loop_is_shown_and_ends_with_the_users_loops(pi, ending):
     start = "pstack_loop", {"prompt": "Babysit.", "every": "1s"}
     pi.script = cast(TOP=steps(launch("OWNER", "poteto-agent")), OWNER=always(start))
-    window = pi.open()
+    # pi-subagents asks what a new session should do with a running child.
+    window = pi.open(answers=["leave the work here"])
     window.ask("TOP")
     wait_for((pi.work / "rounds").exists)
     window.type("/pstack status")

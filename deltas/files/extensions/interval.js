@@ -38,12 +38,14 @@ const TIMING = pattern(
  */
 export function milliseconds(interval) {
   const text = interval.trim().toLowerCase().replace(/\s+/g, " ");
-  const parts = [...text.matchAll(new RegExp(PART, "g"))].map(
-    ([, digits, unit, word, longUnit]) => (digits ? Number(digits) : NUMBERS[word]) * UNIT_MS[(unit ?? longUnit)[0]],
-  );
-  const length =
-    parts.length > 0 ? parts.reduce((sum, part) => sum + part) : UNIT_MS[text.split(" ").at(-1)?.[0] ?? ""];
-  if (pattern(`^(?:${INTERVAL}|${LENGTH}|${UNIT})$`).test(text) && length >= UNIT_MS.s) return length;
+  const parts = [...text.matchAll(new RegExp(PART, "g"))].map(([, digits, unit, word, longUnit]) => ({
+    count: digits ? Number(digits) : NUMBERS[word],
+    unit: UNIT_MS[(unit ?? longUnit)[0]],
+  }));
+  if (parts.length === 0) parts.push({ count: 1, unit: UNIT_MS[text.split(" ").at(-1)?.[0] ?? ""] });
+  const length = parts.reduce((sum, { count, unit }) => sum + count * unit, 0);
+  const isInOrder = parts.slice(1).every(({ unit }, before) => unit < parts[before].unit);
+  if (pattern(`^(?:${INTERVAL}|${LENGTH}|${UNIT})$`).test(text) && isInOrder && length >= UNIT_MS.s) return length;
   throw new Error(`${interval} is no interval. Write a second or more, as 30s, 5m, 1h30m or 1d.`);
 }
 
@@ -70,7 +72,10 @@ function leadingInterval(text) {
 /** @param {string} text */
 function trailingInterval(text) {
   const { every, rest } = text.match(LAST)?.groups ?? {};
-  const isPlain = every && !TASK_WORD.test(rest) && (/^(?:every|each|once)/i.test(every) || !/\d$/.test(rest));
+  if (!every || TASK_WORD.test(rest)) return { every: undefined, rest: text };
+  // With no "every", the length must stand clear of other numbers and times. "Fix the flaky 404s" has no interval.
+  const isPlain =
+    /^(?:every|each|once)/i.test(every) || !(/\d$/.test(rest) || TIMING.test(rest) || /^\d{3}s/.test(every));
   return isPlain ? { every, rest } : { every: undefined, rest: text };
 }
 
@@ -81,16 +86,17 @@ function trailingInterval(text) {
  */
 function refuseIfUnclear(prompt, every, watch) {
   const [word] = prompt.split(/\s/);
-  if (/\bon\s+`[^`]+`\.?$|^on\s*[`'"]/.test(prompt)) {
+  if (/^on\s*[`'"]/.test(prompt) || (!every && !watch && /\bon\s+`[^`]+`\.?$/.test(prompt))) {
     throw new Error(`Put the command to watch before the prompt and between backticks, or quote the prompt. ${USAGE}`);
   }
   if (/^(?:stop|cancel|off|status)$/i.test(prompt)) throw new Error(`/loop ${prompt} takes no interval.`);
+  if (every && /^(?:and|or|to|for|-)\s+(?:\d|an?\s)/i.test(prompt)) {
+    throw new Error(`No loop was started, since more timing follows ${every}. ${HOW_TO_FIX}`);
+  }
+  if (every) return;
   if (/\b(?:\d+|two|three|five|ten) (?:times|rounds)\b/i.test(prompt)) {
     throw new Error("A loop does not count rounds for you. Quote the prompt to leave the counting to the model.");
   }
-  if (/^(?:and|or|to|for|-)\s/i.test(prompt) && every)
-    throw new Error(`The interval goes on after ${every}. ${HOW_TO_FIX}`);
-  if (every) return;
   if (/^[-*\d]/.test(word)) throw new Error(`${word} is no interval. ${HOW_TO_FIX}`);
   const timing = prompt.match(TIMING)?.[0];
   if (timing) throw new Error(`No loop was started, since "${timing}" may or may not be its interval. ${HOW_TO_FIX}`);
