@@ -53,7 +53,7 @@ export function childGuards(pi) {
 
   // A session has one registration. This event follows `session_start`, where another extension would make its own.
   pi.on("resources_discover", (_event, ctx) => {
-    if (!traitsOf(pi).child) tellChildren({ guards: guardFiles(pi, ctx) });
+    if (!traitsOf(pi).child) tellChildren({ guards: guardFiles(ctx) });
     return update(ctx);
   });
   pi.on("session_shutdown", release);

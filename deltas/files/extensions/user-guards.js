@@ -2,7 +2,7 @@
 // child, and none of the project's in a child that works in another folder.
 import { isAbsolute, sep } from "node:path";
 import { CONFIG_DIR_NAME } from "@earendil-works/pi-coding-agent";
-import { declare, isOurs, toolNamed, traitsOf } from "./host.js";
+import { declare, isOurs, traitsOf } from "./host.js";
 import { extensionsOf } from "./runner.js";
 import { topSession } from "./top-session.js";
 
@@ -10,12 +10,11 @@ import { topSession } from "./top-session.js";
 
 /**
  * The extensions that check tool calls or their results, or that replace one of Pi's tools that can write.
- * @param {Pi} pi
  * @param {Context} ctx
  */
-export const guardFiles = (pi, ctx) =>
+export const guardFiles = (ctx) =>
   extensionsOf(ctx)
-    .filter(({ path }) => isAbsolute(path) && !isOurs(path) && path !== toolNamed(pi, "subagent")?.sourceInfo.path)
+    .filter(({ path, tools }) => isAbsolute(path) && !isOurs(path) && !tools.has("subagent"))
     .filter(
       ({ handlers, tools }) =>
         ["tool_call", "tool_result"].some((event) => handlers.has(event)) ||
