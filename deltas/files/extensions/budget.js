@@ -13,7 +13,7 @@ export const atMost = (level, ceiling = "max") => (LEVELS.indexOf(level) > LEVEL
 
 /** @param {string} name */
 export const describeBudget = (name) =>
-  `${name} (${name === "unlimited" ? "each role's own level" : `no subagent thinks above ${CEILINGS[name]}`})`;
+  `${name} (${name === "unlimited" ? "each role's own level" : `the package's agents think at ${CEILINGS[name]} or below`})`;
 
 /** @param {string[]} values */
 export const budgetMistakes = (values) =>

@@ -51,11 +51,8 @@ function lastAdvised(ctx) {
 export function contextMeter(pi) {
   let offered = false;
   const show = addDisplay(pi, (ctx, isOn) => {
-    const { share } = usageOf(pi, ctx);
-    ctx.ui.setStatus(
-      ENTRY,
-      isOn && modeOf(ctx) && share ? `context ${Math.round(100 * share)}% of its limit` : undefined,
-    );
+    const share = isOn && modeOf(ctx) ? usageOf(pi, ctx).share : 0;
+    ctx.ui.setStatus(ENTRY, share ? `context ${Math.round(100 * share)}% of its limit` : undefined);
   });
 
   pi.on("turn_end", (event, ctx) => {
@@ -67,7 +64,9 @@ export function contextMeter(pi) {
       tell(ctx, `The context holds ${tokens} tokens, and Pi compacts it at ${limit}. ${kept}`, "warning");
     }
     offered = isNear;
-    const due = modeOf(ctx) ? ADVICE.filter((advice) => advice.share <= share && advice.share > lastAdvised(ctx)) : [];
+    if (!modeOf(ctx)) return undefined;
+    const advised = lastAdvised(ctx);
+    const due = ADVICE.filter((advice) => advised < advice.share && advice.share <= share);
     if (due.length === 0) return undefined;
     const lines = [`The context is at ${Math.round(100 * share)}% of its limit.`, ...due.map(({ text }) => text)];
     return { entries: withMessage(event, ENTRY, lines.join(" "), { share }) };

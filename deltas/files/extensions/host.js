@@ -25,7 +25,7 @@ export const isOurs = (path) => existsSync(path) && realpathSync(path).startsWit
 export const textOf = (path) => (existsSync(path) ? new TextDecoder().decode(readFileSync(path)) : "");
 
 /**
- * Saves a file in a new, dated folder under this one of Pi's agent folder, and returns the file's path.
+ * Saves a file in a new, dated folder under `folder` in Pi's agent folder, and returns the file's path.
  * @param {string} folder
  * @param {string} name
  * @param {string | Buffer} content

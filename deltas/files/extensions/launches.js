@@ -18,6 +18,7 @@ export const DEFAULTS = {
 const WORKFLOW_MS = 12 * 60 * 60 * 1000;
 
 /**
+ * Names the child's model and thinking level, within the budget.
  * `inherit` would lose the thinking level, and no model at all would give `subagents.defaultModel`.
  * @param {Pi} pi
  * @param {Context} ctx
@@ -32,8 +33,10 @@ export function chooseModel(pi, ctx, launch) {
     const level = asked ?? ("thinking" in override ? undefined : atMost(pi.getThinkingLevel(), maxThinking));
     launch.model = level ? `${nameOf(ctx.model)}:${level}` : nameOf(ctx.model);
   }
-  const [budget, model] = [budgetOf(pi, ctx), launch.model ?? override.model];
-  if (!agent || !model || budget === "unlimited") return;
+  const model = launch.model ?? override.model;
+  if (!agent || !model) return;
+  const budget = budgetOf(pi, ctx);
+  if (budget === "unlimited") return;
   const [mistake] = budgetMistakes([budget]);
   if (mistake) throw new Error(`Nothing was launched. ${mistake} The user can correct that with /pstack setup.`);
   launch.model = withinBudget(pi, model, budget, override.thinking === false ? "off" : override.thinking);

@@ -15,11 +15,15 @@ const RELOAD_MS = 1000;
 const REMINDER = "Call pstack_loop to change the timing, or to stop when done or stuck.";
 const WRAP_UP = "Start no other loop. Say so, report where the work stands, and end your turn.";
 
-/** @type {(lines: string[]) => {customType: string, content: string, display: boolean}} */
-const message = (lines) => ({ customType: ENTRY, content: lines.join("\n").trim(), display: true });
+/** @type {(settings: Settings, events?: string) => {customType: string, content: string, display: boolean}} */
+const round = (settings, events = "") => ({
+  customType: ENTRY,
+  content: [`/loop ${describe(settings)}`, REMINDER, events].join("\n").trim(),
+  display: true,
+});
 
-/** @type {(settings: Settings, events?: string) => ReturnType<typeof message>} */
-const round = (settings, events = "") => message([`/loop ${describe(settings)}`, REMINDER, events]);
+/** @type {(reason: string, settings: Settings) => string} */
+const stoppedSince = (reason, settings) => `is stopped, since ${reason}. It ran ${describe(settings)}`;
 
 export class Loop {
   /** @type {Schedule | undefined} */
@@ -27,10 +31,10 @@ export class Loop {
   /** Counted since the user last typed, so that the model gains none by starting its loop again. */
   #rounds = 0;
   /** @type {string | undefined} Why the model may not start a loop. */
-  #barred;
+  #restartRefusal;
   /** @type {string | undefined} An ending that the model has not heard of. */
-  #untold;
-  #halter = new AbortController();
+  #unreportedStop;
+  #aborter = new AbortController();
 
   /** @param {Pi} pi */
   constructor(pi) {
@@ -39,7 +43,7 @@ export class Loop {
     pi.on("resources_discover", ({ reason }, ctx) => void this.#offerToResume(ctx, reason).catch(String));
     pi.on("tool_execution_start", () => this.schedule?.noteWork());
     pi.on("input", ({ source }) => {
-      if (source !== "extension" && !traitsOf(pi).child) this.renew();
+      if (source !== "extension" && !traitsOf(pi).child) this.resetLimit();
     });
     pi.on("agent_before_settle", (event, ctx) => (ctx.hasUI || !isEnding(event) ? undefined : this.#wait(event, ctx)));
     pi.on("agent_settled", ({ aborted }, ctx) => {
@@ -48,8 +52,8 @@ export class Loop {
   }
 
   /** The user is there, so the limit starts again. */
-  renew() {
-    [this.#rounds, this.#barred] = [0, undefined];
+  resetLimit() {
+    [this.#rounds, this.#restartRefusal] = [0, undefined];
   }
 
   /**
@@ -70,8 +74,9 @@ export class Loop {
     this.schedule = next;
     this.#save(ctx);
     next.watcher?.arm();
-    const { signal } = this.#halter;
-    if (child) void callTopSession("loop", settings, signal).then((why) => signal.aborted || this.#obey(ctx, why));
+    const { signal } = this.#aborter;
+    if (child)
+      void callTopSession("loop", settings, signal).then((why) => signal.aborted || this.#stopForTopSession(ctx, why));
     if (!ctx.hasUI) return next;
     const timer = setInterval(() => void this.#tick(ctx, next), POLL_MS);
     signal.addEventListener("abort", () => clearInterval(timer));
@@ -80,8 +85,8 @@ export class Loop {
 
   /** Ends the loop in this process. The session keeps its record, so that a resume can offer the loop again. */
   halt() {
-    this.#halter.abort();
-    this.#halter = new AbortController();
+    this.#aborter.abort();
+    this.#aborter = new AbortController();
     this.schedule?.watcher?.stop();
     this.schedule = undefined;
   }
@@ -93,21 +98,21 @@ export class Loop {
   stop(ctx, reason) {
     if (!this.schedule) return;
     if (reason && !traitsOf(this.pi).child) {
-      tell(ctx, `The loop is stopped, since ${reason}. It ran ${describe(this.schedule.settings)}`, "warning");
+      tell(ctx, `The loop ${stoppedSince(reason, this.schedule.settings)}`, "warning");
     }
     this.halt();
     this.#save(ctx);
   }
 
   /**
-   * Stops the loop against the model's will, until the user types again.
+   * Stops the loop, and refuses the model a new loop until the user types again.
    * @param {Context} ctx
    * @param {string} reason
    */
-  bar(ctx, reason) {
+  stopAndBlockRestart(ctx, reason) {
     if (!this.schedule) return;
-    this.#barred = `The loop is stopped, since ${reason}.`;
-    this.#untold = this.#barred;
+    this.#restartRefusal = `The loop is stopped, since ${reason}.`;
+    this.#unreportedStop = this.#restartRefusal;
     this.stop(ctx);
   }
 
@@ -121,8 +126,8 @@ export class Loop {
    * @param {Context} ctx
    * @param {string} reason Why the top session ended this child's loop. Empty if that session itself has ended.
    */
-  #obey(ctx, reason) {
-    this.bar(ctx, reason || "the user's session has ended");
+  #stopForTopSession(ctx, reason) {
+    this.stopAndBlockRestart(ctx, reason || "the user's session has ended");
     if (!reason) ctx.abort();
   }
 
@@ -131,15 +136,15 @@ export class Loop {
    * @param {Context} ctx
    * @param {Schedule} schedule
    */
-  #stopIfSpent(ctx, { limits, watcher, settings }) {
+  #stopIfExhausted(ctx, { limits, watcher, settings }) {
     const spent = `it reached its limit of ${limits.rounds} rounds (pstack.loopRounds in settings.json)`;
     const refused = watcher?.refusal && `its watch command cannot run (${watcher.refusal})`;
     const reason = this.#rounds >= limits.rounds ? spent : refused;
     if (!reason || !this.schedule) return;
-    const notice = `is stopped, since ${reason}. It ran ${describe(settings)}`;
+    const notice = stoppedSince(reason, settings);
     if (traitsOf(this.pi).child) void callTopSession("tell", { notice: `A subagent's loop ${notice}` });
     else tell(ctx, `The loop ${notice}`, "warning");
-    this.bar(ctx, reason);
+    this.stopAndBlockRestart(ctx, reason);
   }
 
   /** @param {Schedule} schedule */
@@ -154,7 +159,7 @@ export class Loop {
    */
   async #tick(ctx, schedule) {
     if (!ctx.isIdle()) return;
-    this.#stopIfSpent(ctx, schedule);
+    this.#stopIfExhausted(ctx, schedule);
     if (this.schedule !== schedule || !schedule.isDue()) return;
     const events = await this.#begin(schedule);
     if (this.schedule === schedule) this.pi.sendMessage(round(schedule.settings, events), { triggerTurn: true });
@@ -166,24 +171,25 @@ export class Loop {
    * @param {Context} ctx
    */
   async #wait(event, ctx) {
-    if (this.schedule) this.#stopIfSpent(ctx, this.schedule);
+    if (this.schedule) this.#stopIfExhausted(ctx, this.schedule);
     const held = this.schedule;
     if (held) {
       const isOver = () => this.schedule !== held || Boolean(held.watcher?.refusal) || held.isDue();
       await holdOpen(this.pi, ctx, round(held.settings), isOver);
-      this.#stopIfSpent(ctx, held);
+      this.#stopIfExhausted(ctx, held);
     }
-    const untold = this.#untold;
-    this.#untold = undefined;
+    const unreportedStop = this.#unreportedStop;
+    this.#unreportedStop = undefined;
     // A parent hears of the ending only through its child's report.
-    if (untold && (held || traitsOf(this.pi).child)) {
-      return { entries: withMessage(event, ENTRY, `${untold} ${WRAP_UP}`), continue: true };
+    if (unreportedStop && (held || traitsOf(this.pi).child)) {
+      return { entries: withMessage(event, ENTRY, `${unreportedStop} ${WRAP_UP}`), continue: true };
     }
     const events = held && this.schedule === held && (await this.#begin(held));
     return events ? { entries: withMessage(event, ENTRY, events) } : undefined;
   }
 
   /**
+   * Asks whether to start the loop that this session had when it ended.
    * A fork inherits its parent's entries, and must not run the same loop beside it.
    * @param {Context} ctx
    * @param {string} reason
@@ -192,7 +198,7 @@ export class Loop {
     const { session, settings } = lastSaved(ctx.sessionManager.getEntries(), ENTRY) ?? {};
     if (!settings || session !== ctx.sessionManager.getSessionId() || !ctx.hasUI) return;
     const question = "This session had a loop when it ended. Start the loop again?";
-    const { signal } = this.#halter;
+    const { signal } = this.#aborter;
     // /reload ends by putting the editor over any dialog.
     if (reason === "reload") await sleep(RELOAD_MS);
     const wanted = await ctx.ui.confirm(question, printable(describe(settings)), { signal });
@@ -226,7 +232,7 @@ export class Loop {
           this.stop(ctx);
           return result("The loop is stopped.");
         }
-        if (this.#barred) throw new Error(`${this.#barred} ${WRAP_UP}`);
+        if (this.#restartRefusal) throw new Error(`${this.#restartRefusal} ${WRAP_UP}`);
         if (!prompt) throw new Error("A loop needs a prompt.");
         const { settings } = await this.start(ctx, { prompt, every: every && shortForm(every), watch, match });
         return result(`Looping ${describe(settings)}\nEnd your turn to wait.`);

@@ -9,9 +9,9 @@ import { describe } from "./schedule.js";
 /** @import { Settings } from "./schedule.js" */
 /** @import { Answerer } from "./top-session.js" */
 
-const OBJECT = "(?:\\s+(?:all|it|now|please|the|this|loops?))*[.!?]?$";
-const STOP = new RegExp(`^-*(?:stop|off|cancel|end|quit|exit|kill|abort|halt|clear|done)${OBJECT}`, "i");
-const STATUS = new RegExp(`^-*(?:status|list|ls|show|info|help|h|)${OBJECT}`, "i");
+const FILLER_WORDS = "(?:\\s+(?:all|it|now|please|the|this|loops?))*[.!?]?$";
+const STOP = new RegExp(`^-*(?:stop|off|cancel|end|quit|exit|kill|abort|halt|clear|done)${FILLER_WORDS}`, "i");
+const STATUS = new RegExp(`^-*(?:status|list|ls|show|info|help|h|)${FILLER_WORDS}`, "i");
 // /new clears the screen and loads the extension anew, so the next session gives the notice.
 const NOTICE = Symbol.for("pi-pstack.ended-loops");
 const shared = /** @type {{[NOTICE]?: string}} */ (globalThis);
@@ -41,7 +41,10 @@ export function loops(pi) {
   const stop = (ctx, reason, chosen = () => true) => {
     const ended = list(chosen);
     // A model that is in the middle of a round might start its loop again.
-    if (own.schedule && chosen(own.schedule.settings)) ctx.isIdle() ? own.stop(ctx) : own.bar(ctx, reason);
+    if (own.schedule && chosen(own.schedule.settings)) {
+      if (ctx.isIdle()) own.stop(ctx);
+      else own.stopAndBlockRestart(ctx, reason);
+    }
     for (const [settings, end] of children) if (chosen(settings)) end(reason);
     if (ended.length > 0) tell(ctx, endedNotice(ended), "warning");
     return ended.length > 0;
@@ -86,7 +89,7 @@ export function loops(pi) {
     }
     const settings = parseLoop(args);
     const { limits, isPaced } = await own.start(ctx, { ...settings, typed: true });
-    own.renew();
+    own.resetLimit();
     const looping = `Looping ${describe(settings)}`;
     const limit = `It pauses at least ${limits.pause / 1000} s between rounds, and stops after ${limits.rounds}. `;
     tell(

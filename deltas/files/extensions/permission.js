@@ -9,7 +9,7 @@ const ALLOWED = "allowed";
 // A subagent may ask while the user is away, and its parent waits for it.
 const SUBAGENT_WAIT_MS = 120_000;
 
-/** Pi shows one dialog at a time. */
+/** A new dialog would cover the one that the user is reading, so questions wait their turn. */
 let queue = Promise.resolve("");
 
 /**

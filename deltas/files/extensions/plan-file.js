@@ -79,12 +79,14 @@ export const buildHere = (file) =>
  * @param {string | undefined} file
  */
 export async function buildInWorktree(pi, ctx, file) {
-  if (!file || !textOf(file).trim()) throw new Error(file ? `${file} is missing or empty.` : "There is no plan yet.");
+  if (!file) throw new Error("There is no plan yet.");
+  const plan = textOf(file);
+  if (!plan.trim()) throw new Error(`${file} is missing or empty.`);
   if (!(await hasSubagents(pi))) throw new Error(MISSING);
   const agent = modeOf(ctx) === "poteto-mode" ? "poteto-agent" : "pstack-worker";
   const launch = {
     agent,
-    task: `Carry out this plan, which the user approved, in your working folder.\n\n${textOf(file)}${laterChanges(ctx)}`,
+    task: `Carry out this plan, which the user approved, in your working folder.\n\n${plan}${laterChanges(ctx)}`,
   };
   chooseModel(pi, ctx, launch);
   const worktree = await isolate(pi, launch, ctx.cwd, "HEAD");

@@ -3,13 +3,12 @@ import { callIn, launchesOf, optionOf } from "./calls.js";
 import { addSection, declare, traitsOf } from "./host.js";
 import { refusalOf } from "./permission.js";
 import { readOnlyShell, shellNotice } from "./read-only-shell.js";
-import { onlyReads } from "./read-only-tools.js";
+import { onlyReads, WRITING_TOOLS } from "./read-only-tools.js";
 
 /** @import { ToolCallEvent } from "@earendil-works/pi-coding-agent" */
 /** @import { Call } from "./calls.js" */
 /** @import { Context, Pi } from "./host.js" */
 
-const WRITING_TOOLS = ["edit", "write", "powershell"];
 const HARMLESS_ACTIONS = "list get models children.list guide validate status doctor interrupt stop".split(" ");
 // With these pi-subagents itself writes a file, makes a branch or runs a command.
 const WRITING_OPTIONS = "output worktree isolation baseRef gate acceptance sessionDir share machine".split(" ");

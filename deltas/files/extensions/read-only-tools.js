@@ -5,6 +5,7 @@ import { packageSettings } from "./top-session.js";
 
 /** @import { Pi } from "./host.js" */
 
+export const WRITING_TOOLS = ["edit", "write", "powershell"];
 // `bash` is confined, and Pi passes each call that codemode makes through the guards too.
 const KNOWN = (
   "read grep find ls bash codemode tool_search AskQuestion pstack_todo pstack_plan pstack_loop pstack_image " +
@@ -18,7 +19,7 @@ export const HOW_TO_DECLARE = "The user can list a tool that only reads under ps
  * @param {string} name
  */
 export function onlyReads(pi, name) {
-  if (["edit", "write", "powershell"].includes(name)) return false;
+  if (WRITING_TOOLS.includes(name)) return false;
   const { readOnlyHint, destructiveHint } = toolNamed(pi, name)?.annotations ?? {};
   const listed = [packageSettings(pi).readOnlyTools ?? []].flat().map(String);
   if (listed.includes(name)) return true;

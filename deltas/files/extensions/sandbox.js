@@ -71,6 +71,8 @@ function launchers() {
   };
 }
 
+const LAUNCHERS = launchers();
+
 /** @type {boolean | undefined} */
 let works;
 
@@ -81,13 +83,13 @@ export function hasSandbox() {
 }
 
 /** @param {string} command */
-export const confined = (command) => `${launchers().offline} ${quoted(command)}`;
+export const confined = (command) => `${LAUNCHERS.offline} ${quoted(command)}`;
 
 /**
  * The same confined command with the network. Files stay read-only.
  * @param {string} command
  */
-export const withNetwork = (command) => command.replace(launchers().offline, () => launchers().online);
+export const withNetwork = (command) => command.replace(LAUNCHERS.offline, () => LAUNCHERS.online);
 
 /**
  * Whether the sandbox stopped this command from using the network.
@@ -96,5 +98,5 @@ export const withNetwork = (command) => command.replace(launchers().offline, () 
  * @param {boolean} failed
  */
 export const neededNetwork = (command, output, failed) =>
-  command.includes(launchers().offline) &&
+  command.includes(LAUNCHERS.offline) &&
   (output.split("\n").includes(ATTEMPTED) || (failed && NETWORK_ERROR.test(output)));

@@ -1,4 +1,5 @@
-// Choosing the roles' models and the budget: with pickers, in a command's arguments, or by the model as it follows the setup skill.
+// Choosing the roles' models and the budget: with pickers, in a command's arguments, or by the model as it follows
+// the setup skill.
 import { Type } from "typebox";
 import { BUDGET, CEILINGS, describeBudget } from "./budget.js";
 import { addTool, result, tell, traitsOf } from "./host.js";
@@ -57,12 +58,11 @@ async function pickFrom(ctx, title, rows) {
 }
 
 /**
- * One model, as many as the user wants on a panel, or the budget. Undefined if they dismiss a picker.
+ * One model, or as many as the user wants on a panel. Undefined if they dismiss a picker.
  * @param {Context} ctx
  * @param {string} role
  */
 async function pickModels(ctx, role) {
-  if (role === BUDGET) return (await ctx.ui.select("Reasoning budget", BUDGETS))?.split(" ", 1);
   const [choices, isPanel] = [choicesOf(ctx), Number(defaultRoles().get(role)?.length) > 1];
   const picked = [];
   do {
@@ -79,6 +79,9 @@ async function pickModels(ctx, role) {
   return picked;
 }
 
+/** @param {Context} ctx */
+const pickBudget = async (ctx) => (await ctx.ui.select("Reasoning budget", BUDGETS))?.split(" ", 1);
+
 /**
  * The changes that the user chose to save.
  * @param {Pi} pi
@@ -93,7 +96,7 @@ async function wizard(pi, ctx) {
     const row = await ctx.ui.select("Choose the reasoning budget, or a role to change", [SAVE, EVERY_ROLE, ...rows]);
     if (!row || row === SAVE) return row ? changes : new Map();
     const role = parseRole(row)?.[0] ?? EVERY_ROLE;
-    const models = await pickModels(ctx, role);
+    const models = await (role === BUDGET ? pickBudget(ctx) : pickModels(ctx, role));
     if (models) for (const each of row === EVERY_ROLE ? single : [role]) changes.set(each, models);
   }
 }

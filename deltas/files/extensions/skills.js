@@ -33,8 +33,10 @@ export function skills(pi) {
 
   addSection(pi, "pstack_skills", (_ctx, loaded) => {
     // A child in a worktree may have loaded the skills from a second copy of the package.
-    const ours = loaded.filter((skill) => isOurs(skill.filePath) || topSession().skills?.includes(skill.name));
-    const hidden = ours.filter((skill) => skill.disableModelInvocation);
+    const { skills: names = [] } = topSession();
+    const hidden = loaded.filter(
+      (skill) => skill.disableModelInvocation && (names.includes(skill.name) || isOurs(skill.filePath)),
+    );
     if (hidden.length === 0) return "";
     return [
       "When an instruction names a skill, as `/name`, in bold or as a principle, read its file and follow it.",

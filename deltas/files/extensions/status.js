@@ -1,6 +1,6 @@
 // /pstack status: what is on in this session.
 import { join } from "node:path";
-import { BUDGET, CEILINGS, describeBudget, splitLevel } from "./budget.js";
+import { BUDGET, budgetMistakes, describeBudget, splitLevel } from "./budget.js";
 import { nameOf, ROOT, textOf, traitsOf } from "./host.js";
 import { modeOf } from "./modes.js";
 import { isPlanning } from "./plan.js";
@@ -47,7 +47,7 @@ export function status(pi, ctx, loops) {
     `Todos: ${todos.filter(isOpen).length} open of ${todos.length}`,
     `Context: ${typeof percent === "number" ? `${Math.round(percent)}% used` : "not known yet"}`,
     `Prompt cost: ${promptCost(pi, ctx)}`,
-    `Reasoning budget: ${Object.hasOwn(CEILINGS, budget) ? describeBudget(budget) : `"${budget}", which is none`}`,
+    `Reasoning budget: ${budgetMistakes([budget])[0] ?? describeBudget(budget)}`,
     `Roles: the chat's model${chosen.length > 0 ? `, but for these in ${files}` : ". /pstack setup chooses others."}`,
     ...roleLines(new Map(chosen)).map((line) => `  ${line}`),
     ...panelWarning(ctx, roles),
