@@ -97,9 +97,9 @@ def upstream(session: nox.Session) -> None:
 
 @nox.session(venv_backend="micromamba|virtualenv")
 def pi(session: nox.Session) -> None:
-    """Lint and types of the extension and the report's script, and the package in the real Pi. Needs bubblewrap.
+    """Lint and types of the extension and the report's script, and the package in the real Pi.
 
-    The package is the full port with PSTACK_SYNC_UPSTREAM, else what the corpus gives.
+    Needs bubblewrap and curl. The package is the full port with PSTACK_SYNC_UPSTREAM, else what the corpus gives.
     """
     if not os.environ.get("PSTACK_SYNC_UPSTREAM") and not CORPUS.exists():
         session.error("Set PSTACK_SYNC_UPSTREAM to a clone of https://github.com/cursor/plugins.")
