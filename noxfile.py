@@ -42,7 +42,7 @@ assert pstack_sync.Port(".").verify_sync().as_json() == json.loads(printed)
 """
 COMPILED_SCHEMAS = """
 import sys
-from pstack_sync._adapters.declarations.schemas import SCHEMAS, is_valid
+from pstack_sync._adapters.declarations.document import SCHEMAS, is_valid
 assert not any(is_valid({"unknown": 1}, name) for name in SCHEMAS)
 assert sum("._compiled_" in module for module in sys.modules) == len(SCHEMAS)
 """

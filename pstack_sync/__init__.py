@@ -4,23 +4,22 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from pstack_sync._commands.adopt.command import AdoptResult
-    from pstack_sync._commands.check_piisms.command import CheckResult
-    from pstack_sync._commands.demo.command import DemoStep
-    from pstack_sync._commands.doctor.command import DoctorResult
+    from pstack_sync._commands.adopt import AdoptResult
+    from pstack_sync._commands.demo import DemoStep
+    from pstack_sync._commands.doctor import DoctorResult
     from pstack_sync._commands.explain import ExplainResult
     from pstack_sync._commands.init import InitResult
-    from pstack_sync._commands.parity_report.command import ReportResult
-    from pstack_sync._commands.record.command import RecordResult
+    from pstack_sync._commands.parity_report import ReportResult
+    from pstack_sync._commands.record import RecordResult
     from pstack_sync._commands.schema import SchemaResult
-    from pstack_sync._commands.sync_upstream.result import SyncResult
-    from pstack_sync._commands.tidy.command import TidyResult
-    from pstack_sync._commands.update.command import UpdateResult
-    from pstack_sync._commands.verify_guards.command import GuardsResult
+    from pstack_sync._commands.tidy import TidyResult
+    from pstack_sync._commands.verify_guards import GuardsResult
     from pstack_sync._commands.verify_sync import VerifyResult
+    from pstack_sync._services.scan import CheckResult
+    from pstack_sync._services.sync import SyncResult
+    from pstack_sync._services.update.move import UpdateResult
     from pstack_sync._values.errors import ConfigError, LimitError, PortError, UpstreamError
-    from pstack_sync._values.findings import Code, FileClass, Finding
-    from pstack_sync._values.result import Result
+    from pstack_sync._values.findings import Code, FileClass, Finding, Result
     from pstack_sync.api import Port
 
 __version__ = "0.1.0"
@@ -52,27 +51,27 @@ __all__ = [
 ]
 
 _HOMES = {
-    "AdoptResult": "_commands.adopt.command",
-    "CheckResult": "_commands.check_piisms.command",
+    "AdoptResult": "_commands.adopt",
+    "CheckResult": "_services.scan",
     "Code": "_values.findings",
     "ConfigError": "_values.errors",
-    "DemoStep": "_commands.demo.command",
-    "DoctorResult": "_commands.doctor.command",
+    "DemoStep": "_commands.demo",
+    "DoctorResult": "_commands.doctor",
     "ExplainResult": "_commands.explain",
     "FileClass": "_values.findings",
     "Finding": "_values.findings",
-    "GuardsResult": "_commands.verify_guards.command",
+    "GuardsResult": "_commands.verify_guards",
     "InitResult": "_commands.init",
     "LimitError": "_values.errors",
     "Port": "api",
     "PortError": "_values.errors",
-    "RecordResult": "_commands.record.command",
-    "ReportResult": "_commands.parity_report.command",
-    "Result": "_values.result",
+    "RecordResult": "_commands.record",
+    "ReportResult": "_commands.parity_report",
+    "Result": "_values.findings",
     "SchemaResult": "_commands.schema",
-    "SyncResult": "_commands.sync_upstream.result",
-    "TidyResult": "_commands.tidy.command",
-    "UpdateResult": "_commands.update.command",
+    "SyncResult": "_services.sync",
+    "TidyResult": "_commands.tidy",
+    "UpdateResult": "_services.update.move",
     "UpstreamError": "_values.errors",
     "VerifyResult": "_commands.verify_sync",
 }

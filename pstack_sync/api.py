@@ -1,24 +1,60 @@
-"""`Port`: one method a command. Each imports its command when it runs, to keep start-up short."""
+"""`Port`: one method for each command. A method imports its command when it runs, to keep start-up short."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pstack_sync._commands.invocation import Text, Texts, as_text, as_texts, running
-from pstack_sync._commands.starting import Starting
+from pstack_sync._values.errors import ConfigError, LimitError, PortError, from_os_error
+from pstack_sync._values.urls import redact
 
 if TYPE_CHECKING:
     import pstack_sync as public
 
 
-class Port(Starting):
+Text = str | os.PathLike[str]
+Texts = Text | Iterable[Text]
+
+
+def _as_text(value: Text | None) -> str | None:
+    return None if value is None else os.fspath(value)
+
+
+def _as_texts(values: Texts) -> tuple[str, ...]:
+    """One string is one value, and not a list of letters."""
+    return (os.fspath(values),) if isinstance(values, str | os.PathLike) else tuple(os.fspath(it) for it in values)
+
+
+@contextmanager
+def _running(folder: Path | None = None) -> Iterator[None]:
+    """Without `folder`, a mistyped path would find the port above it. No error keeps a credential."""
+    try:
+        if folder and not folder.is_dir():
+            raise ConfigError(f"{folder}: there is no such folder. Name one that exists.")
+        try:
+            yield
+        except OSError as error:
+            raise from_os_error(error) from error
+        except MemoryError:
+            raise LimitError("Out of memory. Look for a delta that multiplies the text, or allow more.") from None
+    except PortError as error:
+        error.args = tuple(map(redact, error.messages))
+        raise
+
+
+class Port:
     """The port at or above `path`, from which other paths are taken, as with `-C`.
 
     A method returns its findings, raises `PortError` where the command exits with 2, and prints nothing.
     """
+
+    def __init__(self, path: Text = ".", *, progress: Callable[[str], None] | None = None) -> None:
+        """`progress` gets a line now and then during a fetch or the guards."""
+        self.path = Path(path)
+        self._progress = progress or (lambda _: None)
 
     def __repr__(self) -> str:
         return f"Port({str(self.path)!r})"
@@ -34,32 +70,32 @@ class Port(Starting):
         base: Text | None = None,
     ) -> public.SyncResult:
         """Fetch the pin, render, and write the snapshot, output and lock."""
-        from pstack_sync._commands.sync_upstream.command import sync_upstream
+        from pstack_sync._commands.sync_upstream import sync_upstream
         from pstack_sync._core.plan import Options
 
-        options = Options(dry_run, locked, force, as_texts(accept))
-        with running(self.path):
-            return sync_upstream(self.path, as_text(upstream), options, self._progress, as_text(base))
+        options = Options(dry_run, locked, force, _as_texts(accept))
+        with _running(self.path):
+            return sync_upstream(self.path, _as_text(upstream), options, self._progress, _as_text(base))
 
     def verify_sync(self, *, tracked: bool = False) -> public.VerifyResult:
         """Classify every file, and find anything unexplained."""
         from pstack_sync._commands.verify_sync import verify_sync
 
-        with running(self.path):
+        with _running(self.path):
             return verify_sync(self.path, tracked)
 
     def check_piisms(self, paths: Texts = (), *, host: Text | None = None, tracked: bool = False) -> public.CheckResult:
         """Find Cursor-only text in the port's output, or in these files and folders."""
-        from pstack_sync._commands.check_piisms.command import check_piisms
+        from pstack_sync._commands.check_piisms import check_piisms
 
-        with running(self.path):
-            return check_piisms(self.path, as_texts(paths), as_text(host), tracked)
+        with _running(self.path):
+            return check_piisms(self.path, _as_texts(paths), _as_text(host), tracked)
 
     def verify_guards(self, *, only: str | None = None, singly: bool = False) -> public.GuardsResult:
         """Mutation-test the checker on this port, without touching it."""
-        from pstack_sync._commands.verify_guards.command import verify_guards
+        from pstack_sync._commands.verify_guards import verify_guards
 
-        with running(self.path):
+        with _running(self.path):
             return verify_guards(self.path, only, self._progress, singly)
 
     def doctor(
@@ -71,10 +107,12 @@ class Port(Starting):
         host: Text | None = None,
     ) -> public.DoctorResult:
         """Check that the host will load the output, or the package at `path`, and that its references resolve."""
-        from pstack_sync._commands.doctor.command import doctor
+        from pstack_sync._commands.doctor import doctor
 
-        with running(self.path):
-            return doctor(self.path, as_text(path), as_text(pi), Path(subagents) if subagents else None, as_text(host))
+        with _running(self.path):
+            return doctor(
+                self.path, _as_text(path), _as_text(pi), Path(subagents) if subagents else None, _as_text(host)
+            )
 
     def parity_report(
         self,
@@ -87,17 +125,19 @@ class Port(Starting):
         base: Text | None = None,
     ) -> public.ReportResult:
         """Make the reviewer's page, and write it to `output` if that is given."""
-        from pstack_sync._commands.parity_report.command import parity_report
+        from pstack_sync._commands.parity_report import parity_report
 
-        with running(self.path):
-            return parity_report(self.path, format, as_text(output), against, summary, as_text(upstream), as_text(base))
+        with _running(self.path):
+            return parity_report(
+                self.path, format, _as_text(output), against, summary, _as_text(upstream), _as_text(base)
+            )
 
     def explain(self, place: Text) -> public.ExplainResult:
         """Say where `PATH` or `PATH:LINE` came from, and why."""
-        from pstack_sync._commands.explain import explain_place
+        from pstack_sync._commands.explain import explain
 
-        with running(self.path):
-            return explain_place(self.path, os.fspath(place))
+        with _running(self.path):
+            return explain(self.path, os.fspath(place))
 
     def update(
         self,
@@ -114,14 +154,14 @@ class Port(Starting):
         rename: Texts = (),
     ) -> public.UpdateResult:
         """Move the pin: merge the port's edits with upstream's, or list the questions that stand in the way."""
-        from pstack_sync._commands.update.command import update_port, way_of
+        from pstack_sync._commands.update import update, way_of
         from pstack_sync._core.plan import Options
 
-        with running(self.path):
+        with _running(self.path):
             way = way_of(rev, reason, merge=merge, continue_=continue_, abort=abort)
-            options = Options(dry_run, accept=as_texts(accept))
-            mirror, base = as_text(upstream), as_text(base)
-            return update_port(self.path, rev, mirror, options, self._progress, way, reason, base, as_texts(rename))
+            options = Options(dry_run, accept=_as_texts(accept))
+            mirror, base = _as_text(upstream), _as_text(base)
+            return update(self.path, rev, mirror, options, self._progress, way, reason, base, _as_texts(rename))
 
     def record(
         self,
@@ -134,32 +174,73 @@ class Port(Starting):
         to: Text | None = None,
     ) -> public.RecordResult:
         """Keep hand edits of the output, by turning them into deltas."""
-        from pstack_sync._commands.record.command import record_edits
+        from pstack_sync._commands.record import record
+        from pstack_sync._core.reconcile.draft import Label
 
-        with running(self.path):
-            return record_edits(self.path, reason, as_texts(paths), dry_run, purpose, id, as_text(to))
+        with _running(self.path):
+            return record(self.path, _as_texts(paths), Label(reason, purpose, id, _as_text(to)), dry_run)
 
     def tidy(self, *, dry_run: bool = False) -> public.TidyResult:
         """Rewrite the deltas as fewer and more general ones. The output's bytes never change."""
-        from pstack_sync._commands.tidy.command import tidy
+        from pstack_sync._commands.tidy import tidy
 
-        with running(self.path):
+        with _running(self.path):
             return tidy(self.path, dry_run)
+
+    def init(
+        self,
+        directory: Text = ".",
+        *,
+        upstream: Text | None = None,
+        rev: str | None = None,
+        path: Texts = (),
+        output: Text = "vendor/port",
+        host: Text | None = None,
+        github: bool = False,
+        extends: Text | None = None,
+        base: Text | None = None,
+    ) -> public.InitResult:
+        """Start a port that syncs straight away. The folder need not exist yet."""
+        from pstack_sync._commands.init import init
+
+        options = (_as_text(upstream), rev, _as_texts(path), os.fspath(output), _as_text(host), github)
+        with _running():
+            return init(self.path, os.fspath(directory), *options, self._progress, _as_text(extends), _as_text(base))
+
+    def adopt(
+        self,
+        *,
+        upstream: Text | None = None,
+        rev: str | None = None,
+        mount: Mapping[str, str] | Texts = (),
+        host: Text | None = None,
+        from_spec: Text | None = None,
+        accept: Texts = (),
+        dry_run: bool = False,
+        literal: bool = False,
+    ) -> public.AdoptResult:
+        """Declare the hand-edited port in this folder, without changing a byte of it."""
+        from pstack_sync._commands.adopt import adopt
+
+        mounts = mount if isinstance(mount, Mapping) else _as_texts(mount)
+        options = (_as_text(upstream), rev, mounts, _as_text(host), _as_text(from_spec), _as_texts(accept), dry_run)
+        with _running(self.path):
+            return adopt(self.path, *options, self._progress, literal)
 
     def demo(
         self, directory: Text | None = None, *, run: Callable[[public.DemoStep], int] | None = None
     ) -> public.Result:
         """Run the whole flow offline, on a built-in sample. `run` takes each step over, and returns its exit status."""
-        from pstack_sync._commands.demo.command import demo
+        from pstack_sync._commands.demo import demo
 
-        with running():
+        with _running():
             return demo(self.path / directory if directory else None, run or _through_the_api)
 
     def schema(self, name: str) -> public.SchemaResult:
         """The JSON Schema of `port.yaml` (`port`), a delta file (`deltas`) or a host file (`host`)."""
         from pstack_sync._commands.schema import schema
 
-        with running():
+        with _running():
             return schema(name)
 
 

@@ -5,9 +5,9 @@ import shutil
 
 import yaml
 
-from pstack_sync._adapters.declarations import load_spec
+from pstack_sync._adapters.declarations.load import load_spec
 from pstack_sync._adapters.git.upstream import Upstream
-from pstack_sync._adapters.workspace import Folder
+from pstack_sync._adapters.workspace.folder import Folder
 from pstack_sync._core.render import render
 from pstack_sync._values.memo import Memo
 from tests.world import PROJECT, as_yaml, cli, git
@@ -19,7 +19,7 @@ def our_spec():
 
 def corpus_snapshot(corpus):
     spec = our_spec()
-    return spec, Upstream(str(corpus), PROJECT).snapshot(git(corpus, "rev-parse", "HEAD"), spec.pin.paths)
+    return spec, Upstream(str(corpus), PROJECT).snapshot(git(corpus, "rev-parse", "HEAD"), spec.upstream.paths)
 
 
 def render_corpus(corpus, change=None):

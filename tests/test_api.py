@@ -44,7 +44,7 @@ def test_a_method_gives_the_commands_json_and_files_and_prints_nothing(port, tmp
 
 
 def test_the_guards_and_the_schema_give_the_commands_json(synced, monkeypatch):
-    monkeypatch.setattr("pstack_sync._commands.verify_guards.command.real_command", in_this_process)
+    monkeypatch.setattr("pstack_sync._commands.verify_guards.real_command", in_this_process)
     name, lines = f"output deleted: {BREW}", []
     result = Port(synced.root, progress=lines.append).verify_guards(only=name)
     assert (result.as_json(), result.counts["caught"]) == (synced.ok("verify-guards", "--only", name).json, 1)

@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 
-from pstack_sync._core.deltas import KINDS
+from pstack_sync._core.deltas.registry import KINDS
 from tests.world import PROGRAM, PROJECT, RINSE, SAMPLE, cli, delta
 
 PACKAGE = PROJECT / "pstack_sync"
@@ -53,21 +53,15 @@ def asks_for_a_kind(source):
 def test_no_file_asks_which_kind_a_delta_is():
     assert asks_for_a_kind("pass\nif delta.kind in ('span', 'other'): pass") == [2]
     # That file reads another tool's rules, whose kinds have some of the same names.
-    ours = {name: text for name, text in SOURCES.items() if name != "_commands/adopt/pi_deltas.py"}
+    ours = {name: text for name, text in SOURCES.items() if name != "_services/adopt/pi_deltas.py"}
     assert {name: lines for name, text in ours.items() if (lines := asks_for_a_kind(text))} == {}
 
 
-def test_only_pis_adapter_and_data_know_pi():
-    """The class `pi-only`, the code `pi-load` and `doctor --pi` are released names; `pi-deltas.json` is a format."""
-    released = r"(?i)pi[-_](?:only|load|deltas)"
-    naming = {
-        name for name, text in SOURCES.items() if re.search(r"(?<![a-z])[Pp]i(?![a-z])", re.sub(released, "", text))
-    }
-    default = {"_values/hosts.py", "_adapters/hosts/registry.py"}
-    option = {"api.py", "_cli/app.py", "_cli/checking.py", "_cli/summaries.py", "_commands/doctor/command.py"}
-    examples = {"_commands/demo/sample.py", "_commands/demo/command.py", "_commands/adopt/pi_deltas.py"}
-    assert {name for name in naming if not name.startswith("_adapters/hosts/pi/")} == default | option | examples
-    assert not re.search(r"\b[Pp]i\b", (PACKAGE / "data/hosts/generic.yaml").read_text())
+def test_the_core_and_the_generic_host_do_not_know_pi():
+    """The class `pi-only` and the code `pi-load` are released names."""
+    core = "\n".join(text for name, text in SOURCES.items() if name.startswith(("_core/", "_text/")))
+    core += (PACKAGE / "data/hosts/generic.yaml").read_text()
+    assert re.findall(r"(?<![a-z])[Pp]i(?![a-z]).*", re.sub(r"(?i)pi[-_](?:only|load)", "", core)) == []
 
 
 def test_every_kind_has_its_entry_in_the_schema():

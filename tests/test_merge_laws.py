@@ -8,9 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pstack_sync._core.merge.hunks import Cause
-from pstack_sync._core.merge.markers import marked
-from pstack_sync._core.merge.texts import Edits, merge
+from pstack_sync._core.merge.hunks import ConflictCause, with_markers
+from pstack_sync._core.merge.texts import EditRules, merge
 from tests import documents
 from tests.merging import CONFLICT, OURS, THEIRS, git_merge, prose, repetitive
 
@@ -18,7 +17,7 @@ SEEDS = range(int(os.environ.get("MERGE_SEEDS", "300")))
 
 
 def merged(path, texts):
-    return merge(path, *texts, Edits(may_retire=lambda _: True))
+    return merge(path, *texts, EditRules(may_retire=lambda _: True))
 
 
 def check(path, texts, is_valid, tally):
@@ -32,7 +31,7 @@ def check(path, texts, is_valid, tally):
         tally["merged where git stops"] += by_git is None
         return result.text()
     tally["stops"] += 1
-    text = marked(result, "upstream")[0]
+    text = with_markers(result, "upstream")[0]
     for ours, theirs in CONFLICT.findall(text):
         assert f"\n{ours}" in f"\n{texts[1]}"
         assert f"\n{theirs}" in f"\n{texts[2]}"
@@ -91,7 +90,7 @@ def test_where_git_is_clean_the_bytes_are_gits_unless_text_has_moved_or_would_br
     if (expected := git_merge(*texts)) is not None:
         result = merged("a.md", texts)
         causes = {hunk.conflict for hunk in result.conflicts()}
-        assert causes <= {Cause.MOVED, Cause.BROKEN}
+        assert causes <= {ConflictCause.MOVED, ConflictCause.BROKEN}
         assert causes or result.text() == expected
 
 

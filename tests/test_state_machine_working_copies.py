@@ -16,7 +16,7 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
 
-from tests.happenings import before_renaming, during_the_wait, killed
+from tests.fault_injection import before_renaming, during_the_wait, killed
 from tests.merging import BOTH, OURS, THEIRS, resolve
 from tests.world import IDENTITY, Port, Repository, commit_all, delta, git, tree_of
 

@@ -10,12 +10,26 @@ from typing import Annotated
 import typer
 
 from pstack_sync import __version__
-from pstack_sync._cli import checking, reviewing, starting, syncing
-from pstack_sync._cli.output import print_json
-from pstack_sync._cli.session import Format, Session
+from pstack_sync._cli.commands import (
+    adopt,
+    check_piisms,
+    demo,
+    doctor,
+    explain,
+    init,
+    parity_report,
+    record,
+    schema,
+    sync_upstream,
+    tidy,
+    update,
+    verify_guards,
+    verify_sync,
+)
+from pstack_sync._cli.output import Format, Session, print_json
 from pstack_sync._text.safetext import terminal
 from pstack_sync._values.errors import ConfigError, PortError, from_os_error
-from pstack_sync._values.result import Result
+from pstack_sync._values.findings import Result
 from pstack_sync._values.urls import redact
 
 app = typer.Typer(
@@ -28,20 +42,20 @@ app = typer.Typer(
 )
 
 for _name, _command, _example in (
-    ("sync-upstream", syncing.sync_upstream, "--locked"),
-    ("verify-sync", checking.verify_sync, "--format json"),
-    ("check-piisms", checking.check_piisms, "my-skills/"),
-    ("verify-guards", checking.verify_guards, "--format json"),
-    ("doctor", checking.doctor, "vendor/pi-pstack --pi pi"),
-    ("parity-report", reviewing.parity_report, "--against origin/main --output parity.html"),
-    ("explain", reviewing.explain, "skills/how/SKILL.md:12"),
-    ("update", syncing.update, "--merge"),
-    ("record", syncing.record, "--reason 'The host has no modes.' skills/how/SKILL.md"),
-    ("tidy", syncing.tidy, "--dry-run"),
-    ("init", starting.init, "my-port --github"),
-    ("adopt", starting.adopt, "--upstream https://github.com/cursor/plugins"),
-    ("demo", starting.demo, "sample"),
-    ("schema", starting.schema, "deltas"),
+    ("sync-upstream", sync_upstream, "--locked"),
+    ("verify-sync", verify_sync, "--format json"),
+    ("check-piisms", check_piisms, "my-skills/"),
+    ("verify-guards", verify_guards, "--format json"),
+    ("doctor", doctor, "vendor/pi-pstack --pi pi"),
+    ("parity-report", parity_report, "--against origin/main --output parity.html"),
+    ("explain", explain, "skills/how/SKILL.md:12"),
+    ("update", update, "--merge"),
+    ("record", record, "--reason 'The host has no modes.' skills/how/SKILL.md"),
+    ("tidy", tidy, "--dry-run"),
+    ("init", init, "my-port --github"),
+    ("adopt", adopt, "--upstream https://github.com/cursor/plugins"),
+    ("demo", demo, "sample"),
+    ("schema", schema, "deltas"),
 ):
     app.command(_name, epilog=f"\b\nExample:\n  pstack-sync {_name} {_example}")(_command)
 

@@ -1,20 +1,57 @@
-"""A command's result as text, JSON or GitHub annotations."""
+"""One run of a command: the session, and the result as text, JSON or GitHub annotations."""
 
 import io
 import json
 import os
 import sys
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from pathlib import Path
 from typing import NoReturn
 
 import typer
 
-from pstack_sync._cli.session import Format, Session
 from pstack_sync._text.safetext import printable, terminal
-from pstack_sync._values.findings import Code, Finding, Place, plural
+from pstack_sync._values.findings import Code, Finding, Place, Result, plural
 from pstack_sync._values.paths import SNAPSHOT, is_reserved
-from pstack_sync._values.result import Result
+from pstack_sync.api import Port
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+    GITHUB = "github"
+
+
+@dataclass
+class Session:
+    run: Callable[[Sequence[str]], int]
+    """Runs another command of the program."""
+    directory: Path = field(default_factory=Path)
+    format: str = Format.TEXT
+    _progress_shown: bool = False
+
+    @property
+    def api(self) -> Port:
+        return Port(self.directory, progress=self.progress)
+
+    def progress(self, text: str) -> None:
+        """One line that overwrites itself, on a terminal only."""
+        if sys.stderr.isatty():
+            print(f"\r\x1b[K{terminal(text)[:79]}", end="", file=sys.stderr, flush=True)
+            self._progress_shown = bool(text)
+
+    def end_progress(self) -> None:
+        if self._progress_shown:
+            self.progress("")
+
+
+def begin(context: typer.Context, output_format: str = Format.TEXT) -> Session:
+    session: Session = context.obj
+    session.format = output_format
+    return session
+
 
 _MOST_NOTICES = 30
 
@@ -111,7 +148,7 @@ def _annotation(level: str, finding: Finding, result: Result) -> str:
         position = {"line": place.line} if place else {"line": finding.line, "col": finding.column}
         properties = {"file": file, **{key: str(at) for key, at in position.items() if at}, **properties}
         # The log shows only the text, and a step's annotations past the tenth are nowhere else.
-        lead = "" if place and finding.message.startswith(f"{file}:") else f"{Place(file, position['line'])}: "
+        lead = "" if place and finding.problem and file == place.file else f"{Place(file, position['line'])}: "
     listed = ",".join(
         f"{key}={data(value).replace(':', '%3A').replace(',', '%2C')}" for key, value in properties.items()
     )

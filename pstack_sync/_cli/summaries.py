@@ -61,12 +61,13 @@ def of_doctor(result: public.DoctorResult, loaded: bool) -> list[str]:
 
 
 def of_guards(result: public.GuardsResult) -> list[str]:
-    from pstack_sync._commands.verify_guards.trials import Outcome
+    from pstack_sync._services.guards.trials import TrialOutcome
 
     counts = result.counts
-    table = [f"{'kind':<26}" + "".join(f"{outcome:>12}" for outcome in Outcome)]
+    table = [f"{'kind':<26}" + "".join(f"{outcome:>12}" for outcome in TrialOutcome)]
     table += [
-        f"{kind:<26}" + "".join(f"{tally[it] or '-':>12}" for it in Outcome) for kind, tally in result.kinds.items()
+        f"{kind:<26}" + "".join(f"{tally[it] or '-':>12}" for it in TrialOutcome)
+        for kind, tally in result.kinds.items()
     ]
     total = (
         f"{plural(counts['mutants'], 'mutant')}: {counts['caught']:,} caught, {counts['missed']:,} missed. "

@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from pstack_sync._cli.output import print_findings, print_notices, say
-from pstack_sync._commands.update.command import UpdateResult, Way
-from pstack_sync._commands.update.files import Status
-from pstack_sync._text.comment import Section, cell, finding_list, page, table
+from pstack_sync._services.report.comment import Section, cell, finding_list, page, table
+from pstack_sync._services.update.move import Status, UpdateResult, Way
 from pstack_sync._text.safetext import fenced
 from pstack_sync._values.findings import Code, Finding, plural
 

@@ -1,1 +1,1 @@
-"""One file or folder a command. Each returns a result, and prints nothing."""
+"""One short file for each command. A command returns a result, prints nothing, and imports no other command."""

@@ -4,9 +4,9 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from pstack_sync._adapters.declarations.schemas import SCHEMAS, schema_text
+from pstack_sync._adapters.declarations.document import SCHEMAS, schema_text
 from pstack_sync._values.errors import refuse_unknown
-from pstack_sync._values.result import Result
+from pstack_sync._values.findings import Result
 
 
 @dataclass(frozen=True, kw_only=True)

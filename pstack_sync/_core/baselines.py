@@ -71,5 +71,6 @@ def stale(spec: Spec, rendered: Rendered, accepted: Accepted) -> Iterator[Findin
 
 
 def unaccepted(spec: Spec, entry: Hidden) -> Finding:
-    why = f"hides text of {entry.upstream} that nobody has accepted. Read it, then pass --accept {entry.delta}."
-    return spec.delta(entry.delta).finding(Code.STALE_BASELINE, entry.path, why)
+    problem = f"hides text of {entry.upstream} that nobody has accepted."
+    advice = f"Read it, then pass --accept {entry.delta}."
+    return spec.delta(entry.delta).finding(Code.STALE_BASELINE, entry.path, problem, advice)

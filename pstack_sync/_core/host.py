@@ -1,10 +1,126 @@
-"""A host, as its data describes it."""
+"""A host, and the rules that find text which the host cannot act on."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Container, Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from pstack_sync._core.host_rules import Rule
+from pstack_sync._text.edits import line_bounds
+from pstack_sync._text.flow import Flowed
+from pstack_sync._text.markdown import Samples
+from pstack_sync._text.patterns import Pattern, is_whole, matches, needed_by
 from pstack_sync._values.files import File
+from pstack_sync._values.findings import Place
+from pstack_sync._values.globs import Globs
+
+
+class HostRule(NamedTuple):
+    """A built-in rule. It is tried only on lines that hold one of the literals in `needs`."""
+
+    id: str
+    family: str
+    hint: str
+    example: str
+    regex: str
+    needs: tuple[str, ...]
+    only: str = ""
+    unless: str = "(?!)"
+    """`only` must match somewhere in the line, and `unless` must not."""
+    data: str = "(?!)"
+    launch: str = "(?!)"
+    """In program code, a match that `data` matches whole is an example, unless `launch` matches the code around it."""
+
+    def among(self, held: Container[str]) -> "HostRule | None":
+        """The rule for a text that holds no other literals than these. None if it cannot match there."""
+        needs = tuple(literal for literal in self.needs if literal in held)
+        return self._replace(needs=needs) if needs else None
+
+    def is_example(self, text: str, start: int, end: int, samples: Samples) -> bool:
+        code = samples.around(start) if re.fullmatch(self.data, text[start:end]) else ""
+        return bool(code) and not re.search(self.launch, code)
+
+    def spans(self, text: str) -> Iterator[tuple[int, int]]:
+        return self._spans(text, lambda start, end: self.fits(text[start:end]))
+
+    def flowed_spans(self, flowed: Flowed) -> Iterator[tuple[int, int]]:
+        """A line is here a paragraph, so `fits` is left to the caller."""
+        space = "[ ]" if self.regex.startswith("(?x)") else " "
+        return self._spans(flowed.text, flowed.has_gap) if space in self.regex or r"\s" in self.regex else iter(())
+
+    def fits(self, line: str) -> bool:
+        return bool(re.search(self.only, line)) and not re.search(self.unless, line)
+
+    def _spans(self, text: str, wanted: Callable[[int, int], bool]) -> Iterator[tuple[int, int]]:
+        for start, end in sorted({bounds for needle in self.needs for bounds in _lines_with(text, needle)}):
+            if wanted(start, end):
+                yield from ((start + it.start(), start + it.end()) for it in re.finditer(self.regex, text[start:end]))
+
+
+class ForbidRule(NamedTuple):
+    """A rule that a port declares."""
+
+    id: str
+    hint: str
+    example: str | None
+    pattern: Pattern
+    place: Place
+    family: str = "forbidden by this port"
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        return needed_by(self.pattern)
+
+    def among(self, held: Container[str]) -> "ForbidRule | None":
+        return self if not self.needs or any(literal in held for literal in self.needs) else None
+
+    def is_example(self, text: str, start: int, end: int, samples: Samples) -> bool:
+        return False
+
+    def spans(self, text: str) -> Iterator[tuple[int, int]]:
+        return (match.span() for match in matches(self.pattern, text, f"{self.place}: {self.id}"))
+
+    def flowed_spans(self, flowed: Flowed) -> Iterator[tuple[int, int]]:
+        """A pattern with `.*` or the like is about one line, and would run on through a paragraph."""
+        return iter(()) if re.search(r"(?<!\\)(?:\.[*+{]|\[\^)", self.pattern.pattern) else self.spans(flowed.text)
+
+    def fits(self, line: str) -> bool:
+        return True
+
+
+class Narrowed:
+    """A rule of which some matches are right for the host: those that `right` matches whole, or on a `line`."""
+
+    def __init__(self, rule: HostRule | ForbidRule, right: Pattern | None, line: Pattern | None, place: Place) -> None:
+        self.id, self.family, self.hint, self.fits = rule.id, rule.family, rule.hint, rule.fits
+        self.needs, self.is_example = rule.needs, rule.is_example
+        self._rule, self._right, self._line, self.place = rule, right, line, place
+        self.example = rule.example if rule.example and any(self.spans(rule.example)) else None
+
+    def among(self, held: Container[str]) -> "Narrowed | None":
+        return self if self._rule.among(held) else None
+
+    def spans(self, text: str) -> Iterator[tuple[int, int]]:
+        return (span for span in self._rule.spans(text) if not self._is_right(text, *span))
+
+    def flowed_spans(self, flowed: Flowed) -> Iterator[tuple[int, int]]:
+        return (span for span in self._rule.flowed_spans(flowed) if not self._is_right(flowed.text, *span))
+
+    def _is_right(self, text: str, start: int, end: int) -> bool:
+        where = f"{self.place}: {self.id}"
+        if self._right and is_whole(self._right, text[start:end], where):
+            return True
+        return bool(self._line and any(matches(self._line, text[slice(*line_bounds(text, start, end))], where, 1)))
+
+
+Rule = HostRule | ForbidRule | Narrowed
+
+
+def _lines_with(text: str, needle: str) -> Iterator[tuple[int, int]]:
+    at = text.find(needle)
+    while at >= 0:
+        end = text.find("\n", at) + 1 or len(text)
+        yield text.rfind("\n", 0, at) + 1, end
+        at = text.find(needle, end)
 
 
 @dataclass(frozen=True)
@@ -24,3 +140,11 @@ class Host:
     def named(self, what: str) -> frozenset[str]:
         """Its `commands`, `skills`, `agents` or `skill_keys`. Empty where they are not known."""
         return self.names.get(what, frozenset())
+
+
+class Allowance(NamedTuple):
+    files: Globs
+    text: str
+    reason: str
+    place: Place
+    rule: str | None = None

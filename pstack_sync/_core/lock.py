@@ -1,4 +1,4 @@
-"""The lock: a record of one render, wholly derived from it."""
+"""The records of earlier syncs: the lock, which is derived from the render, and this working copy's journal."""
 
 import json
 import re
@@ -6,14 +6,15 @@ from collections.abc import Iterator, Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from pstack_sync._core.deltas import KINDS
+from pstack_sync._core.deltas.registry import KINDS
+from pstack_sync._core.proof import Snapshot
 from pstack_sync._core.render import Rendered
-from pstack_sync._core.snapshot import Snapshot
 from pstack_sync._core.spec import Base, Spec
 from pstack_sync._values import paths
 from pstack_sync._values.errors import FORMAT, refuse_newer
-from pstack_sync._values.files import File, Mode
+from pstack_sync._values.files import File, Mode, Reader
 from pstack_sync._values.findings import Code, FileClass, Finding, plural
+from pstack_sync._values.memo import Memo
 
 
 class DamagedError(Exception):
@@ -65,7 +66,7 @@ def load_record(data: bytes, where: str) -> Any:
     return document
 
 
-def dump(spec: Spec, snapshot: Snapshot, rendered: Rendered) -> bytes:
+def dump_lock(spec: Spec, snapshot: Snapshot, rendered: Rendered) -> bytes:
     files = []
     for item in rendered.files.values():
         source = item.copied_from
@@ -107,7 +108,7 @@ def _origin(path: str | None, file: File) -> dict[str, str | None]:
     return {"upstream": path, "blob": file.blob, "upstream_mode": file.mode}
 
 
-def parse(data: bytes) -> Lock:
+def parse_lock(data: bytes) -> Lock:
     document = load_record(data, paths.LOCK)
     fingerprints, blobs, modes = {}, {}, {}
     try:
@@ -136,7 +137,7 @@ def parse(data: bytes) -> Lock:
         raise DamagedError("is damaged") from None
 
 
-def drift(lock: Lock, spec: Spec, rendered: Rendered) -> Iterator[Finding]:
+def changed_hits(lock: Lock, spec: Spec, rendered: Rendered) -> Iterator[Finding]:
     """Notices for the files where an unchanged delta now has other hits under a wildcard."""
     for delta in spec.own():
         if delta.id not in lock.deltas or lock.deltas[delta.id][0] != delta.digest:
@@ -147,3 +148,58 @@ def drift(lock: Lock, spec: Spec, rendered: Rendered) -> Iterator[Finding]:
                 shown = path if delta.drops_files else spec.mounted(path)
                 hits = plural(before.get(path, 0), "hit")
                 yield delta.finding(Code.COUNT, shown, f"had {hits} here and now has {now.get(path, 0)}.")
+
+
+Journal = Mapping[str, list[str]]
+"""The fingerprints that sync wrote, or was about to write, at each path from the port's root."""
+
+
+class Records(NamedTuple):
+    lock: Lock | None
+    lock_bytes: bytes | None
+    """With LF endings, whatever git's settings did to it."""
+    lock_fault: str | None
+    journal: Journal
+
+    def written(self, path: str, file: File) -> bool:
+        """Whether a sync put exactly this file there, so that replacing it loses nothing."""
+        locked = self.lock and file.fingerprint == self.lock.fingerprints.get(path)
+        return bool(locked) or file.fingerprint in self.journal.get(path, ())
+
+    def written_here(self, path: str) -> list[str]:
+        """The fingerprints that this working copy's syncs put there. Until it has had one, the lock's."""
+        if self.journal or not self.lock:
+            return self.journal.get(path, [])
+        return [self.lock.fingerprints[path]] if path in self.lock.fingerprints else []
+
+    def upstream(self) -> list[str]:
+        return [paths.below(path, paths.SNAPSHOT) for path in self.lock.blobs] if self.lock else []
+
+    def outputs(self) -> set[str]:
+        journalled = {path for path in self.journal if not paths.is_reserved(path)}
+        return journalled.union(self.lock.fingerprints if self.lock else ())
+
+
+def read_records(reader: Reader, memo: Memo) -> Records:
+    stored = reader.read(paths.JOURNAL)
+    journal = memo.of(("journal", stored.sha256), lambda: _parse_journal(stored.data)) if stored else {}
+    file = reader.read(paths.LOCK)
+    if file is None:
+        return Records(None, None, "is missing", journal)
+    data = file.data.replace(b"\r\n", b"\n") if b"\r" in file.data else file.data
+    try:
+        return Records(memo.of(("lock", file.sha256), lambda: parse_lock(data)), data, None, journal)
+    except DamagedError as error:
+        return Records(None, data, str(error), journal)
+
+
+def dump_journal(journal: Journal) -> File:
+    return File(json.dumps(journal).encode())
+
+
+def _parse_journal(data: bytes) -> Journal:
+    """A journal only ever excuses files, so one that cannot be read is safely taken as empty."""
+    try:
+        return {path: list(map(str, seen)) for path, seen in json.loads(data).items() if paths.is_safe(path)}
+    except (ValueError, TypeError, AttributeError):
+        return {}

@@ -1,30 +1,23 @@
-"""Text that the host cannot act on: the scan, and its allowances."""
+"""The scan for text that the host cannot act on, and the checks of allowances and capabilities."""
 
+import re
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from pstack_sync._core.deltas.anchoring import occurrences
-from pstack_sync._core.host_rules import Rule
-from pstack_sync._text.edits import excerpt, line_bounds, line_starts, view
+from pstack_sync._core.host import Allowance, Rule
+from pstack_sync._core.spec import Capability
+from pstack_sync._text.edits import excerpt, line_bounds, line_starts, occurrences, view
 from pstack_sync._text.flow import Flowed
-from pstack_sync._text.literals import Literals
-from pstack_sync._text.samples import Samples
-from pstack_sync._values.files import File
-from pstack_sync._values.findings import Code, Finding, Place
-from pstack_sync._values.globs import Globs
+from pstack_sync._text.markdown import Samples
+from pstack_sync._text.patterns import Literals
+from pstack_sync._values import paths
+from pstack_sync._values.files import File, Reader
+from pstack_sync._values.findings import Code, Finding
 
 
-class Allowance(NamedTuple):
-    files: Globs
-    text: str
-    reason: str
-    place: Place
-    rule: str | None = None
-
-
-class Hit(NamedTuple):
+class Match(NamedTuple):
     rule: Rule
     start: int
     end: int
@@ -45,7 +38,7 @@ def _literals(needs: tuple[tuple[str, ...], ...]) -> Literals:
     return Literals(literal for of_rule in needs for literal in of_rule)
 
 
-def hits(text: str, rules: Sequence[Rule]) -> list[Hit]:
+def find_matches(text: str, rules: Sequence[Rule]) -> list[Match]:
     """Those of the text as it is, and those that a wrap or an unusual space hides there."""
     found, flowed, literals = [], Flowed(text), _literals(tuple(rule.needs for rule in rules))
     held = literals.maybe_in(text) | literals.maybe_in(flowed.text)
@@ -53,7 +46,7 @@ def hits(text: str, rules: Sequence[Rule]) -> list[Hit]:
         if narrow := rule.among(held):
             spans = list(narrow.spans(text))
             hidden = _hidden(narrow, flowed, {start for start, _ in spans}) if flowed.text != text else ()
-            found += [Hit(rule, *span) for span in (*spans, *hidden)]
+            found += [Match(rule, *span) for span in (*spans, *hidden)]
     return sorted(found, key=lambda hit: hit.start)
 
 
@@ -69,8 +62,8 @@ def _hidden(rule: Rule, flowed: Flowed, known: set[int]) -> Iterator[tuple[int, 
         yield from (span for span in spans if span[0] not in spared) if rule.fits(line) else ()
 
 
-def scan(path: str, text: str, rules: Sequence[Rule], allowances: Sequence[Allowance]) -> Scan:
-    found = hits(text, rules)
+def scan_text(path: str, text: str, rules: Sequence[Rule], allowances: Sequence[Allowance]) -> Scan:
+    found = find_matches(text, rules)
     if not found:
         return Scan((), frozenset())
     starts, flowed, samples = line_starts(text), Flowed(text), Samples(path, text)
@@ -80,18 +73,19 @@ def scan(path: str, text: str, rules: Sequence[Rule], allowances: Sequence[Allow
         covering = {allowance for allowance, places in allowed.items() if _covers(allowance, places, hit)}
         used |= covering
         if not covering and not hit.rule.is_example(text, hit.start, hit.end, samples):
-            line = bisect_right(starts, hit.start)
+            line, words = bisect_right(starts, hit.start), Flowed(text[hit.start : hit.end]).text
             findings.append(
                 Finding(
                     Code.PIISM,
                     path,
-                    f"{Flowed(text[hit.start : hit.end]).text} ({hit.rule.family})",
+                    f"{words} ({hit.rule.family})",
                     line,
                     detail=excerpt(text, hit.start, hit.end),
                     rule=hit.rule.id,
                     family=hit.rule.family,
                     column=hit.start - starts[line - 1] + 1,
                     hint=hit.rule.hint,
+                    text=words,
                 )
             )
     return Scan(tuple(findings), frozenset(used))
@@ -104,13 +98,39 @@ def _places(flowed: Flowed, allowed: str) -> list[tuple[int, int]]:
     return sorted({*typed, *[flowed.in_original(at, at + len(words)) for at in occurrences(flowed.text, words)]})
 
 
-def _covers(allowance: Allowance, places: list[tuple[int, int]], hit: Hit) -> bool:
+def _covers(allowance: Allowance, places: list[tuple[int, int]], hit: Match) -> bool:
     """Whether the whole hit lies inside an occurrence of the allowed text."""
     before = bisect_right(places, hit.start, key=lambda place: place[0])
     return before > 0 and hit.end <= places[before - 1][1] and allowance.rule in (None, hit.rule.id)
 
 
 def stale_allowance(allowance: Allowance) -> Finding:
-    message = f"{allowance.place}: the allowance for {allowance.text} allows nothing. Correct it or delete it."
-    named = allowance.files.named()
-    return Finding(Code.STALE_ALLOW, named[0] if named else None, message, declared=allowance.place)
+    path, problem = next(iter(allowance.files.named()), None), f"the allowance for {allowance.text} allows nothing."
+    return Finding.of(Code.STALE_ALLOW, path, problem, "Correct it or delete it.", allowance.place, text=allowance.text)
+
+
+NOT_OBSERVED = "not observed"
+
+
+def evidence_file(capability: Capability) -> str:
+    return capability.evidence.partition("::")[0]
+
+
+def missing_evidence(capabilities: Iterable[Capability], reader: Reader) -> Iterator[Finding]:
+    for capability in [it for it in capabilities if not it.place.inherited]:
+        path = evidence_file(capability)
+        file = reader.read(path) if paths.is_safe(path) else None
+        text = file.text() if file else None
+        names = [rf"(?<![\w-]){re.escape(part)}(?![\w-])" for part in capability.evidence.split("::")[1:] if part]
+        if capability.evidence != NOT_OBSERVED and not (text and all(re.search(part, text) for part in names)):
+            instead = "delete provides" if capability.provides else f"say: {NOT_OBSERVED}"
+            problem = f"{capability.id} cites {capability.evidence}, which does not exist."
+            yield Finding.of(Code.MISSING_EVIDENCE, None, problem, f"Name a test, or {instead}.", capability.place)
+
+
+def stale_provisions(capabilities: Iterable[Capability], used: Collection[str]) -> Iterator[Finding]:
+    """`used` holds the id of each provided rule that some text matches."""
+    for capability in capabilities:
+        for rule in [rule for rule in capability.provides if rule not in used]:
+            problem = f"{capability.id} provides {rule}, which no text uses."
+            yield Finding.of(Code.STALE_ALLOW, None, problem, "Delete that id.", capability.place, rule=rule)

@@ -1,14 +1,24 @@
-"""The proof: git's own objects, from the pinned commit down to each vendored file's blob id."""
+"""The snapshot of a source, and the proof that leads from the pinned commit to each vendored file."""
 
 import base64
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from pstack_sync._values import limits, paths
 from pstack_sync._values.errors import FORMAT, UpstreamError, refuse_newer
-from pstack_sync._values.files import Mode, object_id
+from pstack_sync._values.files import File, Mode, Overlay, Reader, Tree, object_id
+from pstack_sync._values.findings import Code, Finding
+from pstack_sync._values.memo import Memo
+
+
+class Source(NamedTuple):
+    url: str
+    rev: str
+    paths: tuple[str, ...]
+    track: str | None = None
+
 
 _ENTRY = re.compile(rb"([0-7]+) ([^\0]*)\0(.{20})", re.S)
 
@@ -92,15 +102,149 @@ def _mode(bits: int) -> Mode:
     return special.get(bits >> 12) or (Mode.EXECUTABLE if bits & 0o100 else Mode.FILE)
 
 
-def dump(objects: Mapping[str, bytes]) -> bytes:
+def dump_proof(objects: Mapping[str, bytes]) -> bytes:
     encoded = {oid: base64.b64encode(data).decode() for oid, data in objects.items()}
     return json.dumps({"format": FORMAT, "objects": encoded}, indent=1, sort_keys=True).encode() + b"\n"
 
 
-def parse(data: bytes, where: str = paths.PROOF) -> dict[str, bytes]:
+def parse_proof(data: bytes, where: str = paths.PROOF) -> dict[str, bytes]:
     try:
         document = json.loads(data)
         refuse_newer(document["format"], where)
         return {oid: base64.b64decode(text) for oid, text in document["objects"].items()}
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
         raise ProofError("it is damaged") from None
+
+
+def as_spelt_on_disk(reader: Reader, asked: Iterable[str]) -> list[str]:
+    """The files at these paths in any case, as the disk spells them."""
+    way = {paths.folded(part) for path in asked for part in (path, *paths.parents(path))}
+    return reader.walk("", lambda path: paths.folded(path) not in way) if way else []
+
+
+def case_sensitive(
+    reader: Reader, wanted: Collection[str], others: Collection[str], written: Container[str] = ()
+) -> Reader:
+    """The reader, in which a wanted path and another spelling of it are never the same file.
+
+    Otherwise a rename in case alone would find the new file in place, and then remove it as the old one.
+    """
+    by_fold = {paths.folded(path): path for path in wanted} if others else {}
+    twins = {other: by_fold[key] for other in others if (key := paths.folded(other)) in by_fold}
+    listed = set(as_spelt_on_disk(reader, twins))
+    hidden = [other for other in twins if other not in listed]
+    for other, path in twins.items():
+        if other in listed and path not in listed and reader.read(path):
+            # A folder that also holds other files keeps its old spelling, and the file in it is then in its place.
+            renamed = other in written or other.rpartition("/")[2] != path.rpartition("/")[2]
+            hidden.append(path if renamed else other)
+    return Overlay(reader, dict.fromkeys(hidden)) if hidden else reader
+
+
+_RESTORE = "Run sync-upstream to restore the snapshot."
+
+
+class Snapshot(NamedTuple):
+    listing: Listing
+    files: Tree
+
+    def versions(self) -> dict[str, str]:
+        """Each vendored folder's version, where it has a plugin manifest with a plain one."""
+        found = {}
+        for folder in sorted(self.listing.trees):
+            try:
+                version = json.loads(self.files[paths.join(folder, ".cursor-plugin/plugin.json")].data)["version"]
+                # Templates paste it into JSON and Markdown, so upstream gets no punctuation to play with.
+                if re.fullmatch(r"[\w.+-]+", version):
+                    found[folder] = version
+            except (KeyError, ValueError, TypeError, RecursionError):
+                continue
+        return found
+
+    def notices(self) -> list[Finding]:
+        """What upstream's blobs only point to."""
+        submodules = [
+            Finding(Code.SUBMODULE, path, "This is a submodule upstream. Its files are not vendored.")
+            for path in self.listing.submodules
+        ]
+        return submodules + [
+            Finding(Code.LFS_POINTER, path, "This is a Git LFS pointer. The pointer is vendored, not the file.")
+            for path, file in self.files.items()
+            if file.data.startswith(b"version https://git-lfs.github.com/spec/")
+        ]
+
+
+class Vendored(NamedTuple):
+    """Where a commit's files and their proof are kept."""
+
+    folder: str
+    proof: str
+    owner: str
+    shown_from: str
+    """The folder from which a finding gives its path."""
+
+    def read(self, pin: Source, reader: Reader, memo: Memo, wanted: Wanted | None = None) -> "VendoredCopy":
+        stored = reader.read(self.proof)
+        try:
+            if stored is None:
+                raise ProofError("it is missing")
+            listing = memo.of(
+                ("listing", self.folder, pin.rev, pin.paths, stored.sha256),
+                lambda: list_commit(pin.rev, pin.paths, parse_proof(stored.data, self.proof), wanted),
+            )
+        except ProofError as error:
+            return VendoredCopy(None, {}, [self._of_proof(f"does not lead to the pinned commit: {error}")])
+        files, findings = {}, []
+        for path, (mode, blob) in listing.files.items():
+            file = reader.read(at := f"{self.folder}/{path}")
+            if file and (file.mode, file.blob) == (mode, blob):
+                files[path] = file
+            else:
+                findings.append(self._tampered(at, self._difference(file, mode, blob)))
+        return VendoredCopy(listing, files, findings)
+
+    def surplus(self, listing: Listing, reader: Reader, memo: Memo) -> Iterator[Finding]:
+        """What the folder and the proof hold beside what they must."""
+        pinned = {f"{self.folder}/{path}" for path in listing.files}
+        others = [path for path in reader.walk(self.folder, paths.is_clutter) if path not in pinned]
+        for path in filter(case_sensitive(reader, pinned, others).read, others):
+            yield self._tampered(path, "is not in the pinned commit")
+        expected = memo.of(("proof", *listing.objects), lambda: dump_proof(listing.objects))
+        if (stored := reader.read(self.proof)) and stored.data.replace(b"\r\n", b"\n") != expected:
+            yield self._of_proof("has been altered")
+
+    def _difference(self, file: File | None, mode: Mode, blob: str) -> str:
+        if file is None:
+            return "is missing"
+        if file.mode != mode:
+            return f"is {file.mode.noun}, and {self.owner}'s is {mode.noun}"
+        if File(file.data.replace(b"\r\n", b"\n")).blob == blob:
+            return "has CRLF line endings, as git's core.autocrlf gives unless .gitattributes marks it -text"
+        return "does not hash to the pinned commit"
+
+    def _tampered(self, at: str, how: str) -> Finding:
+        return Finding(Code.VENDOR_TAMPERED, paths.below(at, self.shown_from), f"{at} {how}. {_RESTORE}")
+
+    def _of_proof(self, how: str) -> Finding:
+        return Finding(Code.VENDOR_TAMPERED, self.proof, f"The proof {how}. {_RESTORE}")
+
+
+class VendoredCopy(NamedTuple):
+    listing: Listing | None
+    files: Tree
+    findings: list[Finding]
+
+    @property
+    def snapshot(self) -> Snapshot | None:
+        """If every file of it is authentic."""
+        return Snapshot(self.listing, self.files) if self.listing and not self.findings else None
+
+
+OF_UPSTREAM = Vendored(paths.SNAPSHOT, paths.PROOF, "upstream", paths.SNAPSHOT)
+OF_BASE = Vendored(paths.BASE, paths.BASE_PROOF, "the base", "")
+
+
+def read_snapshot(pin: Source, reader: Reader, memo: Memo) -> tuple[Snapshot | None, list[Finding]]:
+    """The snapshot if every file of it is authentic, and whatever is wrong with the copy."""
+    copy = OF_UPSTREAM.read(pin, reader, memo)
+    return copy.snapshot, [*copy.findings, *(OF_UPSTREAM.surplus(copy.listing, reader, memo) if copy.listing else ())]

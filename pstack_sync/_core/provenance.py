@@ -1,14 +1,16 @@
-"""Which delta made each change between an upstream text and the shipped one."""
+"""Which delta made each change between an upstream text and the shipped text."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from pstack_sync._core.render import Shipped
-from pstack_sync._text.diff import is_near, word_edits
-from pstack_sync._text.edits import Edit, splice
+from pstack_sync._core.deltas.delta import Delta
+from pstack_sync._core.render import Shipped, translate
+from pstack_sync._text.diff import is_near, with_view, word_diff
+from pstack_sync._text.edits import Edit, splice, view
+from pstack_sync._values.files import File
 
 
-class Change(NamedTuple):
+class TracedChange(NamedTuple):
     """Upstream's `[old_start:old_end]` became the shipped text's `[start:end]`."""
 
     old_start: int
@@ -18,7 +20,7 @@ class Change(NamedTuple):
     deltas: tuple[str, ...]
 
 
-def history(item: Shipped) -> Iterator[tuple[str, str, Sequence[Edit]]]:
+def edit_history(item: Shipped) -> Iterator[tuple[str, str, Sequence[Edit]]]:
     """Each delta that edited a text file, with the text that it received and its edits."""
     text = item.original.text() if item.original else None
     if text is None or item.file.text() is None:
@@ -29,32 +31,32 @@ def history(item: Shipped) -> Iterator[tuple[str, str, Sequence[Edit]]]:
             text = splice(text, step.edits)
 
 
-def changes(steps: Iterable[tuple[str, str, Sequence[Edit]]]) -> list[Change]:
+def trace_changes(steps: Iterable[tuple[str, str, Sequence[Edit]]]) -> list[TracedChange]:
     """In order, and cut down to the words that differ."""
-    found: list[Change] = []
+    found: list[TracedChange] = []
     for delta, text, edits in steps:
         narrow = [
             Edit(edit.start + start, edit.start + end, words)
             for edit in edits
-            for start, end, words in word_edits(text[edit.start : edit.end], edit.text)
+            for start, end, words in word_diff(text[edit.start : edit.end], edit.text)
         ]
         found = list(_composed(found, narrow, delta))
     return found
 
 
-def reach(item: Shipped) -> list[Change]:
+def written_ranges(item: Shipped) -> list[TracedChange]:
     """All the text that deltas wrote, with the words of upstream's that they only repeat."""
-    found: list[Change] = []
-    for delta, _, edits in history(item):
+    found: list[TracedChange] = []
+    for delta, _, edits in edit_history(item):
         found = list(_composed(found, edits, delta))
     return found
 
 
-def phrases(item: Shipped) -> list[Change]:
+def traced_phrases(item: Shipped) -> list[TracedChange]:
     """A file's changes as people read them: a rewritten sentence that happens to keep "the" is still one."""
     text = item.file.text() or ""
-    found: list[Change] = []
-    for change in changes(history(item)):
+    found: list[TracedChange] = []
+    for change in trace_changes(edit_history(item)):
         if found and found[-1].deltas == change.deltas and is_near(text, found[-1].end, change.start):
             found[-1] = found[-1]._replace(old_end=change.old_end, end=change.end)
         else:
@@ -62,7 +64,7 @@ def phrases(item: Shipped) -> list[Change]:
     return found
 
 
-def _composed(earlier: Sequence[Change], edits: Sequence[Edit], delta: str) -> Iterator[Change]:
+def _composed(earlier: Sequence[TracedChange], edits: Sequence[Edit], delta: str) -> Iterator[TracedChange]:
     # Each part is a range of the text in between, with how much it grew before and how much it grows now.
     parts = [(it.start, it.end, it.end - it.start - (it.old_end - it.old_start), 0, it.deltas) for it in earlier]
     parts += [(it.start, it.end, 0, len(it.text) - (it.end - it.start), (delta,)) for it in edits]
@@ -77,4 +79,63 @@ def _composed(earlier: Sequence[Change], edits: Sequence[Edit], delta: str) -> I
             end, grown, growing, index = max(end, stop), grown + before, growing + now, index + 1
             ids += tuple(name for name in names if name not in ids)
         in_order = tuple(sorted(ids, key=lambda name: name == delta))
-        yield Change(old_start, end - grown, new_start, end + growing, in_order)
+        yield TracedChange(old_start, end - grown, new_start, end + growing, in_order)
+
+
+Rewrites = Mapping[str, Sequence[Delta]]
+"""By id, the deltas that take one's place. None at all retire it."""
+
+
+class Stage(NamedTuple):
+    """Both texts have LF endings and no BOM."""
+
+    delta: Delta
+    before: str
+    after: str
+    hits: int
+    """0 if it changes nothing, or does not fit."""
+    misfit: bool = False
+
+
+def text_of(file: File | None) -> str | None:
+    raw = file.text() if file else None
+    return raw and view(raw)
+
+
+def with_text(file: File, text: str) -> File:
+    return File(with_view(file.text() or "", text).encode(), file.mode)
+
+
+def apply_delta(delta: Delta, text: str) -> Stage:
+    file, steps = translate(File(text.encode()), [delta])
+    if not steps:
+        return Stage(delta, text, text, 0)
+    return Stage(delta, text, text_of(file) or "", steps[0].hits * steps[0].changed, bool(steps[0].misfit))
+
+
+def run_chain(text: str, chain: Iterable[Delta]) -> list[Stage]:
+    stages: list[Stage] = []
+    for delta in chain:
+        stages.append(apply_delta(delta, stages[-1].after if stages else text))
+    return stages
+
+
+def translated(text: str, chain: Iterable[Delta]) -> str:
+    for delta in chain:
+        text = apply_delta(delta, text).after
+    return text
+
+
+def rewritten(chain: Iterable[Delta], rewrites: Rewrites) -> list[Delta]:
+    return [each for delta in chain for each in rewrites.get(delta.id, (delta,))]
+
+
+def stage_changes(stages: Iterable[Stage]) -> list[TracedChange]:
+    """Where in the last text each delta left its words."""
+    return trace_changes(
+        (it.delta.id, it.before, word_diff(it.before, it.after)) for it in stages if it.before != it.after
+    )
+
+
+Intents = Mapping[str, Stage]
+"""What each delta that may be rewritten did to the text that it was written for."""

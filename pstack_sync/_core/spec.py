@@ -1,26 +1,17 @@
-"""A port's declarations, parsed."""
+"""A port's declarations, parsed: a list of sources and a list of layers."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from pstack_sync._core.deltas import Delta
-from pstack_sync._core.host import Host
-from pstack_sync._core.host_rules import ForbidRule
-from pstack_sync._core.piisms import Allowance
-from pstack_sync._core.proof import Listing
+from pstack_sync._core.deltas.delta import Delta
+from pstack_sync._core.host import Allowance, ForbidRule, Host
+from pstack_sync._core.proof import Listing, Source
 from pstack_sync._values import paths
 from pstack_sync._values.files import Tree
-from pstack_sync._values.findings import Place
+from pstack_sync._values.findings import Code, Finding, Place
 from pstack_sync._values.globs import Globs
 from pstack_sync._values.hosts import DEFAULT_HOST
-
-
-class Pin(NamedTuple):
-    url: str
-    rev: str
-    paths: tuple[str, ...]
-    track: str | None = None
 
 
 class Capability(NamedTuple):
@@ -34,26 +25,45 @@ class Capability(NamedTuple):
     """The host's rules whose text is no piism, since the package supplies that feature."""
 
 
-class Extends(NamedTuple):
-    """What the `port.yaml` of a port that builds on another says."""
+@dataclass(frozen=True, kw_only=True)
+class Layer:
+    """What one port declares. A port that extends another port is a second layer on top of that port's layer."""
 
-    pin: Pin
-    drop: tuple[str, ...]
-    place: Place
-    """Of `drop`."""
-    mounts: Mapping[str, str]
-    names_a_host: bool
+    sources: tuple[Source, ...] = ()
+    extends: Source | None = None
+    """The port under this layer. A layer that extends a port has no sources of its own."""
+    output: str = ""
+    mounts: Mapping[str, str] = field(default_factory=dict)
+    format: int = 1
+    ignore: tuple[str, ...] = ()
+    host: str = ""
+    """A built-in host's name, or the path of a host file from the port's root. Empty if the layer names no host."""
+    tested_with: Mapping[str, str] = field(default_factory=dict)
+    drop: tuple[str, ...] = ()
+    """The ids of the deltas that this layer takes away from the layers under it."""
+    drop_place: Place | None = None
+    digest: str = ""
+    """The hash of every byte under `deltas/`. This field and the fields below need more than `port.yaml`."""
+    own_host: Host | None = None
+    deltas: tuple[Delta, ...] = ()
+    forbid: tuple[ForbidRule, ...] = ()
+    allow: tuple[Allowance, ...] = ()
+    capabilities: tuple[Capability, ...] = ()
 
 
 class Base(NamedTuple):
-    """The port that is built on, at its commit."""
+    """The port that is extended, at its pinned commit."""
 
-    spec: "Spec"
+    layer: Layer
     listing: Listing
     files: Tree
-    """By their paths from the root of the port that extends it."""
+    """By path from the root of the port that extends the base."""
     accepted: frozenset[tuple[str, str]] | None
-    """None if it has no baselines, as before its first sync."""
+    """None if the base has no baselines, as before its first sync."""
+
+    @property
+    def spec(self) -> "Spec":
+        return stack([self.layer])
 
 
 def mounted(mounts: Mapping[str, str], upstream: str) -> str | None:
@@ -67,40 +77,53 @@ def mounted(mounts: Mapping[str, str], upstream: str) -> str | None:
 
 @dataclass(frozen=True)
 class Spec:
+    """A port's layers, and what the layers declare together. Build a spec with `stack`."""
+
     digest: str
-    """Of every byte under `deltas/`."""
-    pin: Pin
-    output: str
+    layers: tuple[Layer, ...]
+    """The lowest layer is first, and the port's own layer is last."""
+    sources: tuple[Source, ...]
     mounts: Mapping[str, str]
-    deltas: tuple[Delta, ...] = ()
-    ignore: Globs = field(default_factory=Globs)
-    host: str = DEFAULT_HOST
-    """The name of a built-in one, or the path of a host file from the port's root."""
-    tested_with: Mapping[str, str] = field(default_factory=dict)
-    forbid: tuple[ForbidRule, ...] = ()
-    allow: tuple[Allowance, ...] = ()
-    capabilities: tuple[Capability, ...] = ()
-    format: int = 1
-    own_host: Host | None = None
-    """What that file says."""
-    extends: Extends | None = None
-    base: Base | None = None
-    """With it, the fields above hold what is inherited too. Until it has been read, `pin` is empty."""
+    deltas: tuple[Delta, ...]
+    ignore: Globs
+    host: str
+    own_host: Host | None
+    """What the host file says, if `host` is the path of a file."""
+    tested_with: Mapping[str, str]
+    forbid: tuple[ForbidRule, ...]
+    allow: tuple[Allowance, ...]
+    capabilities: tuple[Capability, ...]
+    base: Base | None
+    """The vendored copy from which the lowest layer was read."""
 
     @property
-    def followed(self) -> Pin:
-        """The one that `port.yaml` states, and that `update` moves."""
-        return self.extends.pin if self.extends else self.pin
+    def top(self) -> Layer:
+        return self.layers[-1]
+
+    @property
+    def output(self) -> str:
+        return self.layers[-1].output
+
+    @property
+    def extends(self) -> Source | None:
+        return self.top.extends
+
+    @property
+    def upstream(self) -> Source:
+        """The first source. In a port that extends another port, this is empty until the base has been read."""
+        return self.sources[0] if self.sources else Source("", "", ())
+
+    @property
+    def followed(self) -> Source:
+        """The pin that `port.yaml` states, and that `update` moves."""
+        return self.extends or self.upstream
 
     def own(self) -> list[Delta]:
         return [delta for delta in self.deltas if not delta.inherited]
 
     def base_ids(self) -> set[str]:
-        """Of the deltas that are the base's, or that stand in the place of one."""
-        return {delta.id for delta in self.base.spec.deltas}.difference(self.dropped()) if self.base else set()
-
-    def dropped(self) -> tuple[str, ...]:
-        return self.extends.drop if self.extends else ()
+        """Return the ids of the deltas that are the base's, or that replace a delta of the base."""
+        return {delta.id for layer in self.layers[:-1] for delta in layer.deltas}.difference(self.top.drop)
 
     def providers(self) -> list[Capability]:
         """The port's own. The base's evidence is in its repository, and is its to check."""
@@ -130,7 +153,7 @@ class Spec:
         added = [add.path or path.partition("/")[0] for add in self.adds() for path in add.targets()]
         return sorted({*self.mounts.values(), *added})
 
-    def knowing(self, upstream: Collection[str]) -> "Spec":
+    def with_file_mounts(self, upstream: Collection[str]) -> "Spec":
         """With upstream's paths, a file that is mounted at `.` is told from a folder, and owns only its own name."""
         mounts = dict(self.mounts)
         for source in [source for source, target in mounts.items() if source and not target and upstream]:
@@ -159,3 +182,47 @@ class Spec:
         if paths.is_clutter(inside) or self.reserves(path):
             return True
         return bool(self.ignore.patterns) and any(map(self.ignore.matches, (inside, *paths.parents(inside))))
+
+
+def stack(layers: Sequence[Layer], base: Base | None = None) -> Spec:
+    """Combine layers. An entry replaces a lower layer's entry with the same id, and takes that entry's place."""
+    hosting = next((layer for layer in reversed(layers) if layer.host), layers[0])
+    host, deltas = hosting.host or DEFAULT_HOST, dict[str, Delta]()
+    for layer in layers:
+        deltas = {name: delta for name, delta in deltas.items() if name not in layer.drop}
+        deltas |= {delta.id: delta for delta in layer.deltas}
+    return Spec(
+        digest=layers[-1].digest,
+        layers=tuple(layers),
+        sources=tuple(source for layer in layers for source in layer.sources),
+        mounts={source: target for layer in layers for source, target in layer.mounts.items()},
+        deltas=tuple(deltas.values()),
+        ignore=Globs(tuple(glob for layer in layers for glob in layer.ignore)),
+        host=host,
+        own_host=hosting.own_host,
+        tested_with={name: version for layer in layers for name, version in layer.tested_with.items()},
+        forbid=tuple({rule.id: rule for layer in layers for rule in layer.forbid}.values()),
+        allow=tuple(allowance for layer in layers for allowance in layer.allow),
+        capabilities=_capabilities(layers, host),
+        base=base,
+    )
+
+
+def _capabilities(layers: Sequence[Layer], host: str) -> tuple[Capability, ...]:
+    """A lower layer's package provides its features only on that layer's own host."""
+    found: dict[str, Capability] = {}
+    for layer in layers:
+        provides = layer is layers[-1] or (layer.host or DEFAULT_HOST) == host
+        found |= {row.id: row if provides else row._replace(provides=()) for row in layer.capabilities}
+    return tuple(found.values())
+
+
+def stale_drops(spec: Spec) -> Iterator[Finding]:
+    known = [delta.id for layer in spec.layers[:-1] for delta in layer.deltas]
+    for name in [name for name in spec.top.drop if name not in known]:
+        from difflib import get_close_matches  # slow to import, and a clean port never gets here
+
+        close = get_close_matches(name, known, 1, 0.8)
+        problem = f"drop names {name}, and the base has no such delta."
+        advice = f"Did you mean {close[0]}?" if close else "Delete it there."
+        yield Finding.of(Code.STALE_DELTA, None, problem, advice, spec.top.drop_place, delta=name)

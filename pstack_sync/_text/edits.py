@@ -1,4 +1,4 @@
-"""Edits to text, and the LF view through which deltas see any file."""
+"""Edits to text, positions in text, and the LF view through which deltas see any file."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -25,7 +25,7 @@ def splice(text: str, edits: Iterable[Edit]) -> str:
     return result.getvalue()
 
 
-def within(text: str, start: int, end: int, edits: Iterable[Edit]) -> str:
+def edited_part(text: str, start: int, end: int, edits: Iterable[Edit]) -> str:
     """What `text[start:end]`, which must hold the edits, becomes."""
     return splice(text[start:end], [Edit(edit.start - start, edit.end - start, edit.text) for edit in edits])
 
@@ -118,3 +118,33 @@ def where_they_differ(texts: Sequence[str], most: int) -> list[str]:
 def _same_start(texts: Sequence[str]) -> int:
     columns = enumerate(zip(*texts, strict=False))
     return next((at for at, characters in columns if len(set(characters)) > 1), min(map(len, texts)))
+
+
+def occurrences(text: str, anchor: str) -> list[int]:
+    """Where `anchor` starts, left to right, without overlaps."""
+    return list(each_occurrence(text, anchor))
+
+
+def each_occurrence(text: str, anchor: str) -> Iterator[int]:
+    at = text.find(anchor)
+    while at >= 0:
+        yield at
+        at = text.find(anchor, at + len(anchor))
+
+
+_LONGEST_WORD = 30  # a line without spaces still has short anchors
+
+
+def words_before(text: str, at: int, amount: int, inside: bool = False) -> int:
+    """Back to the start of the word that `at` splits, and then `amount` words further."""
+    window = text[max(0, at - (amount + 1) * 2 * _LONGEST_WORD) : at + 1].ljust(
+        min(at, (amount + 1) * 2 * _LONGEST_WORD) + 1
+    )
+    return at + 1 - words_after(window[::-1], 1, amount, inside)
+
+
+def words_after(text: str, at: int, amount: int, inside: bool = False) -> int:
+    """With `inside`, a word that only touches `at` counts as split."""
+    rest = rf"\S{{0,{_LONGEST_WORD}}}" if inside or text[max(0, at - 1) : at].strip() else ""
+    match = re.compile(rf"{rest}(?:\s{{0,{_LONGEST_WORD}}}\S{{0,{_LONGEST_WORD}}}){{{amount}}}").match(text, at)
+    return match.end() if match else at

@@ -1,14 +1,15 @@
-"""The maintainer's regular expressions: compiled with checks, run with a time limit."""
+"""Searching text: the maintainer's regular expressions under a time limit, and many literals at once."""
 
 import math
 import re
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from itertools import islice
 from typing import TypeVar
 
 import regex
+from ahocorasick_rs import AhoCorasick
 
 from pstack_sync._values import limits
 from pstack_sync._values.errors import ConfigError, LimitError
@@ -82,3 +83,22 @@ def _timed(where: str, search: Callable[[float], T]) -> T:
             f"{where}: the regex timed out after {limits.REGEX_SECONDS} s on one file. "
             "Simplify it; nested repeats such as (a+)+ are the usual cause."
         ) from None
+
+
+_START = 32
+_PIECE = 65_536  # the library lists every occurrence, which for a whole file could be many times its size
+
+
+class Literals:
+    def __init__(self, literals: Iterable[str]) -> None:
+        self._by_start: dict[str, set[str]] = {}
+        for literal in literals:
+            self._by_start.setdefault(literal[:_START], set()).add(literal)
+        self._search = AhoCorasick(list(self._by_start), store_patterns=True).find_matches_as_strings
+
+    def maybe_in(self, text: str) -> set[str]:
+        """Every one that is in the text. A long one is judged by its start."""
+        starts: set[str] = set()
+        for at in range(0, len(text), _PIECE):
+            starts.update(self._search(text[at : at + _PIECE + _START], overlapping=True))
+        return {literal for start in starts for literal in self._by_start[start]}

@@ -1,8 +1,11 @@
-"""What a command found, and where."""
+"""Findings, and the result that every command returns."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from pathlib import Path
+from typing import Any
 
 from pstack_sync._values.errors import FORMAT
 from pstack_sync._values.paths import in_base
@@ -85,6 +88,9 @@ class Place:
         return "base" if self.inherited else "port"
 
 
+_IN_JSON = ("code", "path", "message", "line", "delta", "declared", "detail", "fix", "rule", "family", "column", "hint")
+
+
 @dataclass(frozen=True)
 class Finding:
     """A notice has the same shape."""
@@ -104,13 +110,33 @@ class Finding:
     family: str | None = None
     column: int | None = None
     hint: str | None = None
+    text: str | None = field(default=None, compare=False)
+    """The words that the finding is about, such as a rule's match or a broken link."""
+    files: tuple[str, ...] = field(default=(), compare=False)
+    """The upstream paths of an `unmapped` finding."""
+    problem: str = field(default="", compare=False)
+    advice: str = field(default="", compare=False)
+    """`problem` and `advice` are the parts of the message, if `Finding.of` has built the message."""
+
+    @classmethod
+    def of(
+        cls, code: Code, path: str | None, problem: str, advice: str, declared: Place | None = None, **fields: Any
+    ) -> "Finding":
+        """Build the message from the declaration's place, what is wrong, and what to do."""
+        message = f"{declared}: {problem} {advice}" if declared else f"{problem} {advice}"
+        return cls(code, path, message.rstrip(), declared=declared, problem=problem, advice=advice, **fields)
+
+    def declared_at(self, place: Place) -> "Finding":
+        """Return the same finding, for a declaration that stands at another place."""
+        moved = Finding.of(self.code, self.path, self.problem, self.advice, place)
+        return replace(self, declared=place, message=moved.message if self.problem else self.message)
 
     def where(self) -> str:
         return ":".join(str(part) for part in (self.path, self.line, self.column) if part)
 
     def as_json(self) -> dict[str, str | int | None]:
         declared = str(self.declared) if self.declared else None
-        return vars(self) | {"declared": declared}
+        return {key: getattr(self, key) for key in _IN_JSON} | {"declared": declared}
 
 
 def envelope(findings: Sequence[Finding], notices: Sequence[Finding]) -> dict[str, object]:
@@ -125,3 +151,25 @@ def envelope(findings: Sequence[Finding], notices: Sequence[Finding]) -> dict[st
 
 def plural(amount: int, noun: str, nouns: str = "") -> str:
     return f"{amount:,} {noun if amount == 1 else nouns or noun + 's'}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    findings: tuple[Finding, ...] = ()
+    notices: tuple[Finding, ...] = ()
+    root: Path = Path()
+    output: str = ""
+    """The paths of findings in shipped files are relative to `root / output`."""
+
+    @property
+    def ok(self) -> bool:
+        return not self.findings
+
+    def as_json(self) -> dict[str, Any]:
+        """What `--format json` prints, as plain dicts and lists."""
+        document: dict[str, Any] = json.loads(json.dumps(envelope(self.findings, self.notices) | dict(self._fields())))
+        return document
+
+    def _fields(self) -> Mapping[str, object]:
+        """What the command adds to the JSON."""
+        return {}

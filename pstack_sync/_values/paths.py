@@ -93,3 +93,8 @@ def in_base(path: str) -> bool:
 
 def is_clutter(path: str) -> bool:
     return not _CLUTTER.isdisjoint(path.split("/"))
+
+
+def is_recorded_topic(path: str) -> bool:
+    """Tell whether a topic file has a name that `record` gives its files."""
+    return bool(re.search(r"[-_]recorded(?:_\d+[\w-]*|-replacements)?\.yaml\Z", path))

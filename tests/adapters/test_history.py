@@ -1,8 +1,8 @@
-"""History as GitPython reads it, on what its own objects cannot hold and where git's settings are in the way."""
+"""Reading history, with unusual names and where git's settings are in the way."""
 
 import os
 
-from pstack_sync._adapters.git import history
+from pstack_sync._adapters.git.objects import Commit, commits_between
 from tests.world import BREW, SAMPLE, commit_all, git, tree_of
 
 
@@ -11,11 +11,11 @@ def test_a_subject_is_the_first_paragraph_and_only_commits_in_the_folders_count(
     upstream.commit({"elsewhere.txt": "Changed.\n"})
     new = upstream.commit({"k*t/a": "A.\n"}, "Two\nlines\n\nA body.")
     upstream.commit({"kit/a": "A.\n"})
-    assert history.commits_between(upstream.path, old, "main", ["k*t"]) == [history.Commit(new, "Two lines")]
-    assert history.commits_between(upstream.path, "1" * 40, "main", ["kit"]) == []
+    assert commits_between(upstream.path, old, "main", ["k*t"]) == [Commit(new, "Two lines")]
+    assert commits_between(upstream.path, "1" * 40, "main", ["kit"]) == []
 
 
-def test_a_hooks_variables_point_no_question_elsewhere_and_are_put_back(cache, synced, tmp_path, monkeypatch):
+def test_a_hooks_variables_point_no_question_elsewhere(cache, synced, tmp_path, monkeypatch):
     git(synced.root, "init", "-q")
     commit_all(synced.root)
     git(tmp_path, "init", "-q", "--bare", "other")

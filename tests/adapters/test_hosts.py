@@ -5,14 +5,14 @@ from collections import Counter
 import pytest
 
 from pstack_sync._adapters.declarations.hosts import built_in
-from pstack_sync._core.piisms import hits, scan
+from pstack_sync._core.piisms import find_matches, scan_text
 from tests.world import CORPUS, cli
 
 LABELLED = CORPUS.parents[1] / "piisms.tsv"
 
 
 def flagged(text):
-    return [hit.rule.id for hit in hits(text, built_in("pi").rules)]
+    return [hit.rule.id for hit in find_matches(text, built_in("pi").rules)]
 
 
 def test_every_labelled_line_is_judged_rightly():
@@ -67,7 +67,7 @@ def test_a_look_alike_is_left_alone(text):
 )
 def test_other_hosts_words_are_wrong_on_pi_and_are_not_cursors(text, rule):
     assert flagged(text)[0] == rule
-    assert rule not in [hit.rule.id for hit in hits(text, built_in("generic").rules)]
+    assert rule not in [hit.rule.id for hit in find_matches(text, built_in("generic").rules)]
 
 
 @pytest.mark.parametrize(
@@ -87,7 +87,7 @@ def test_other_hosts_words_are_wrong_on_pi_and_are_not_cursors(text, rule):
     ],
 )
 def test_a_vendors_model_in_a_program_is_an_example_and_elsewhere_an_instruction(path, text, found):
-    assert [it.rule for it in scan(path, text, built_in("pi").rules, ()).findings] == ["model-slug"] * found
+    assert [it.rule for it in scan_text(path, text, built_in("pi").rules, ()).findings] == ["model-slug"] * found
 
 
 def test_every_family_is_found_in_upstreams_text(corpus):

@@ -7,9 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pstack_sync import ConfigError, Port
-from pstack_sync._adapters.declarations.document import read_document
+from pstack_sync._adapters.declarations.document import is_valid, read_document
 from pstack_sync._adapters.declarations.explanation import violations
-from pstack_sync._adapters.declarations.schemas import is_valid
 from pstack_sync._values.files import File
 from tests.world import delta
 

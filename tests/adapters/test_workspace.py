@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from tests.happenings import all_executable
+from tests.fault_injection import all_executable
 from tests.world import BREW, PROGRAM, RINSE, SAMPLE, SCRIPT, Port, cli, commit_all, delta, git, tree_of
 
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pstack_sync._commands.adopt.pi_deltas import python_pattern, python_replacement
+from pstack_sync._services.adopt.pi_deltas import python_pattern, python_replacement
 from tests.strategies import contents, edited
 from tests.world import Port, Repository, git
 

@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from pstack_sync._values import limits
-from tests.happenings import killed
+from tests.fault_injection import killed
 from tests.world import Port, Repository, commit_all, git
 
 SKILLS = {f"{name}/SKILL.md": f"# {name}\n\nHow to {name} a pot of tea.\n" for name in ("brew", "pour", "rinse")}

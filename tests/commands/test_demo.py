@@ -13,7 +13,7 @@ def test_the_demo_ends_with_a_caught_edit_and_ignores_the_users_mirror_and_cache
 
 
 def test_through_the_api_it_leaves_the_same_files_and_prints_nothing(demo, tmp_path, monkeypatch, capfd):
-    monkeypatch.setattr("pstack_sync._commands.verify_guards.command.real_command", in_this_process)
+    monkeypatch.setattr("pstack_sync._commands.verify_guards.real_command", in_this_process)
     assert pstack_sync.Port(tmp_path).demo("sample").ok
     assert capfd.readouterr() == ("", "")
     skipped = (".pstack-sync", "objects", ".git")

@@ -276,7 +276,7 @@ class TestTampering:
             assert kinds[kind] == {"caught": amount}
 
     def test_the_guards_see_a_base_that_is_not_checked(self, team, monkeypatch):
-        monkeypatch.setattr("pstack_sync._core.snapshot.Vendored.surplus", lambda *_: ())
+        monkeypatch.setattr("pstack_sync._core.proof.Vendored.surplus", lambda *_: ())
         assert team.run("verify-guards", "--only", "base proof altered: one more object").json["counts"]["missed"] == 1
 
 

@@ -8,10 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from pstack_sync._commands.parity_report.against.causes import Versions
-from pstack_sync._core.deltas import KINDS
-from pstack_sync._core.render import Shipped
-from pstack_sync._core.render.translate import translate
+from pstack_sync._core.deltas.registry import KINDS
+from pstack_sync._core.render import Shipped, translate
+from pstack_sync._services.report.causes import Versions
 from pstack_sync._values.files import File
 from pstack_sync._values.findings import Place
 from tests.merging import OURS, resolve

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from tests.commands.test_record import record
-from tests.happenings import during_the_wait
+from tests.fault_injection import during_the_wait
 from tests.world import BREW, RINSE, Port, commit_all, delta, git, tree_of
 
 RECORD = ("record", "--reason", "Mine.")

@@ -4,7 +4,7 @@ from contextlib import nullcontext
 
 import pytest
 
-from tests.happenings import ignoring_case
+from tests.fault_injection import ignoring_case
 from tests.world import BREW, RINSE, SAMPLE, tree_of
 
 TEXT = SAMPLE[f"kit/{BREW}"]

@@ -5,9 +5,9 @@ from contextlib import ExitStack
 
 import pytest
 
-from pstack_sync._adapters.workspace import Folder
-from pstack_sync._core.plan import observe
-from tests.happenings import before_renaming, during_the_wait
+from pstack_sync._adapters.workspace.folder import Folder
+from pstack_sync._core.verify import survey
+from tests.fault_injection import before_renaming, during_the_wait
 from tests.world import BREW, RINSE, SAMPLE, delta
 
 STEEP = delta("replace", f"kit/{BREW}", find="3 minutes", with_="4 minutes")
@@ -23,7 +23,7 @@ def reads(monkeypatch):
 @pytest.fixture
 def meanwhile():
     with ExitStack() as stack:
-        yield lambda happening: stack.enter_context(during_the_wait(happening))
+        yield lambda event: stack.enter_context(during_the_wait(event))
 
 
 def test_a_sync_with_nothing_to_do_reads_each_file_once(synced, reads):
@@ -94,15 +94,14 @@ def test_a_pin_moved_during_the_wait_is_fetched(synced, meanwhile):
 
 
 def test_what_another_run_writes_while_it_reads_is_not_taken_for_a_stray_file(port, monkeypatch):
-    survey = observe.survey
 
     def overtaken_survey(*arguments):
-        monkeypatch.setattr(observe, "survey", survey)
+        monkeypatch.setattr("pstack_sync._core.plan.survey", survey)
         found = survey(*arguments)
         port.sync()
         return found
 
     port.sync()
     port.out(BREW).unlink()
-    monkeypatch.setattr(observe, "survey", overtaken_survey)
+    monkeypatch.setattr("pstack_sync._core.plan.survey", overtaken_survey)
     assert port.sync().json["changes"] == []

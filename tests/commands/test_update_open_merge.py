@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from tests.commands.test_update_merge import MILK, TEXT, UP_BREW, UP_RINSE, diverge
-from tests.happenings import killed
+from tests.fault_injection import killed
 from tests.merging import BOTH, CONFLICT, OURS, THEIRS, resolve
 from tests.world import BREW, RINSE, SAMPLE, SCRIPT, delta, tree_of
 

@@ -5,12 +5,11 @@ from itertools import pairwise
 import pytest
 
 from pstack_sync._adapters.git.upstream import Upstream
-from pstack_sync._commands.update.sides import Sides
-from pstack_sync._commands.update.terms import terms
-from pstack_sync._commands.update.vocabulary import new_vocabulary
 from pstack_sync._core.render import render
-from pstack_sync._core.spec import Pin, Spec
-from pstack_sync._values.changes import Overlay
+from pstack_sync._core.spec import Layer, stack
+from pstack_sync._services.update.move import PinMove
+from pstack_sync._services.update.vocabulary import new_vocabulary, terms
+from pstack_sync._values.files import Overlay
 from pstack_sync._values.memo import Memo
 from tests.world import git
 
@@ -43,11 +42,12 @@ def test_two_thirds_of_the_notices_on_the_corpus_are_host_words(corpus, host, ex
         for top in ("pstack", "cursor-team-kit")
         for part in ("skills", "agents", "rules", "docs")
     }
-    spec = Spec("", Pin("", "", ()), "out", mounts, host=host)
+    spec = stack([Layer(output="out", mounts=mounts, host=host)])
     revs = git(corpus, "rev-list", "--reverse", "HEAD").split()
     snapshots = [upstream.snapshot(rev, git(corpus, "ls-tree", "--name-only", rev).split()) for rev in revs]
     for old, new in pairwise(snapshots):
-        sides = Sides(spec, Overlay(None, {}), old, new, render(spec, old, Memo()), render(spec, new, Memo()))
-        noticed += [notice.message.split()[0] for notice in new_vocabulary(sides)]
+        before, after = render(spec, old, Memo()), render(spec, new, Memo())
+        move = PinMove(spec, None, Overlay(None, {}), {}, "", True, old, new, before, after, {})
+        noticed += [notice.message.split()[0] for notice in new_vocabulary(move)]
     assert expected <= set(noticed)
     assert 3 * sum(word in HOST_WORDS for word in noticed) >= 2 * len(noticed)

@@ -4,16 +4,18 @@ import shlex
 
 import pytest
 
-from pstack_sync._adapters.declarations.hosts import built_in
-from pstack_sync._adapters.workspace import Folder, locate, open_port
-from pstack_sync._commands.check_piisms import command as check_piisms
-from pstack_sync._commands.check_piisms import coverage
-from pstack_sync._commands.verify_guards.trials import Outcome, mutants, run_guards
-from pstack_sync._core import baselines, classify, piisms, proof, snapshot, verdict
-from pstack_sync._core.host_rules import HostRule
-from pstack_sync._core.render import pipeline
+from pstack_sync._adapters.declarations.hosts import built_in, rules_for
+from pstack_sync._adapters.workspace import folder
+from pstack_sync._adapters.workspace.folder import Folder, open_port
+from pstack_sync._core import baselines, proof, render, verify
+from pstack_sync._core.host import HostRule
+from pstack_sync._core.proof import read_snapshot
+from pstack_sync._core.render import misfits
+from pstack_sync._core.verify import _baselines, owned_paths, survey
+from pstack_sync._services import scan
+from pstack_sync._services.guards.trials import TrialOutcome, mutants, read_clean, run_trials
 from pstack_sync._values.files import Mode
-from pstack_sync._values.findings import Code
+from pstack_sync._values.findings import Code, Finding
 from tests.world import BREW, RINSE, SAMPLE, SCRIPT, Port, Repository, delta, git, in_this_process
 
 UP_BREW = f"kit/{BREW}"
@@ -54,7 +56,7 @@ def guarded(tmp_path_factory):
 
 
 def trials(port):
-    return run_guards(open_port(port.root), in_this_process, lambda _: None).trials
+    return run_trials(read_clean(open_port(port.root)), in_this_process, lambda _: None, None, False)
 
 
 def test_the_real_command_catches_every_mutant_and_touches_nothing(guarded):
@@ -77,23 +79,23 @@ def nothing(*arguments):
 
 
 def surveying_without(code):
-    def survey(*arguments):
-        found = classify.survey(*arguments)
+    def without(*arguments):
+        found = survey(*arguments)
         return found._replace(differences=[it for it in found.differences if it.code != code])
 
-    return verdict, "survey", survey
+    return verify, "survey", without
 
 
-def misfits_without(code, misfits=pipeline.misfits):
-    return pipeline, "misfits", lambda *arguments: [it for it in misfits(*arguments) if it.code != code]
+def misfits_without(code, misfits=misfits):
+    return render, "misfits", lambda *arguments: [it for it in misfits(*arguments) if it.code != code]
 
 
 def snapshot_without(words):
     def read(*arguments):
-        found, findings = snapshot.read_snapshot(*arguments)
+        found, findings = read_snapshot(*arguments)
         return found, [it for it in findings if words not in it.message]
 
-    return verdict, "read_snapshot", read
+    return verify, "read_snapshot", read
 
 
 def walking_without(is_lost, walk=Folder.walk):
@@ -101,8 +103,8 @@ def walking_without(is_lost, walk=Folder.walk):
 
 
 def reading_without(mode, read=Folder.read):
-    def broken(folder, path):
-        file = read(folder, path)
+    def broken(disk, path):
+        file = read(disk, path)
         return None if file and file.mode is mode and b"guard" in file.data else file
 
     return Folder, "read", broken
@@ -116,35 +118,35 @@ def reading_without(mode, read=Folder.read):
         (surveying_without(Code.MODE), "output symlink swap"),
         (surveying_without(Code.UNDECLARED), "excluded file back"),
         (surveying_without(Code.OUTDATED), "replacement changed"),
-        ((verdict, "survey", lambda *arguments: classify.survey(*arguments)._replace(idle_adds=())), "anchor broken"),
+        ((verify, "survey", lambda *arguments: survey(*arguments)._replace(idle_adds=())), "anchor broken"),
         (misfits_without(Code.STALE_DELTA), "anchor broken"),
         (misfits_without(Code.COUNT), "count wrong"),
-        ((pipeline, "collisions", nothing), "collision"),
-        ((pipeline, "unmapped", lambda path: piisms.Finding(Code.UNMAPPED, "elsewhere", "")), "mount deleted"),
+        ((render, "collisions", nothing), "collision"),
+        ((render, "unmapped", lambda path: Finding(Code.UNMAPPED, "elsewhere", "")), "mount deleted"),
         ((baselines, "stale", nothing), "baseline stale"),
         (
             (
-                verdict,
+                verify,
                 "_baselines",
-                lambda *arguments, check=verdict._baselines: [it for it in check(*arguments) if it.delta],
+                lambda *arguments, check=_baselines: [it for it in check(*arguments) if it.delta],
             ),
             "baseline unused",
         ),
-        ((verdict, "_outdated_lock", nothing), "lock altered"),
-        ((verdict, "_moved_pin", nothing), "pin changed"),
+        ((verify, "_outdated_lock", nothing), "lock altered"),
+        ((verify, "_moved_pin", nothing), "pin changed"),
         (snapshot_without("does not hash"), "forged together"),
         (snapshot_without("is not in the pinned"), "snapshot stray file"),
         (snapshot_without("has been altered"), "proof altered"),
         ((proof, "object_id", lambda kind, data: type("Any", (), {"__ne__": lambda *_: False})()), "forged with proof"),
-        ((check_piisms, "rules_for", lambda spec, rules=check_piisms.rules_for: rules(spec)[1:]), "rule example"),
-        ((check_piisms, "rules_for", lambda spec: built_in("pi").rules), "rule example"),
+        ((scan, "rules_for", lambda spec, rules=rules_for: rules(spec)[1:]), "rule example"),
+        ((scan, "rules_for", lambda spec: built_in("pi").rules), "rule example"),
         ((HostRule, "flowed_spans", nothing), "rule example spaced"),
         (
-            (coverage, "present", lambda spec, reader, skip: classify.present(spec, reader)),
+            (scan, "owned_paths", lambda spec, reader, skip: owned_paths(spec, reader)),
             "text in an ignored file",
         ),
         (
-            (locate, "keeps_modes", lambda root: not (root / "baselines/lock.json").stat().st_mode & 0o100),
+            (folder, "keeps_modes", lambda root: not (root / "baselines/lock.json").stat().st_mode & 0o100),
             "records executable too",
         ),
         (walking_without(lambda path: path.startswith("out/") and path.count("/") > 2), "stray file"),
@@ -153,30 +155,30 @@ def reading_without(mode, read=Folder.read):
         (walking_without(lambda path: path.endswith(".folder")), "stray file"),
         (walking_without(lambda path: path.startswith("vendor/upstream/kit/skills/brew/")), "snapshot stray file"),
         (reading_without(Mode.LINK), "output symlink swap"),
-        ((piisms, "stale_allowance", lambda allowance: piisms.Finding(Code.PIISM, None, "")), "allowance stale"),
+        ((scan, "stale_allowance", lambda allowance: Finding(Code.PIISM, None, "")), "allowance stale"),
     ],
     ids=lambda value: value if isinstance(value, str) else value[1],
 )
 def test_a_check_that_is_switched_off_is_a_miss(guarded, monkeypatch, switch, kind):
     monkeypatch.setattr(*switch)
     monkeypatch.setattr(
-        "pstack_sync._commands.verify_guards.trials.mutants",
+        "pstack_sync._services.guards.trials.mutants",
         lambda port: [it for it in mutants(port) if it.kind == kind],
     )
-    assert kind in {trial.kind for trial in trials(guarded) if trial.outcome is Outcome.MISSED}
+    assert kind in {trial.kind for trial in trials(guarded) if trial.outcome is TrialOutcome.MISSED}
 
 
 def test_a_checker_that_fails_on_harmless_changes_does_not_score(guarded, monkeypatch):
     monkeypatch.setattr(
-        "pstack_sync._core.classify._walk",
+        "pstack_sync._core.verify._walk",
         lambda spec, reader, top, skip: [at[4:] for at in reader.walk(f"out/{top}".strip("/"), lambda _: False)],
     )
-    assert {trial.kind for trial in trials(guarded) if trial.outcome is Outcome.FALSE_ALARM} == {"ignored file"}
+    assert {trial.kind for trial in trials(guarded) if trial.outcome is TrialOutcome.FALSE_ALARM} == {"ignored file"}
 
 
 def test_a_miss_says_how_to_reproduce_it(guarded, monkeypatch):
-    monkeypatch.setattr(pipeline, "collisions", nothing)
-    monkeypatch.setattr("pstack_sync._commands.verify_guards.command.real_command", in_this_process)
+    monkeypatch.setattr(render, "collisions", nothing)
+    monkeypatch.setattr("pstack_sync._commands.verify_guards.real_command", in_this_process)
     (miss,) = guarded.run("verify-guards").json["findings"]
     command = shlex.split(miss["message"].partition("Reproduce it: pstack-sync ")[2])
     assert guarded.refuses(1, *command).json["counts"]["mutants"] == 1
@@ -191,7 +193,7 @@ def test_a_mutant_that_the_disk_cannot_show_is_not_scored(synced):
     git(synced.root, "init", "-q")
     git(synced.root, "config", "core.fileMode", "false")
     outcomes = {(trial.kind, trial.outcome) for trial in trials(synced)}
-    assert {kind for kind, outcome in outcomes if outcome not in (Outcome.CAUGHT, Outcome.PASSED)} == {
+    assert {kind for kind, outcome in outcomes if outcome not in (TrialOutcome.CAUGHT, TrialOutcome.PASSED)} == {
         "output mode flipped",
         "records executable too",
     }
@@ -206,5 +208,5 @@ def test_a_mutant_that_cannot_be_rendered_is_caught_only_by_a_refusal(port, monk
     port.sync()
     only = ("verify-guards", "--only", "delta deleted: a-exclude")
     assert port.ok(*only).json["counts"]["caught"] == 1
-    monkeypatch.setattr("pstack_sync._commands.verify_guards.command.real_command", nothing)
+    monkeypatch.setattr("pstack_sync._commands.verify_guards.real_command", nothing)
     assert "should refuse" in port.run(*only).json["findings"][0]["message"]

@@ -4,14 +4,12 @@ import base64
 import hashlib
 import json
 
-from pstack_sync._adapters.declarations import load_spec
-from pstack_sync._commands.verify_sync import verify
+from pstack_sync._adapters.declarations.load import load_spec
 from pstack_sync._core.plan import Options, plan
-from pstack_sync._core.proof import list_commit
+from pstack_sync._core.proof import Snapshot, list_commit
 from pstack_sync._core.render import render
-from pstack_sync._core.snapshot import Snapshot
-from pstack_sync._values.changes import Overlay
-from pstack_sync._values.files import File, Mode
+from pstack_sync._services.verify import verify
+from pstack_sync._values.files import File, Mode, Overlay
 from pstack_sync._values.memo import Memo
 from tests.world import as_bytes
 
@@ -90,7 +88,7 @@ class Memory:
         return load_spec(self.reader, Memo())
 
     def snapshot(self):
-        listing = list_commit(self.rev, self.spec().pin.paths, self.objects)
+        listing = list_commit(self.rev, self.spec().upstream.paths, self.objects)
         return Snapshot(listing, {path: self.upstream[path] for path in listing.files})
 
     def render(self, memo=None):

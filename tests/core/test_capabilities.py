@@ -1,6 +1,6 @@
 import pytest
 
-from pstack_sync._core.capabilities import missing_evidence, stale_provisions
+from pstack_sync._core.piisms import missing_evidence, stale_provisions
 from pstack_sync._core.spec import Capability
 from pstack_sync._values.findings import Finding, Place
 from tests.core.memory import Memory

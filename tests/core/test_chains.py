@@ -3,11 +3,10 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pstack_sync._core.deltas import KINDS
-from pstack_sync._core.render.chains import shared_chains
-from pstack_sync._core.render.translate import through, translate
-from pstack_sync._core.spec import Pin, Spec
-from pstack_sync._text.literals import Literals
+from pstack_sync._core.deltas.registry import KINDS
+from pstack_sync._core.render import shared_chains, through, translate
+from pstack_sync._core.spec import Layer, stack
+from pstack_sync._text.patterns import Literals
 from pstack_sync._values.files import File
 from pstack_sync._values.findings import Place
 from pstack_sync._values.memo import Memo
@@ -22,7 +21,7 @@ def replacing(number, files, anchor, with_):
 
 
 def chains(deltas, *paths, memo=None):
-    return shared_chains(Spec("", Pin("", "", ()), "", {}, tuple(deltas)), list(paths), memo or Memo())
+    return shared_chains(stack([Layer(deltas=tuple(deltas))]), list(paths), memo or Memo())
 
 
 @settings(max_examples=300)

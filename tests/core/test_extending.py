@@ -4,14 +4,11 @@ import json
 
 import pytest
 
-from pstack_sync._adapters.declarations import load_spec
-from pstack_sync._adapters.declarations.base import base_from, known_base, read_base
-from pstack_sync._core import lock
+from pstack_sync._adapters.declarations.load import base_from, known_base, load_spec, read_base
+from pstack_sync._core.lock import parse_lock
 from pstack_sync._core.plan import Options, plan
-from pstack_sync._core.proof import list_commit
+from pstack_sync._core.proof import Snapshot, Source, list_commit
 from pstack_sync._core.render import render
-from pstack_sync._core.snapshot import Snapshot
-from pstack_sync._core.spec import Pin
 from pstack_sync._values.files import File
 from pstack_sync._values.memo import Memo
 from tests.core.memory import A, Memory, as_file, commit_of, error_of, link, said, script
@@ -43,7 +40,7 @@ class Extending(Memory):
         extends = {"url": "https://me:secret@host.invalid/base", "rev": self.rev, "drop": list(drop)}
         self["deltas/port.yaml"] = json.dumps({"format": 2, "extends": extends, "output": "out"} | settings)
         self.declare(*deltas)
-        self.pin = Pin(extends["url"], self.rev, ())
+        self.pin = Source(extends["url"], self.rev, ())
 
     def take(self, tops, wanted):
         listing = list_commit(self.rev, tops, self.objects, wanted)
@@ -112,7 +109,7 @@ def test_settings_and_checks_are_the_bases_and_then_ours():
     own = {"forbid": [{"id": "f", "regex": "y"}], "capabilities": [row | {"id": "d", "provides": ["task-tool"]}]}
     team["deltas/checks.yaml"] = json.dumps(own | {"allow": [{"files": "a", "text": "u", "reason": "r"}]})
     spec = team.spec()
-    assert (spec.pin, spec.host, spec.output) == (base.spec().pin, "pi", "out")
+    assert (spec.upstream, spec.host, spec.output) == (base.spec().upstream, "pi", "out")
     assert (spec.ignore.patterns, spec.tested_with) == (("*.tmp", "!a.tmp"), {"a": "1", "b": "2"})
     assert spec.mounts == {"kit": "k", B: "c.md"}
     assert ([it.pattern.pattern for it in spec.forbid], [it.text for it in spec.allow]) == (["y", "x"], ["t", "u"])
@@ -182,14 +179,14 @@ class TestWhatTheBaseAdds:
             "commit": team.rev,
             "executables": ["vendor/base/out/own/run"],
         }
-        parsed = lock.parse(team["baselines/lock.json"].encode())
+        parsed = parse_lock(team["baselines/lock.json"].encode())
         assert (parsed.executables, parsed.base) == ({"out/own/run", "vendor/base/out/own/run"}, team.rev)
         other = Extending(base_port(*adds, kept={"out/own/run": "other"}, synced=False))
         assert other.spec().delta("all").digest != team.spec().delta("all").digest
 
     def test_our_chmod_does_not_make_its_source_executable(self):
         team = Extending(base_port(), delta("chmod", self.key, executable=True)).synced()
-        assert lock.parse(team["baselines/lock.json"].encode()).executables == {"out/skills/x/SKILL.md"}
+        assert parse_lock(team["baselines/lock.json"].encode()).executables == {"out/skills/x/SKILL.md"}
 
 
 class TestShadows:
@@ -294,7 +291,7 @@ class TestTheVendoredCopy:
 
     def test_a_lock_cannot_list_it_as_output(self, team):
         forged = team["baselines/lock.json"].replace('"output": "out"', '"output": "vendor/base"')
-        assert "which cannot be output" in error_of(lambda: lock.parse(forged.encode()))
+        assert "which cannot be output" in error_of(lambda: parse_lock(forged.encode()))
 
     def test_nothing_ships_into_it(self):
         team = Extending(base_port(mount={"kit": "vendor/base"}), output=".")

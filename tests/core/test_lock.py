@@ -3,8 +3,7 @@ import json
 
 import pytest
 
-from pstack_sync._core import lock
-from pstack_sync._core.last_sync import read_records
+from pstack_sync._core.lock import parse_lock, read_records
 from pstack_sync._values.files import File
 from pstack_sync._values.memo import Memo
 from tests.core.memory import A, Memory, error_of, said, script
@@ -64,7 +63,7 @@ def test_the_lock_is_one_row_a_line(port):
 
 
 def test_a_lock_is_read_back_by_path_from_the_root(port):
-    read = lock.parse(port[LOCK].encode())
+    read = parse_lock(port[LOCK].encode())
     assert (read.commit, read.deltas["swap"][1]) == (port.rev, {A: 1})
     assert read.fingerprints == {"out/a.md": f"100755 {sha('pot')}", "out/n": f"100755 {sha('')}"}
     assert read.blobs == {f"vendor/upstream/{A}": File(b"tea").blob, "vendor/upstream/kit/0": File(b"").blob}

@@ -2,11 +2,11 @@
 
 import pytest
 
-from pstack_sync._commands.verify_sync import verify
-from pstack_sync._core import baselines, classify, lock
-from pstack_sync._core.last_sync import read_records
-from pstack_sync._values.changes import Overlay
-from pstack_sync._values.files import File
+from pstack_sync._core import baselines
+from pstack_sync._core.lock import parse_lock, read_records
+from pstack_sync._core.verify import owned_paths
+from pstack_sync._services.verify import verify
+from pstack_sync._values.files import File, Overlay
 from pstack_sync._values.memo import Memo
 from tests.core.memory import A, Memory
 from tests.world import delta
@@ -55,7 +55,7 @@ def test_files_at_the_root_own_their_names_also_when_the_snapshot_is_damaged():
 def test_a_caller_may_look_past_ignore():
     port = Memory({A: "A"}, delta("add", path="mine/*"), output=".", mount={"kit": "s"}, ignore=["**/*.tmp"])
     port["s/a.tmp"] = port["mine/b.tmp"] = ""
-    assert classify.present(port.spec(), port.reader, lambda _: False) == {"s/a.tmp", "mine/b.tmp"}
+    assert owned_paths(port.spec(), port.reader, lambda _: False) == {"s/a.tmp", "mine/b.tmp"}
 
 
 def test_the_lock_says_what_was_here_only_until_there_is_a_journal():
@@ -72,6 +72,6 @@ def test_the_lock_says_what_was_here_only_until_there_is_a_journal():
 def test_the_lock_knows_which_deltas_hide_text_and_an_accepted_id_is_not_stale():
     deltas = [delta("replace", A, find="A", with_="B"), delta("span", A, from_="B", to="C", with_="")]
     port = Memory({A: "A C"}, *deltas).synced()
-    assert lock.parse(port.files["baselines/lock.json"].data).baselined == {"a-span"}
+    assert parse_lock(port.files["baselines/lock.json"].data).baselined == {"a-span"}
     stale = [len(baselines.unknown(port.render(), frozenset(), ids)) for ids in ([], ["a-span"])]
     assert stale == [1, 0]

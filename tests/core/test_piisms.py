@@ -1,9 +1,8 @@
 import pytest
 import regex
 
-from pstack_sync._core import piisms
-from pstack_sync._core.host_rules import ForbidRule, HostRule, Narrowed
-from pstack_sync._core.piisms import Allowance, hits
+from pstack_sync._core.host import Allowance, ForbidRule, HostRule, Narrowed
+from pstack_sync._core.piisms import Scan, find_matches, readable, scan_text, stale_allowance
 from pstack_sync._text.patterns import compile_pattern
 from pstack_sync._values import limits
 from pstack_sync._values.files import File
@@ -21,13 +20,14 @@ def allowing(text, rule=None, files=("a.md",)):
 
 
 def places(text, *allowances, rules=(TEA, POT)):
-    return [(it.rule, it.line, it.column) for it in piisms.scan("a.md", text, rules, allowances).findings]
+    return [(it.rule, it.line, it.column) for it in scan_text("a.md", text, rules, allowances).findings]
 
 
 def test_a_finding_has_its_place_rule_family_hint_and_line():
-    (finding,) = piisms.scan("a.md", "First.\nSome tea now.\n", [TEA], []).findings
+    (finding,) = scan_text("a.md", "First.\nSome tea now.\n", [TEA], []).findings
     keys = {"detail": "Some tea now.", "rule": "tea", "family": "drinks", "column": 6, "hint": "Say water."}
     assert finding == Finding("piism", "a.md", "tea (drinks)", 2, **keys)
+    assert finding.text == "tea"
 
 
 def test_hits_come_once_each_in_the_order_of_the_text():
@@ -60,7 +60,7 @@ def test_needs_only_and_unless_each_look_at_one_line():
     ],
 )
 def test_an_allowance_covers_the_hits_inside_its_text(allowance, left):
-    found = piisms.scan(
+    found = scan_text(
         "a.md", "tea pot green tea pot tea", [TEA, POT], [allowance, allowing("green te"), allowing("ea")]
     )
     assert [finding.column for finding in found.findings] == left
@@ -69,18 +69,18 @@ def test_an_allowance_covers_the_hits_inside_its_text(allowance, left):
 
 def test_every_allowance_that_covers_a_hit_is_used():
     both = [allowing("tea"), allowing("pot")]
-    assert piisms.scan("a.md", "tea pot", [TEA, POT], both) == piisms.Scan((), frozenset(both))
+    assert scan_text("a.md", "tea pot", [TEA, POT], both) == Scan((), frozenset(both))
 
 
 @pytest.mark.parametrize(("files", "path"), [(("a.md", "b.md"), "a.md"), (("*.md",), None)])
 def test_a_stale_allowance_points_at_its_declaration(files, path):
     message = "deltas/a.yaml:7: the allowance for tea allows nothing. Correct it or delete it."
-    assert piisms.stale_allowance(allowing("tea", files=files)) == Finding("stale-allow", path, message, declared=PLACE)
+    assert stale_allowance(allowing("tea", files=files)) == Finding("stale-allow", path, message, declared=PLACE)
 
 
 def test_any_text_is_read_and_binaries_and_links_are_not():
     files = [File(b"\xef\xbb\xbfa\r\n"), File(b"caf\xe9"), File(b"a\0"), link("a")]
-    assert [piisms.readable(file) for file in files] == ["a\n", "caf\ufffd", None, None]
+    assert [readable(file) for file in files] == ["a\n", "caf\ufffd", None, None]
 
 
 def test_a_rule_that_times_out_is_named(monkeypatch):
@@ -109,7 +109,7 @@ def test_a_phrase_is_found_once_at_its_start_across_wraps_and_odd_spaces(rule):
 
 
 def test_its_message_is_one_line_and_its_detail_is_the_text():
-    (finding,) = piisms.scan("a.md", "Some\ngreen\n  tea now\n", [PHRASE], []).findings
+    (finding,) = scan_text("a.md", "Some\ngreen\n  tea now\n", [PHRASE], []).findings
     assert (finding.message, finding.detail) == ("green tea (drinks)", "green\n  tea now")
 
 
@@ -137,7 +137,7 @@ def test_an_allowance_that_ends_inside_a_gap_still_covers_what_it_did():
 
 
 def test_a_text_with_no_hit_uses_no_allowance():
-    assert piisms.scan("a.md", "Water.", [TEA], [allowing("Water")]) == piisms.Scan((), frozenset())
+    assert scan_text("a.md", "Water.", [TEA], [allowing("Water")]) == Scan((), frozenset())
 
 
 def test_a_narrowed_rule_passes_what_is_right_for_the_host():
@@ -145,7 +145,7 @@ def test_a_narrowed_rule_passes_what_is_right_for_the_host():
         rule = ForbidRule("r", "Hint.", example, regex.compile(r"\w+ tool"), Place("h.yaml", 1), "tools")
         narrowed = Narrowed(rule, right and regex.compile(right), line and regex.compile(line), Place("h.yaml", 2))
         assert (narrowed.id, narrowed.hint, narrowed.family, narrowed.place.line) == ("r", "Hint.", "tools", 2)
-        return [text[hit.start : hit.end] for hit in hits(text, [narrowed])], narrowed.example
+        return [text[hit.start : hit.end] for hit in find_matches(text, [narrowed])], narrowed.example
 
     text = "one tool, our tool\nyour tool, like Theirs\nwrapped\ntool, our\ntool\n"
     assert found(text, right="our tool") == (["one tool", "your tool", "wrapped\ntool"], "a big tool")
@@ -173,18 +173,18 @@ SORT = HostRule("sort", "", "", "", r"\w+ tea", ("tea",), data="green tea", laun
 )
 def test_data_in_program_code_is_no_finding_unless_that_code_launches(path, text, lines):
     for rule in (SORT, Narrowed(SORT, None, None, PLACE)):
-        assert [it.line for it in piisms.scan(path, text, [rule], []).findings] == lines
+        assert [it.line for it in scan_text(path, text, [rule], []).findings] == lines
 
 
 def test_a_forbidden_word_is_a_finding_in_code_too():
-    assert len(piisms.scan("a.py", "pot", [POT], []).findings) == 1
+    assert len(scan_text("a.py", "pot", [POT], []).findings) == 1
 
 
 def test_an_allowance_for_an_example_is_still_in_use():
     allowance = Allowance(Globs(("**",)), "green tea", "A sample.", PLACE)
-    assert piisms.scan("a.py", "green tea", [SORT], [allowance]) == ((), {allowance})
+    assert scan_text("a.py", "green tea", [SORT], [allowance]) == ((), {allowance})
 
 
 def test_a_literal_that_only_a_wrap_hides_still_wakes_its_rule():
     rule = HostRule("green", "", "", "", "green tea", ("green tea",))
-    assert [(hit.start, hit.end) for hit in hits("a\n\nb green\n  tea", [rule])] == [(5, 16)]
+    assert [(hit.start, hit.end) for hit in find_matches("a\n\nb green\n  tea", [rule])] == [(5, 16)]

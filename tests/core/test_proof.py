@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from pstack_sync._core import proof
+from pstack_sync._core.proof import dump_proof, list_commit, parse_proof
 from pstack_sync._values import limits
 from pstack_sync._values.files import File, Mode
 from tests.core.memory import A, Memory, commit_of, error_of, link, proof_of, said, script, store
@@ -16,7 +16,7 @@ PROOF = "vendor/upstream.proof"
 def crafted(*entries):
     objects = {}
     tree = store(objects, "tree", b"".join(entry + b"\0" + bytes.fromhex(EMPTY) for entry in entries))
-    return proof.list_commit(store(objects, "commit", f"tree {tree}\n".encode()), [""], objects)
+    return list_commit(store(objects, "commit", f"tree {tree}\n".encode()), [""], objects)
 
 
 def test_a_listing_holds_the_folders_files_and_only_the_objects_that_lead_to_them():
@@ -24,12 +24,12 @@ def test_a_listing_holds_the_folders_files_and_only_the_objects_that_lead_to_the
     rev, objects = commit_of(
         dict.fromkeys(names, File(b"")) | {"a/kit/s": File(b"", Mode.SUBMODULE), "s": File(b"", Mode.SUBMODULE)}
     )
-    listing = proof.list_commit(rev, ["a/kit"], objects)
+    listing = list_commit(rev, ["a/kit"], objects)
     assert list(listing.files.items()) == [("a/kit/d/e", ("100644", EMPTY)), ("a/kit/z", ("100644", EMPTY))]
     assert (listing.commit, listing.submodules, len(listing.objects), len(objects)) == (rev, ("a/kit/s",), 5, 7)
     assert [objects[oid].count(b"\0") >= 3 for oid in listing.trees.values()] == [True]
-    assert proof.dump(listing.objects) == proof_of(listing.objects)
-    assert proof.parse(proof.dump(listing.objects)) == listing.objects
+    assert dump_proof(listing.objects) == proof_of(listing.objects)
+    assert parse_proof(dump_proof(listing.objects)) == listing.objects
 
 
 def test_modes_are_read_as_git_reads_them_and_names_keep_their_bytes():
@@ -87,7 +87,7 @@ def test_a_changed_snapshot_file_explains_nothing(content, how):
     verdict = port.verify()
     assert said(verdict.findings) == [("vendor-tampered", A, f"vendor/upstream/{A} {how}. {RESTORE}")]
     assert verdict.entries == (("a.md", None, "unexplained", ()), ("b", None, "unexplained", ()))
-    assert (verdict.spec.pin.rev, verdict.snapshot, verdict.rendered) == (port.rev, None, None)
+    assert (verdict.spec.upstream.rev, verdict.snapshot, verdict.rendered) == (port.rev, None, None)
 
 
 def test_a_stray_snapshot_file_is_a_finding_and_clutter_is_not():

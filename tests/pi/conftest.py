@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from pstack_sync._adapters.workspace import Folder
+from pstack_sync._adapters.workspace.folder import Folder
 from pstack_sync._adapters.workspace.transaction import write_files
 from tests.ourport import render_corpus
 from tests.pi.session import Session

@@ -9,8 +9,10 @@ from pathlib import Path
 
 import pytest
 
+from pstack_sync._adapters.declarations.hosts import built_in
+from pstack_sync._adapters.hosts.pi.manifest import find_packages
 from pstack_sync._adapters.hosts.pi.program import scratch_environment
-from pstack_sync._commands.doctor.command import diagnose
+from pstack_sync._commands.doctor import check_package, doctor
 from tests.pi.generated import generate
 from tests.world import cli
 
@@ -33,14 +35,15 @@ def test_it_loads_what_they_load_and_faults_what_they_refuse(modules, tmp_path, 
     answers = node(tmp_path / "home", "node", Path(__file__).with_name("loaders.js"), modules, *roots)
     differences = []
     for root, real in zip(roots, answers, strict=True):
-        found = diagnose(root)
+        found, host = find_packages(root, None)[""], built_in("pi")
+        skills, agents = check_package(found, host, None)
         loaded = {path for path, _, _ in real["skills"]}
         lost = {path for path in real["refused"] if path.endswith("SKILL.md") or path.startswith(("agents/", "crew/"))}
         faulted = {(root / it.path).resolve() for it in found.findings}
         dropped = {it.path for it in found.findings if any(words in it.message for words in NOT_LOADED)}
         for what, difference in {
-            "skills": {(it.path, it.name, it.visible) for it in found.skills} ^ set(map(tuple, real["skills"])),
-            "agents": {it.name for it in found.agents} ^ set(real["agents"]),
+            "skills": {(it.path, it.name, it.visible) for it in skills} ^ set(map(tuple, real["skills"])),
+            "agents": {it.name for it in agents} ^ set(real["agents"]),
             "refused, with no finding": {it for it in lost - loaded if (root / it).resolve() not in faulted},
             "loaded, yet said not to be": dropped & loaded,
         }.items():
@@ -61,7 +64,7 @@ def test_it_knows_what_npm_leaves_out(modules, tmp_path):
         (root / "package.json").write_text(json.dumps({"name": "kit", "version": "1.0.0", "files": listed}))
     packed = node(tmp_path, "npm", "pack", "--dry-run", "--json", "--offline", *roots)
     lacking = ["skills/tea/SKILL.md" not in [file["path"] for file in it["files"]] for it in packed]
-    said = [any("npm" in it.message for it in diagnose(root).notices) for root in roots]
+    said = [any("npm" in it.message for it in doctor(root, ".", None, None, "pi").notices) for root in roots]
     assert [it for it in zip(lists, said, lacking, strict=True) if it[1] != it[2]] == []
     assert set(lacking) == {True, False}
 

@@ -1,14 +1,14 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pstack_sync._text.diff import blocks, joined, word_edits
+from pstack_sync._text.diff import blocks, joined, word_diff
 from pstack_sync._text.edits import splice
 from tests.strategies import texts
 
 
 @given(texts, texts, st.integers(0, 20))
 def test_word_edits_turn_one_text_into_the_other(old, new, gap):
-    assert splice(old, joined(old, word_edits(old, new), gap)) == new
+    assert splice(old, joined(old, word_diff(old, new), gap)) == new
 
 
 @given(st.randoms(), st.sampled_from([2, 30, 5000]))

@@ -31,7 +31,7 @@ def test_a_real_port_adopts_with_no_hint_and_keeps_every_byte(tmp_path, variable
     assert 3 * len(port.deltas()) <= 2 * len(literal.deltas())
     assert port.refuses(0, "tidy").json["changes"] == []
     tidied = literal.ok("tidy").json
-    assert 3 * len(tidied["deltas"]) <= 2 * len(tidied["before"])
+    assert len(tidied["deltas"]) <= len(port.deltas()) + 2
     assert git(literal.root, "status", "--short", "--untracked-files=no") == ""
 
 

@@ -26,7 +26,7 @@ def test_most_steps_need_no_person(full_port, tmp_path, monkeypatch, side, expec
     # Its forbid rules stand in for rules of the host, and git checks no text.
     (port.root / "deltas/90-capabilities.yaml").unlink()
     port.sync()
-    pin = our_spec().pin.rev
+    pin = our_spec().upstream.rev
     revs = git(FULL_UPSTREAM, "rev-list", "--first-parent", pin, "--", "pstack", "cursor-team-kit").split()
     unaided = by_git = 0
     for rev in revs[1 : STEPS + 1]:

@@ -1,15 +1,23 @@
-"""One YAML file as plain values that know their lines. A scalar stays the text that was typed."""
+"""One YAML file as plain values that know their lines, checked against the file's schema."""
 
+import json
 import re
-from typing import Any
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import Any, NamedTuple
 
+import fastjsonschema
 import yaml
 
-from pstack_sync._adapters.declarations.schemas import key_types
 from pstack_sync._text import yaml_nodes
-from pstack_sync._values.errors import ConfigError
+from pstack_sync._values.errors import FORMAT, PORT_FORMAT, ConfigError, PortError, refuse_newer
 from pstack_sync._values.files import File
 from pstack_sync._values.findings import Place
+
+DATA = Path(__file__).parents[2] / "data"
 
 _TAG = "tag:yaml.org,2002:"
 _TEXT = f"{_TAG}str"
@@ -41,7 +49,7 @@ def read_nodes(path: str, file: File) -> yaml.Node | None:
 
 def read_document(path: str, file: File) -> Any:
     root = read_nodes(path, file)
-    value = None if root is None else _value(path, root, "")
+    value = None if root is None else _plain_value(path, root, "")
     return Map(path, 1) if value is None else value
 
 
@@ -49,14 +57,14 @@ def _mistake(path: str, node: yaml.Node, what: str) -> ConfigError:
     return ConfigError(f"{path}:{node.start_mark.line + 1}: {what}")
 
 
-def _value(path: str, node: yaml.Node, key: str) -> Any:
+def _plain_value(path: str, node: yaml.Node, key: str) -> Any:
     expected = key_types().get(key)
     if node.tag == _TEXT and not expected and isinstance(node, yaml.ScalarNode):
         return node.value
     if not node.tag.startswith(_TAG) or node.tag.startswith(f"{_TAG}python"):
         raise _mistake(path, node, f"YAML reads {node.tag} as a tag. If it is text, quote it.")
     if isinstance(node, yaml.SequenceNode):
-        return [_value(path, item, "") for item in node.value]
+        return [_plain_value(path, item, "") for item in node.value]
     if isinstance(node, yaml.MappingNode):
         result = Map(path, node.start_mark.line + 1)
         for name, (name_node, value) in pairs(path, node).items():
@@ -64,7 +72,7 @@ def _value(path: str, node: yaml.Node, key: str) -> Any:
             if expected == "yaml":
                 result[name] = yaml_nodes.pair(name, value)
             else:
-                result[name] = _value(path, value, "" if expected == "names" else name)
+                result[name] = _plain_value(path, value, "" if expected == "names" else name)
         return result
     if node.tag == f"{_TAG}null" and (not node.value or key in ("deltas", "forbid", "allow", "capabilities")):
         return None
@@ -90,3 +98,89 @@ def pairs(path: str, node: yaml.MappingNode) -> dict[str, tuple[yaml.Node, yaml.
         else:
             own[name.value] = (name, value)
     return merged | own
+
+
+SCHEMAS = ("port", "deltas", "host")
+
+
+def schema_text(name: str) -> str:
+    return (DATA / "schemas" / f"{name}.json").read_text("utf-8")
+
+
+@cache
+def _validator(name: str) -> Callable[[Any], object]:
+    """A wheel has it compiled already."""
+    validator: Callable[[Any], object]
+    try:
+        validator = import_module(f"{__package__}._compiled_{name}").validate
+    except ModuleNotFoundError:
+        validator = fastjsonschema.compile(json.loads(schema_text(name)), detailed_exceptions=False)
+    return validator
+
+
+def is_valid(document: Any, schema: str) -> bool:
+    try:
+        _validator(schema)(document)
+    except fastjsonschema.JsonSchemaValueException:
+        return False
+    return True
+
+
+@cache
+def key_types() -> dict[str, str]:
+    """The keys whose values are not plain text or lists of it, wherever they stand.
+
+    Each is an `integer`, a `boolean`, `names` (a map with keys of the maintainer's choice) or `yaml` (a map of
+    anything).
+    """
+    return {key: kind for name in SCHEMAS for key, kind in _typed_keys(json.loads(schema_text(name)))}
+
+
+def _typed_keys(schema: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    for key, rule in schema.get("properties", {}).items():
+        if rule.get("type") in ("integer", "boolean"):
+            yield key, rule["type"]
+        elif "object" in rule.get("type", ()) and "properties" not in rule:
+            yield key, "names" if "additionalProperties" in rule else "yaml"
+    for inner in (*schema.get("properties", {}).values(), *schema.get("definitions", {}).values()):
+        yield from _typed_keys(inner.get("items", inner))
+
+
+class Mistake(NamedTuple):
+    place: Place
+    error: PortError
+    inside: tuple[str | int, ...] = ()
+    """The keys and indexes that lead to the value which breaks the schema."""
+
+
+class Mistakes(list[Mistake]):
+    @contextmanager
+    def at(self, place: Place) -> Iterator[None]:
+        """Notes what the block raises, and goes on after it."""
+        try:
+            yield
+        except PortError as error:
+            self.append(Mistake(place, error))
+
+    def spoilt(self) -> set[tuple[str | int, ...]]:
+        """The keys of every value that breaks the schema, or holds one that does."""
+        return {it.inside[:depth] for it in self for depth in range(1, len(it.inside) + 1)}
+
+    def refuse(self) -> None:
+        errors = [it.error for it in sorted(self, key=lambda it: (it.place.file, it.place.line or 0))]
+        if errors:
+            raise type(errors[0])(*dict.fromkeys(message for error in errors for message in error.messages))
+
+
+def read_checked(path: str, file: File, schema: str) -> tuple[Any, Mistakes]:
+    """A document, with every place where it breaks its schema."""
+    document = read_document(path, file)
+    if isinstance(document, Map):
+        refuse_newer(document.get("format"), path, PORT_FORMAT if schema == "port" else FORMAT)
+    if is_valid(document, schema):
+        return document, Mistakes()
+    # jsonschema takes about as long to import as a whole verify takes to run.
+    from pstack_sync._adapters.declarations.explanation import violations
+
+    found = violations(path, document, json.loads(schema_text(schema)))
+    return document, Mistakes(Mistake(place, ConfigError(f"{place}: {what}"), inside) for place, what, inside in found)

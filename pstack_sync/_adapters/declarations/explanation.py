@@ -1,14 +1,11 @@
 """Every place where a document breaks its schema, found by jsonschema and put in the maintainer's terms."""
 
-import json
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 from typing import Any
 
 from jsonschema import Draft7Validator, ValidationError, validators
 
-from pstack_sync._adapters.declarations.document import Map
-from pstack_sync._adapters.declarations.schemas import schema_text
 from pstack_sync._values.findings import Place
 
 _Steps = tuple[str | int, ...]
@@ -31,8 +28,7 @@ def _pattern(validator: Any, pattern: str, value: Any, schema: Any) -> Any:
 _Validator = validators.extend(Draft7Validator, {"pattern": _pattern})  # type: ignore[no-untyped-call]
 
 
-def violations(path: str, document: Any, schema: str) -> Iterator[tuple[Place, str, _Steps]]:
-    rules = json.loads(schema_text(schema))
+def violations(path: str, document: Any, rules: Any) -> Iterator[tuple[Place, str, _Steps]]:
     # A value of the wrong type breaks other rules too, so each value gets only its first.
     first: dict[_Steps, ValidationError] = {}
     required: dict[_Steps, list[str]] = {}
@@ -79,7 +75,7 @@ def _of_keys(value: Any, definition: Any) -> Iterator[tuple[Place, str]]:
 def _locate(path: str, node: Any, steps: _Steps) -> tuple[Place, str]:
     place, name = Place(path, 1), "the file"
     for step in steps:
-        place, name = (node.place(str(step)), str(step)) if isinstance(node, Map) else (place, f"each item of {name}")
+        place, name = (node.place(step), step) if isinstance(step, str) else (place, f"each item of {name}")
         node = node[step]
     return place, name
 

@@ -8,11 +8,8 @@ from typing import Any
 import regex
 import yaml
 
-from pstack_sync._adapters.declarations.document import Map
-from pstack_sync._adapters.declarations.mistakes import read_checked
-from pstack_sync._adapters.package_data import DATA
-from pstack_sync._core.host import Host
-from pstack_sync._core.host_rules import ForbidRule, HostRule, Narrowed, Rule
+from pstack_sync._adapters.declarations.document import DATA, Map, read_checked
+from pstack_sync._core.host import ForbidRule, Host, HostRule, Narrowed, Rule
 from pstack_sync._core.spec import Spec
 from pstack_sync._text.patterns import compile_pattern
 from pstack_sync._values.errors import ConfigError

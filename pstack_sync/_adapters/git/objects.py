@@ -1,19 +1,87 @@
-"""Reading a bare repository. Blobs are read raw: a checkout or an archive would apply attributes and filters."""
+"""Reading a repository's objects and history. Blobs are read raw, since a checkout would apply filters."""
 
 import io
 import os
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
-from pstack_sync._adapters.git.process import GitError, run
-from pstack_sync._core import proof
-from pstack_sync._core.proof import Wanted
-from pstack_sync._core.snapshot import Snapshot
+from pstack_sync._adapters.git.process import ForeignError, GitError, refuse_old_git, run_git
+from pstack_sync._core.proof import Snapshot, Wanted, list_commit, owner_of
 from pstack_sync._values import limits
-from pstack_sync._values.files import File
+from pstack_sync._values.errors import ConfigError
+from pstack_sync._values.files import File, Mode
 
 # Without it, a damaged cache would send git looking upward for some other repository.
 HERE = "--git-dir=."
+
+
+class TreeEntry(NamedTuple):
+    """One row of `git ls-tree`."""
+
+    path: str
+    mode: str
+    kind: str
+    oid: str
+    size: int
+    """0 unless the entry is a blob, and its size was asked for."""
+
+
+def _ask(folder: Path, *arguments: str, bare: bool = True, stdin: bytes = b"") -> bytes:
+    return run_git(folder, *([HERE] if bare else []), "--literal-pathspecs", *arguments, stdin=stdin)
+
+
+def list_tree(folder: Path, *arguments: str, bare: bool = True) -> list[TreeEntry]:
+    """Run `git ls-tree -r` with more arguments. With `-l`, git must have every blob."""
+    entries = []
+    for row in _ask(folder, "ls-tree", "-r", "-z", *arguments, bare=bare).split(b"\0")[:-1]:
+        head, _, name = row.partition(b"\t")
+        mode, kind, oid, size = [*head.decode().split(), ""][:4]
+        entries.append(TreeEntry(os.fsdecode(name), mode, kind, oid, int(size) if size.isdigit() else 0))
+    return entries
+
+
+def cat_files(folder: Path, names: Sequence[str], bare: bool = True) -> Iterator[tuple[str, bytes] | None]:
+    """Yield the id and the bytes of each object, through one process. A missing object gives None."""
+    asked = os.fsencode("".join(f"{name}\n" for name in names))
+    stream = io.BytesIO(_ask(folder, "cat-file", "--batch", bare=bare, stdin=asked) if names else b"")
+    for _ in names:
+        header = re.fullmatch(rb"(\w+) \w+ (\d+)\n", stream.readline())
+        yield (header[1].decode(), stream.read(int(header[2]) + 1)[:-1]) if header else None
+
+
+def read_objects(repository: Path, names: Iterable[str], bare: bool = True) -> dict[str, bytes]:
+    """Return the objects by id. All must exist."""
+    listed, objects = list(names), {}
+    for name, found in zip(listed, cat_files(repository, listed, bare), strict=True):
+        if found is None:
+            raise GitError(f"the object {name} is missing")
+        objects[found[0]] = found[1]
+    return objects
+
+
+def snapshot_at(repository: Path, rev: str, folders: Sequence[str], wanted: Wanted | None = None) -> Snapshot:
+    owner = owner_of(wanted)
+    entries = list_tree(repository, "-t", "-l", rev, "--", *[folder or "." for folder in folders])
+    limits.enforce(len(entries), limits.FILES, "files and folders", owner)
+    blobs = [entry for entry in entries if entry.kind == "blob" and (wanted is None or wanted(entry.path))]
+    for blob in blobs:
+        limits.enforce(blob.size, limits.FILE_BYTES, "bytes", f"{owner}'s {blob.path}")
+    limits.enforce(sum(blob.size for blob in blobs), limits.TREE_BYTES, "bytes", owner)
+    needed = {entry.oid for entry in entries if entry.kind == "tree"} | {blob.oid for blob in blobs}
+    found = read_objects(repository, [rev, f"{rev}^{{tree}}", *needed])
+    listing = list_commit(rev, folders, found, wanted)
+    files = {path: File(found[blob], mode) for path, (mode, blob) in listing.files.items()}
+    for path, file in files.items():
+        if file.blob != listing.files[path][1]:
+            raise GitError(f"the blob of {path} is corrupt")
+    return Snapshot(listing, files)
+
+
+def blob_ids(repository: Path, rev: str, bare: bool = True) -> dict[str, str]:
+    return {entry.path: entry.oid for entry in list_tree(repository, rev, bare=bare) if entry.kind == "blob"}
 
 
 def commit_id(repository: Path, name: str, quick: bool = False) -> str | None:
@@ -21,7 +89,7 @@ def commit_id(repository: Path, name: str, quick: bool = False) -> str | None:
     if quick and not (repository / name).exists():
         return None
     try:
-        return run(repository, HERE, "rev-parse", "--verify", "--quiet", f"{name}^{{commit}}").decode().strip()
+        return _ask(repository, "rev-parse", "--verify", "--quiet", f"{name}^{{commit}}").decode().strip()
     except GitError:
         return None
 
@@ -30,43 +98,65 @@ def is_shallow(repository: Path) -> bool:
     return (repository / "shallow").exists()
 
 
-def read_objects(repository: Path, names: Iterable[str], bare: bool = True) -> dict[str, bytes]:
-    """By id, through one process."""
-    where = [HERE] if bare else []
-    stream = io.BytesIO(run(repository, *where, "cat-file", "--batch", stdin="\n".join([*names, ""]).encode()))
-    found = {}
-    while header := stream.readline().split():
-        if len(header) != 3:
-            raise GitError(f"the object {header[0].decode()} is missing")
-        found[header[0].decode()] = stream.read(int(header[2]))
-        stream.read(1)
-    return found
+@dataclass(frozen=True)
+class Commit:
+    id: str
+    subject: str
 
 
-def read_snapshot(repository: Path, rev: str, folders: Sequence[str], only_these: Wanted | None = None) -> Snapshot:
-    owner = proof.owner_of(only_these)
-    only = [folder or "." for folder in folders]
-    rows = run(repository, HERE, "--literal-pathspecs", "ls-tree", "-r", "-t", "-l", "-z", rev, "--", *only).split(
-        b"\0"
-    )[:-1]
-    limits.enforce(len(rows), limits.FILES, "files and folders", owner)
-    wanted: set[str] = set()
-    total = 0
-    for row in rows:
-        description, _, name = row.partition(b"\t")
-        _, kind, oid, size = description.decode().split()
-        if kind == "blob" and only_these and not only_these(os.fsdecode(name)):
-            continue
-        if size.isdigit():
-            total += int(size)
-            limits.enforce(int(size), limits.FILE_BYTES, "bytes", f"{owner}'s {os.fsdecode(name)}")
-        if kind != "commit":
-            wanted.add(oid)
-    limits.enforce(total, limits.TREE_BYTES, "bytes", owner)
-    found = read_objects(repository, [rev, f"{rev}^{{tree}}", *wanted])
-    listing = proof.list_commit(rev, folders, found, only_these)
-    files = {path: File(found[blob], mode) for path, (mode, blob) in listing.files.items()}
-    for path, file in files.items():
-        if file.blob != listing.files[path][1]:
-            raise GitError(f"the blob of {path} is corrupt")
-    return Snapshot(listing, files)
+def commits_between(repository: Path, old: str, new: str, folders: Sequence[str]) -> list[Commit]:
+    """What reached `new`'s branch after `old` and touched the folders, oldest first."""
+    if not commit_id(repository, old):
+        return []
+    options = ("--first-parent", "--reverse", "--format=%H %s")
+    log = _ask(repository, "log", *options, f"{old}..{new}", "--", *[folder or "." for folder in folders])
+    return [Commit(line[:40], line[41:]) for line in log.decode(errors="replace").split("\n") if line]
+
+
+def is_ancestor(repository: Path, older: str, newer: str) -> bool | None:
+    """None if the repository lacks one of them, or may lack the way between."""
+    if not (commit_id(repository, newer) and commit_id(repository, older)):
+        return None
+    found = not _ask(repository, "rev-list", "--max-count=1", older, f"^{newer}", "--")
+    return found or (None if is_shallow(repository) else False)
+
+
+def changes_along(repository: Path, tip: str, most: int) -> list[tuple[str, dict[str, str | None]]]:
+    """The newest `most` first parents, oldest first, each with the blob ids that it sets. The first has all its own."""
+    options = ("--first-parent", "-m", "--raw", "-z", "--no-abbrev", "--no-renames", "--root", "--format=%H")
+    fields = iter(_ask(repository, "log", *options, f"--max-count={most}", tip, "--").split(b"\0"))
+    commits: list[tuple[str, dict[str, str | None]]] = []
+    for field in fields:
+        if field.strip().startswith(b":"):
+            _, mode, _, blob, _ = field.decode().split()
+            commits[-1][1][os.fsdecode(next(fields))] = None if mode in ("000000", Mode.SUBMODULE) else blob
+        elif field:
+            commits.append((field.decode().strip(), {}))
+    oldest = commits.pop()[0]
+    return [(oldest, dict(blob_ids(repository, oldest))), *reversed(commits)]
+
+
+def commit_of(root: Path, ref: str) -> str:
+    """The id of a commit of the repository that holds the port."""
+    refuse_old_git()
+    try:
+        commit = _ask(root, "rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}", bare=False)
+    except ForeignError:
+        raise
+    except GitError:
+        raise ConfigError(f"{ref} is not a commit of this port's repository. Fetch it, or name another.") from None
+    return commit.decode().strip()
+
+
+def files_at(root: Path, commit: str, wanted: Callable[[str], bool]) -> dict[str, File]:
+    """Return the port's files in a commit, by path from the port's root. A file over the size limit is left out."""
+    blobs = [entry for entry in list_tree(root, "-l", commit, bare=False) if entry.kind == "blob"]
+    blobs = [blob for blob in blobs if blob.size <= limits.FILE_BYTES and wanted(blob.path)]
+    data = read_objects(root, {blob.oid for blob in blobs}, bare=False)
+    return {blob.path: File(data[blob.oid], Mode(blob.mode)) for blob in blobs}
+
+
+def file_at(root: Path, ref: str, path: str) -> bytes | None:
+    """None if the commit lacks the file."""
+    file = files_at(root, commit_of(root, ref), path.__eq__).get(path)
+    return file.data if file else None

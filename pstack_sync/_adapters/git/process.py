@@ -1,24 +1,31 @@
-"""Running git apart from the user's repository."""
+"""Running git: apart from the user's repository, and with a timeout for a remote that is silent."""
 
+import math
 import os
 import re
 import shutil
+import signal
 import subprocess
+import sys
+import threading
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from queue import Empty, SimpleQueue
 
-from pstack_sync._values.errors import PortError
-from pstack_sync._values.urls import redact
+from pstack_sync._values import limits
+from pstack_sync._values.errors import ConfigError, LimitError, PortError
+from pstack_sync._values.urls import is_local, redact
 
 Progress = Callable[[str], None]
 
 # A git hook sets these, and they would point our commands at the user's repository and index.
-REPOSITORY_VARIABLE = re.compile(
+_REPOSITORY_VARIABLE = re.compile(
     r"GIT_(DIR|COMMON_DIR|WORK_TREE|IMPLICIT_WORK_TREE|INDEX_FILE|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES"
     r"|NAMESPACE|PREFIX|SHALLOW_FILE|GRAFT_FILE|QUARANTINE_PATH|\w+_PATHSPECS)"
 )
-SETTINGS = (
+_SETTINGS = (
     "protocol.ext.allow=never",
     f"core.hooksPath={os.devnull}",
     "core.fsmonitor=false",
@@ -29,7 +36,7 @@ SETTINGS = (
     "log.showSignature=false",
     "i18n.logOutputEncoding=UTF-8",
 )
-ENVIRONMENT = {
+_ENVIRONMENT = {
     "LC_ALL": "C",
     "GIT_NO_REPLACE_OBJECTS": "1",
     "GIT_OPTIONAL_LOCKS": "0",
@@ -37,7 +44,7 @@ ENVIRONMENT = {
     "GIT_DEFAULT_HASH": "sha1",
     "GIT_DEFAULT_REF_FORMAT": "files",
 }
-NO_PROMPTS = {"GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never"}
+_NO_PROMPTS = {"GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never"}
 OLDEST = (2, 30)
 """It brought `rev-parse --end-of-options`, and 2.29 `fetch --no-write-fetch-head`."""
 _NO_GIT = "git is not on the PATH. Install it."
@@ -64,23 +71,23 @@ def refuse_old_git() -> None:
 @cache
 def _version(program: str | None) -> str:
     """Asked once for each program that `git` may mean."""
-    return run(Path(os.sep), "--version").decode(errors="replace")
+    return run_git(Path(os.sep), "--version").decode(errors="replace")
 
 
-def start(
+def start_git(
     cwd: Path, arguments: Sequence[str], streams: int, attended: bool = False, more: Mapping[str, str] | None = None
 ) -> subprocess.Popen[bytes]:
     """`streams` is for stdin and stdout. Unless it is `attended`, only a helper or GIT_ASKPASS gives a password."""
-    environment = {name: value for name, value in os.environ.items() if not REPOSITORY_VARIABLE.fullmatch(name)}
+    environment = {name: value for name, value in os.environ.items() if not _REPOSITORY_VARIABLE.fullmatch(name)}
     if not attended and "SSH_ASKPASS_REQUIRE" not in environment:  # a desktop sets SSH_ASKPASS, and it opens a window
         environment |= {"SSH_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never"}
-    command = ["git", *[word for setting in SETTINGS for word in ("-c", setting)], *arguments]
+    command = ["git", *[word for setting in _SETTINGS for word in ("-c", setting)], *arguments]
     try:
         # In its own session git has no terminal to prompt on, and its helpers can be killed with it.
         return subprocess.Popen(
             command,
             cwd=cwd,
-            env={**environment, **ENVIRONMENT, **({} if attended else NO_PROMPTS), **(more or {})},
+            env={**environment, **_ENVIRONMENT, **({} if attended else _NO_PROMPTS), **(more or {})},
             stdin=streams,
             stdout=streams,
             stderr=subprocess.PIPE,
@@ -100,10 +107,71 @@ def failure(stderr: str) -> GitError:
     return GitError("; ".join(causes[:2] or lines[-1:]))
 
 
-def run(cwd: Path, *arguments: str, stdin: bytes = b"", also: int = 0) -> bytes:
+def run_git(cwd: Path, *arguments: str, stdin: bytes = b"", also: int = 0) -> bytes:
     """A command that stays on this machine. `also` is another exit status that is no failure."""
-    process = start(cwd, arguments, subprocess.PIPE)
+    process = start_git(cwd, arguments, subprocess.PIPE)
     stdout, stderr = process.communicate(stdin)
     if process.returncode not in (0, also):
         raise failure(stderr.decode(errors="replace"))
     return stdout
+
+
+def transfer(cwd: Path, arguments: Sequence[str], progress: Progress, url: str = "ssh:") -> None:
+    """`url` is the one that git will use, after any `insteadOf`."""
+    patience, attended = _patience(), os.isatty(0) and sys.stderr.isatty()
+    # Over HTTP git can time the line itself, and so counts neither a prompt nor a download that it does not report.
+    timing = {"GIT_HTTP_LOW_SPEED_LIMIT": "1", "GIT_HTTP_LOW_SPEED_TIME": str(math.ceil(patience))}
+    may_ask = attended or os.environ.get("SSH_ASKPASS_REQUIRE") in ("force", "prefer")
+    is_ssh = not is_local(url) and not url.startswith(("file:", "git:"))
+    untimed = url.startswith(("http:", "https:")) or (may_ask and is_ssh)
+    process = start_git(cwd, arguments, subprocess.DEVNULL, attended, timing)
+    try:
+        stderr = _follow(process, progress, None if untimed else patience)
+    except (Empty, subprocess.TimeoutExpired):
+        raise _timed_out(patience) from None
+    finally:
+        _stop(process)
+    if process.returncode:
+        raise _timed_out(patience) if "Operation too slow" in stderr else failure(stderr)
+
+
+def _follow(process: subprocess.Popen[bytes], progress: Progress, patience: float | None) -> str:
+    chunks: SimpleQueue[bytes] = SimpleQueue()
+
+    def pump() -> None:
+        assert process.stderr
+        with process.stderr as stream:
+            while chunk := os.read(stream.fileno(), 65536):
+                chunks.put(chunk)
+        chunks.put(b"")
+
+    threading.Thread(target=pump, daemon=True).start()
+    stderr = b""
+    while chunk := chunks.get(timeout=patience):
+        stderr = stderr[-65536:] + chunk
+        progress(redact(re.split(r"[\r\n]", chunk.decode(errors="replace").strip())[-1]))
+    process.wait(patience)
+    return stderr.decode(errors="replace")
+
+
+def _stop(process: subprocess.Popen[bytes]) -> None:
+    if process.poll() is None:
+        # On a terminal it has no group of its own. Ctrl-C has reached its helpers there, and they restore the echo.
+        with suppress(OSError, AttributeError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.kill()
+        process.wait()
+
+
+def _timed_out(patience: float) -> LimitError:
+    return LimitError(
+        f"Upstream timed out: nothing came for {patience:g} s. Check the address and your credentials, "
+        "or raise PSTACK_SYNC_TIMEOUT."
+    )
+
+
+def _patience() -> float:
+    setting = os.environ.get("PSTACK_SYNC_TIMEOUT") or str(limits.GIT_SILENCE_SECONDS)
+    if not re.fullmatch(r"\d{1,6}(\.\d+)?", setting):
+        raise ConfigError(f"PSTACK_SYNC_TIMEOUT is {setting}. Set it to a number of seconds.")
+    return float(setting)

@@ -1,4 +1,4 @@
-"""Upstream, through a bare repository in the cache."""
+"""A remote repository, read through a bare repository in the cache. A local clone is only ever read."""
 
 import hashlib
 import os
@@ -8,15 +8,22 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
+from urllib.parse import unquote
 
 from platformdirs import user_cache_path
 
-from pstack_sync._adapters.git import clone, objects
-from pstack_sync._adapters.git.process import ForeignError, GitError, Progress, refuse_old_git, run, silent
-from pstack_sync._adapters.git.transfer import transfer
+from pstack_sync._adapters.git.objects import HERE, commit_id, is_shallow, snapshot_at
+from pstack_sync._adapters.git.process import (
+    ForeignError,
+    GitError,
+    Progress,
+    refuse_old_git,
+    run_git,
+    silent,
+    transfer,
+)
 from pstack_sync._adapters.workspace.transaction import locked
-from pstack_sync._core.proof import ProofError, Wanted
-from pstack_sync._core.snapshot import Snapshot
+from pstack_sync._core.proof import ProofError, Snapshot, Wanted
 from pstack_sync._values.errors import ConfigError, UpstreamError
 from pstack_sync._values.urls import is_local, redact, refuse_unsafe_url
 
@@ -45,9 +52,9 @@ class Upstream:
         def work(repository: Path, new: bool) -> Snapshot:
             if not new:
                 with suppress(GitError):
-                    return objects.read_snapshot(repository, rev, folders, wanted)
+                    return snapshot_at(repository, rev, folders, wanted)
             self._fetch_commit(repository, rev)
-            return objects.read_snapshot(repository, rev, folders, wanted)
+            return snapshot_at(repository, rev, folders, wanted)
 
         return self._in_cache(work)
 
@@ -57,9 +64,7 @@ class Upstream:
             raise ConfigError(
                 f"The revision {name} is refused: git would take it as an option. Name a commit, tag or branch."
             )
-        commit = self.history(
-            lambda repository: objects.commit_id(repository, HEAD if name in (None, "HEAD") else str(name))
-        )
+        commit = self.history(lambda repository: commit_id(repository, HEAD if name in (None, "HEAD") else str(name)))
         if commit is None and name and len(name) == 40:
             with suppress(UpstreamError):
                 return self.snapshot(name.lower(), ()).listing.commit
@@ -70,7 +75,7 @@ class Upstream:
     def tip(self, name: str | None) -> str:
         """The same, but a branch comes before a tag of its name, where git would take the tag."""
         plain = name and "\0" not in name
-        return (plain and self.history(lambda at: objects.commit_id(at, f"refs/heads/{name}"))) or self.resolve(name)
+        return (plain and self.history(lambda at: commit_id(at, f"refs/heads/{name}"))) or self.resolve(name)
 
     def history(self, question: Callable[[Path], T]) -> T:
         """Ask something of a repository that holds every branch and tag."""
@@ -83,7 +88,7 @@ class Upstream:
         return self._in_cache(work)
 
     def is_shallow(self) -> bool:
-        return self.history(objects.is_shallow)
+        return self.history(is_shallow)
 
     def _in_cache(self, work: Callable[[Path, bool], T]) -> T:
         """A cache that fails is rebuilt beside itself, so that an outage does not cost a good one."""
@@ -96,10 +101,10 @@ class Upstream:
                     return work(repository, False)
             _remove(rebuilt)
             try:
-                run(self._home, "init", "--quiet", "--bare", "--template=", rebuilt.name)
+                run_git(self._home, "init", "--quiet", "--bare", "--template=", rebuilt.name)
                 result = work(rebuilt, True)
             except (GitError, ProofError) as error:
-                raise self._unreadable(error, clone.borrows(rebuilt)) from None
+                raise self._unreadable(error, borrows(rebuilt)) from None
             _remove(repository)
             rebuilt.rename(repository)
             return result
@@ -115,12 +120,12 @@ class Upstream:
         return UpstreamError(f"Cannot read {self.noun} {self.shown}: {error}. {step}")
 
     def _fetch(self, repository: Path, options: Sequence[str], *refspecs: str) -> None:
-        if clone.borrows(repository):
+        if borrows(repository):
             raise GitError("its refs may be old")  # it is then made anew, which costs next to nothing
         # No remote and no FETCH_HEAD, so that the URL and its credentials are stored nowhere.
         fixed = ("--progress", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--update-shallow")
-        arguments = [objects.HERE, "fetch", *fixed, *options, "--", self.url, *refspecs]
-        real = self.url if is_local(self.url) else run(repository, objects.HERE, "ls-remote", "--get-url", self.url)
+        arguments = [HERE, "fetch", *fixed, *options, "--", self.url, *refspecs]
+        real = self.url if is_local(self.url) else run_git(repository, HERE, "ls-remote", "--get-url", self.url)
         try:
             transfer(repository, arguments, self.progress, os.fsdecode(real))
         except ForeignError as error:
@@ -129,20 +134,20 @@ class Upstream:
             if re.search(_DENIED, str(error)):  # another try would only ask for the password again
                 raise self._unreadable(error) from None
             # One that is not new has refs which the clone may no longer have.
-            if repository.name != _REBUILT or not clone.borrow(repository, self.url, HEAD):
+            if repository.name != _REBUILT or not borrow(repository, self.url, HEAD):
                 raise
 
     def _fetch_commit(self, repository: Path, rev: str) -> None:
         # A depth would cut off the history that an earlier update brought.
-        depth = [] if objects.commit_id(repository, HEAD, quick=True) else ["--depth=1"]
+        depth = [] if commit_id(repository, HEAD, quick=True) else ["--depth=1"]
         try:
             self._fetch(repository, depth, f"+{rev}:refs/pins/{rev}")
         except GitError:
             # Some servers, and all bundles, serve only what a ref points to.
             self._fetch(repository, _deepen(repository), "+refs/*:refs/all/*")
-            if not objects.commit_id(repository, rev):
+            if not commit_id(repository, rev):
                 self._fetch_history(repository)
-            if not objects.commit_id(repository, rev):
+            if not commit_id(repository, rev):
                 raise UpstreamError(
                     f"{self.shown} has no commit {rev}. If a force-push removed it, name a mirror that has it "
                     f"with {self.option}, or move the pin with update."
@@ -165,7 +170,7 @@ class BaseRepository(Upstream):
 
 
 def _deepen(repository: Path) -> list[str]:
-    return ["--unshallow"] if objects.is_shallow(repository) else []
+    return ["--unshallow"] if is_shallow(repository) else []
 
 
 def _remove(repository: Path) -> None:
@@ -174,3 +179,54 @@ def _remove(repository: Path) -> None:
         with suppress(OSError):
             path.chmod(0o700)
     shutil.rmtree(repository, ignore_errors=True)
+
+
+_ALTERNATES = "objects/info/alternates"
+
+
+def _clone_folder(url: str) -> Path | None:
+    path = Path(unquote(url.removeprefix("file://")) if url.startswith("file://") else url)
+    return path if (is_local(url) or url.startswith("file://")) and path.is_dir() else None
+
+
+def _clone_settings(url: str, keys: str) -> dict[str, str]:
+    folder = _clone_folder(url)
+    try:
+        listed = run_git(folder, "config", "--local", "-z", "--get-regexp", keys, also=1) if folder else b""
+    except GitError:  # it is no repository, as the fetch will say
+        return {}
+    return dict(row.partition("\n")[::2] for row in os.fsdecode(listed).split("\0")[:-1])
+
+
+def remote_of(path: str) -> str | None:
+    """The URL of its `origin` or its only remote, if other machines can use that."""
+    remotes = _clone_settings(path, r"^remote\..*\.url$")
+    url = remotes.get("remote.origin.url") or (remotes.popitem()[1] if len(remotes) == 1 else "")
+    try:
+        refuse_unsafe_url(url)
+    except ConfigError:
+        return None
+    return None if is_local(url) or url.startswith("file:") else url
+
+
+def borrow(repository: Path, url: str, head: str) -> bool:
+    """Has a new repository read the objects of a partial clone in place. False if `url` is none.
+
+    A fetch from one fails unless it has every file of every commit asked for, even outside the vendored folders.
+    """
+    folder = _clone_folder(url)
+    if not folder or not _clone_settings(url, r"^(remote\..*\.promisor|extensions\.partialclone)$"):
+        return False
+    home = folder / os.fsdecode(run_git(folder, "rev-parse", "--git-common-dir").rstrip(b"\n"))
+    (repository / _ALTERNATES).write_bytes(os.fsencode(home / "objects") + b"\n")
+    if (home / "shallow").exists():
+        shutil.copyfile(home / "shallow", repository / "shallow")
+    # No command that reads objects runs in the clone: it would fetch what is missing, as the clone's own settings say.
+    refs = [row.split(b"\t") for row in run_git(repository, HERE, "ls-remote", url).splitlines() if b"^" not in row]
+    updates = [b"update %s %s\n" % (head.encode() if name == b"HEAD" else name, oid) for oid, name in refs]
+    run_git(repository, HERE, "update-ref", "--stdin", stdin=b"".join(updates))
+    return True
+
+
+def borrows(repository: Path) -> bool:
+    return (repository / _ALTERNATES).exists()

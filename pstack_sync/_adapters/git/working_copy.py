@@ -1,6 +1,5 @@
 """What the repository that holds the port does with its files, and which versions of them it has."""
 
-import io
 import os
 import shutil
 import tempfile
@@ -10,7 +9,8 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from pstack_sync._adapters.git.process import ForeignError, GitError, run
+from pstack_sync._adapters.git.objects import blob_ids, cat_files
+from pstack_sync._adapters.git.process import ForeignError, GitError, run_git
 from pstack_sync._values.errors import PortError
 from pstack_sync._values.paths import parents
 
@@ -65,22 +65,24 @@ def tracked(root: Path) -> dict[str, tuple[str, str]]:
 def untracked(root: Path, tops: Sequence[str]) -> list[str]:
     """What git neither tracks nor ignores there. Of a repository inside this one, only the folder."""
     options = ("--others", "--exclude-standard", "-z", "--", *[top or "." for top in tops])
-    return [path.removesuffix("/") for path in _split(run(root, "--literal-pathspecs", "ls-files", *options))]
+    return [path.removesuffix("/") for path in _split(run_git(root, "--literal-pathspecs", "ls-files", *options))]
 
 
 def refusal(root: Path) -> str | None:
     """Why git does not read the repository that is there. The other answers here are then those for none."""
     try:
-        run(root, "rev-parse", "--git-dir")
+        run_git(root, "rev-parse", "--git-dir")
     except PortError as error:
         return str(error) if isinstance(error, ForeignError) else None
     return None
 
 
 def committed(root: Path) -> dict[str, str]:
-    """Each file's blob id in HEAD."""
-    rows = (row.partition("\t") for row in _fields(root, "ls-tree", "-r", "-z", "HEAD"))
-    return {path: head.split()[2] for head, _, path in rows}
+    """Return each file's blob id in HEAD. Empty where there is no git, no repository, or no commit yet."""
+    try:
+        return blob_ids(root, "HEAD", bare=False)
+    except PortError:
+        return {}
 
 
 def checked_out(root: Path) -> dict[str, set[str]]:
@@ -106,14 +108,8 @@ def versions(root: Path, path: str, beside: Sequence[str]) -> list[list[bytes]]:
     tips = ("--all", "--reflog", "--ignore-missing", "MERGE_HEAD")
     options = ("-z", "--format=%H", "--full-history", f"--max-count={_VERSIONS}", "--no-follow")
     commits = _fields(root, "--literal-pathspecs", "log", *options, *tips, "--", path)
-    names = "".join(f"{commit}:./{name}\n" for commit in commits for name in (path, *beside))
-    stream = io.BytesIO(run(root, "cat-file", "--batch", stdin=os.fsencode(names)) if commits else b"")
-
-    def blob() -> bytes:
-        size = stream.readline().rpartition(b" ")[2].strip()
-        return stream.read(int(size) + 1)[:-1] if size.isdigit() else b""
-
-    return [[blob() for _ in (path, *beside)] for _ in commits]
+    found = cat_files(root, [f"{commit}:./{name}" for commit in commits for name in (path, *beside)], bare=False)
+    return [[(next(found) or ("", b""))[1] for _ in (path, *beside)] for _ in commits]
 
 
 def _split(answer: bytes) -> list[str]:
@@ -123,7 +119,7 @@ def _split(answer: bytes) -> list[str]:
 def _fields(root: Path, *arguments: str) -> list[str]:
     """Nothing where there is no git, no repository, or no commit yet."""
     try:
-        return _split(run(root, *arguments))
+        return _split(run_git(root, *arguments))
     except PortError:
         return []
 
@@ -136,7 +132,7 @@ def _ask(root: Path, command: list[str], paths: Iterable[str] | None = None, alo
     command = [*command, "-z", *([] if paths is None else ["--stdin"])]
     if not alone:
         with suppress(GitError):
-            return _split(run(root, *command, stdin=stdin, also=1))
+            return _split(run_git(root, *command, stdin=stdin, also=1))
     with tempfile.TemporaryDirectory() as empty:
-        run(Path(empty), "init", "--quiet", "--bare", "--template=")
-        return _split(run(root, f"--git-dir={empty}", "--work-tree=.", *command, stdin=stdin, also=1))
+        run_git(Path(empty), "init", "--quiet", "--bare", "--template=")
+        return _split(run_git(root, f"--git-dir={empty}", "--work-tree=.", *command, stdin=stdin, also=1))

@@ -1,17 +1,16 @@
-"""A package as any host has it: files, skills and agents, and the faults found so far."""
+"""A package as any host has it: files seen through their symlinks, skills, agents, and the faults found."""
 
 import os
 import posixpath
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
-from pstack_sync._adapters.declarations import PORT_FILES
-from pstack_sync._adapters.hosts.links import follow_links
-from pstack_sync._adapters.workspace import Folder
-from pstack_sync._values import paths
-from pstack_sync._values.files import Mode, Tree
+from pstack_sync._adapters.declarations.load import PORT_FILES
+from pstack_sync._adapters.workspace.folder import Folder
+from pstack_sync._values import limits, paths
+from pstack_sync._values.files import File, Mode, Tree
 from pstack_sync._values.findings import Code, Finding
 from pstack_sync._values.globs import Globs
 
@@ -78,8 +77,8 @@ class Package:
         inside = [path for top in self.declared.get(kind, ()) for path in self.files if paths.within(path, top)]
         return [path for path in dict.fromkeys(inside) if not left_out.matches(path)]
 
-    def fault(self, code: Code, path: str, message: str, line: int | None = None) -> None:
-        self.findings.append(Finding(code, path, message, line))
+    def fault(self, code: Code, path: str, message: str, line: int | None = None, text: str | None = None) -> None:
+        self.findings.append(Finding(code, path, message, line, text=text))
 
     def note(self, code: Code, path: str | None, message: str, line: int | None = None) -> None:
         self.notices.append(Finding(code, path, message, line))
@@ -107,3 +106,29 @@ def read_package(root: Path, executables: frozenset[str] | None) -> Package:
     package.files = {path: file for path, file in package.files.items() if path not in lost}
     package.dangling = [*package.dangling, *lost]
     return package
+
+
+class Followed(NamedTuple):
+    files: dict[str, File]
+    """A link that leads out of the package, or into installed packages, is still a link here."""
+    real: dict[str, str]
+    """Where each file behind a link really is."""
+    dangling: list[str]
+
+
+def follow_links(files: Tree) -> Followed:
+    targets = {path: os.fsdecode(file.data) for path, file in files.items() if file.mode is Mode.LINK}
+    found = Followed({path: file for path, file in files.items() if path not in targets}, {}, [])
+    pending: list[tuple[str, str, tuple[str, ...]]] = [(link, link, ()) for link in targets]
+    for count, (shown, path, through) in enumerate(pending):
+        limits.enforce(count, limits.FILES, "files behind symlinks", "The package")
+        real = paths.followed(path, targets.get)
+        if real is None or paths.is_clutter(real):
+            found.files[shown] = files[path]
+        elif real in files:
+            found.files[shown], found.real[shown] = files[real], real
+        elif not (inside := [it for it in files if paths.within(it, real)]):
+            found.dangling.append(shown)
+        elif real not in through and not paths.within(path, real):  # else it goes round in a circle
+            pending += [(paths.join(shown, paths.below(it, real)), it, (*through, real)) for it in inside]
+    return found._replace(files=dict(sorted(found.files.items())))

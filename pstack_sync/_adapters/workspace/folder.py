@@ -1,4 +1,4 @@
-"""Reading a real folder, without ever following a symlink."""
+"""Finding a port's folder and reading it, without ever following a symlink."""
 
 import os
 import re
@@ -6,10 +6,13 @@ import stat
 from collections.abc import Callable
 from pathlib import Path
 
+from pstack_sync._adapters.declarations.load import PORT_FILES
+from pstack_sync._core.lock import read_records
 from pstack_sync._values import limits, paths
 from pstack_sync._values.errors import ConfigError
 from pstack_sync._values.files import File, Mode
 from pstack_sync._values.findings import Code, Finding
+from pstack_sync._values.memo import Memo
 
 
 class Folder:
@@ -99,3 +102,60 @@ def _makes_all_executable(root: Path) -> bool:
             return bool(os.fstat(probe.fileno()).st_mode & stat.S_IXUSR)
     except OSError:  # read-only, so there is no telling, and modes are checked
         return False
+
+
+def find_root(start: Path) -> Path | None:
+    return next((at for at in (start, *start.parents) if any((at / name).exists() for name in PORT_FILES)), None)
+
+
+def output_paths(folder: Folder, output: str, start: Path, typed: str) -> list[str]:
+    """What a typed path may mean in the output: from the working folder, or else from the output itself."""
+    top = folder.root / output
+    full = [Path(os.path.normpath(base / typed)) for base in (start.resolve(), top)]
+    return ["/".join(path.relative_to(top).parts) for path in full if path.is_relative_to(top)]
+
+
+def open_port(start: Path) -> Folder:
+    root = find_root(start.resolve())
+    if root is None:
+        raise ConfigError(f"No deltas/port.yaml in {start} or above it. Go to a port, or start one with init or adopt.")
+    if keeps_modes(root):
+        return Folder(root)
+    lock = read_records(Folder(root), Memo()).lock
+    return Folder(root, lock.executables if lock else frozenset())
+
+
+class TrackedFolder(Folder):
+    """Declarations and records are read from disk once, so every step of a decision sees the same ones.
+
+    Of output files only a hash is kept, or they would double the memory that a sync needs.
+    """
+
+    def __init__(self, folder: Folder) -> None:
+        super().__init__(folder.root, folder.executables)
+        self._kept: dict[str, File | None] = {}
+        self._hashes: set[tuple[str, int]] = set()
+        self._walks: list[tuple[str, Callable[[str], bool], list[str]]] = []
+
+    def read(self, path: str) -> File | None:
+        if not paths.is_reserved(path):
+            file = super().read(path)
+            self._hashes.add((path, hash(file)))
+            return file
+        if path not in self._kept:
+            self._kept[path] = super().read(path)
+        return self._kept[path]
+
+    def walk(self, top: str, skip: Callable[[str], bool]) -> list[str]:
+        found = super().walk(top, skip)
+        self._walks.append((top, skip, found.copy()))
+        return found
+
+    def is_current(self) -> bool:
+        """Reads everything again."""
+        now = self.fresh()
+        return (
+            all(now.read(path) == file for path, file in self._kept.items())
+            and all(hash(now.read(path)) == seen for path, seen in self._hashes)
+            and all(now.walk(top, skip) == found for top, skip, found in self._walks)
+        )

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from pstack_sync._adapters.workspace.renames import prune, write_new
+from pstack_sync._adapters.workspace.stage import prune, write_new
 from pstack_sync._values.files import File, Mode, Tree, Writes
 
 
-class Scratch:
+class TempCopy:
     """It never uses `Folder`, since that is what the guards test."""
 
     def __init__(self, root: Path, files: Tree, modes: bool) -> None:

@@ -1,22 +1,23 @@
-"""Writing a port's files: all of them or none, and one writer at a time.
+"""Writing a port's files: all or none, and one writer at a time.
 
-Everything is first staged, the old bytes too. Only renames touch the port, so a full disk fails before anything has
+Everything is staged first, the old bytes too. Only renames touch the port, so a full disk fails before anything has
 changed, a failure is undone by renaming back, and a kill leaves each file whole.
 """
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
+from typing import Generic, TypeVar
 
-from pstack_sync._adapters.workspace.folder import Folder
-from pstack_sync._adapters.workspace.renames import flush_folders, write_new
-from pstack_sync._adapters.workspace.stage import Stage, Step
+from pstack_sync._adapters.workspace.folder import Folder, TrackedFolder
+from pstack_sync._adapters.workspace.stage import StagingArea, WriteStep, flush_folders, resume, write_new
 from pstack_sync._values import limits, paths
-from pstack_sync._values.changes import Change
 from pstack_sync._values.errors import PortError
-from pstack_sync._values.files import File, Writes
+from pstack_sync._values.files import Change, File, Tree, Writes
+from pstack_sync._values.findings import Code, Finding, plural
 
 
 @contextmanager
@@ -62,8 +63,8 @@ def save(folder: Folder, files: Mapping[str, File]) -> str:
 
 def commit(folder: Folder, changes: Sequence[Change], saved: str = "") -> None:
     """Apply the changes in order. Call it inside `exclusive`. `saved` is what `save` returned, if it was needed."""
-    stage = Stage(folder)
-    started: list[Step] = []
+    stage = StagingArea(folder)
+    started: list[WriteStep] = []
     try:
         for step in stage.fill(changes, saved):
             started.append(step)
@@ -86,3 +87,44 @@ def write_files(folder: Folder, files: Writes) -> None:
     """Write files that depend on nothing in the folder, as one transaction."""
     with exclusive(folder) as current:
         commit(current, [Change(path, current.read(path), file) for path, file in files.items()])
+
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Decision(Generic[T]):
+    result: T
+    changes: Sequence[Change] = ()
+    displaced: Tree = field(default_factory=dict)
+    """Files with a person's words that the changes take away. They are saved first."""
+    refuses: bool = False
+
+
+def write_under_lock(
+    folder: Folder, decide: Callable[[Folder], Decision[T]], starting: bool = False
+) -> tuple[T, list[Finding]]:
+    """The result of the decision that counted, and notices of the writing. `starting` is as for `resume`.
+
+    Taking the lock creates files, so a run that writes nothing must not: it decides first without the lock. Under the
+    lock it reads all of that again, and decides anew if anything differs.
+    """
+    seen, stage = TrackedFolder(folder), StagingArea(folder)
+    decision = None if stage.is_in_use() else decide(seen)
+    # What another run writes while this one reads can look like a fault, so such a refusal is not final.
+    if decision and not decision.changes and (not decision.refuses or (seen.is_current() and not stage.is_in_use())):
+        return decision.result, []
+    with exclusive(folder) as current:
+        notices = resume(current, starting)
+        if decision is None or not seen.is_current():
+            decision = decide(TrackedFolder(current))
+        if decision.changes:
+            saved = save(current, decision.displaced) if decision.displaced else ""
+            commit(current, decision.changes, saved)
+            notices += [_backup_notice(saved, decision.displaced)] if saved else []
+    return decision.result, notices
+
+
+def _backup_notice(place: str, files: Tree) -> Finding:
+    message = f"Words of yours had to go from {plural(len(files), 'file')}. Copies are in {place}/."
+    return Finding(Code.SAVED, place, message, detail="\n".join(list(files)[:20]))

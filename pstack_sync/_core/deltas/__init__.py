@@ -1,6 +1,1 @@
-"""Deltas: what they share, and each kind."""
-
-from pstack_sync._core.deltas.delta import Delta
-from pstack_sync._core.deltas.registry import KINDS
-
-__all__ = ["KINDS", "Delta"]
+"""Deltas: what all kinds share, and each kind."""

@@ -1,11 +1,11 @@
-"""What every delta has, and the questions that each kind answers for itself."""
+"""What every delta has, and the questions that each kind of delta answers."""
 
 import hashlib
 import json
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, NamedTuple
 
-from pstack_sync._text.edits import Edit
+from pstack_sync._text.edits import Edit, view
 from pstack_sync._values import limits, paths
 from pstack_sync._values.errors import ConfigError
 from pstack_sync._values.files import File, Mode, Tree
@@ -25,6 +25,14 @@ WHY, HOST_WORDS = "SAY WHY", "THE HOST'S WORDS"
 """What a proposal leaves for the maintainer to fill in."""
 
 
+class Misfit(NamedTuple):
+    """Why a delta cannot apply to a file. `problem` continues a sentence that starts with the delta's id."""
+
+    code: Code
+    problem: str
+    advice: str
+
+
 class Effect(NamedTuple):
     """What one delta does to one file."""
 
@@ -34,8 +42,7 @@ class Effect(NamedTuple):
     mode: Mode | None = None
     hides: str | None = None
     """The hash of the upstream text that vanishes, for the baseline."""
-    misfit: tuple[Code, str] | None = None
-    """Why the delta cannot apply here, as the end of a sentence that starts with its id."""
+    misfit: Misfit | None = None
 
 
 NOTHING = Effect()
@@ -84,14 +91,14 @@ class Delta:
         self.is_fixed = self.is_rule or self.inherited
         """A merge applies it to both of upstream's texts, and does not rewrite it."""
         self.where = f"{place}: {self.id}"
-        self.sources: Tree = {}
+        self.copied: Tree = {}
         """The files that it copies, by path from the port's root."""
         self.configure(entry, available)
         self.seal()
 
     def seal(self) -> None:
         acting = {key: self.entry[key] for key in self.entry.keys() - {"id", "reason", "purpose"}}
-        copied = {path: file.fingerprint for path, file in self.sources.items()}
+        copied = {path: file.fingerprint for path, file in self.copied.items()}
         self.digest = hashlib.sha256(json.dumps([acting, copied], sort_keys=True).encode()).hexdigest()[:16]
         self.identity = f"{self.digest} {self.id}"
 
@@ -126,7 +133,7 @@ class Delta:
         return self
 
     def content(self, source: str, facts: Facts) -> File:
-        return self.sources[source]
+        return self.copied[source]
 
     def found(self, text: str) -> list[tuple[int, int]]:
         """Where its anchors match."""
@@ -149,7 +156,7 @@ class Delta:
     def changed(self, keys: Entry) -> "Delta":
         """The same delta with other values for these keys. None takes a key away."""
         entry = {key: value for key, value in {**self.declaration(), **keys}.items() if value is not None}
-        return type(self)(entry, self.place, self.sources)
+        return type(self)(entry, self.place, self.copied)
 
     def with_anchor(self, text: str) -> Entry | None:
         """For the guards: the keys with which it looks for `text` instead. None if it looks for nothing."""
@@ -163,8 +170,9 @@ class Delta:
         """For the guards: keys with which it gives something else. None if no key says what it gives."""
         return None
 
-    def finding(self, code: Code, path: str | None, what: str) -> Finding:
-        return Finding(code, path, f"{self.where} {what}", delta=self.id, declared=self.place)
+    def finding(self, code: Code, path: str | None, problem: str, advice: str = "") -> Finding:
+        """Report on this delta. `problem` continues a sentence that starts with the id."""
+        return Finding.of(code, path, f"{self.id} {problem}", advice, self.place, delta=self.id)
 
     def one_of(self, *keys: str) -> str:
         given = [key for key in keys if key in self.entry]
@@ -190,3 +198,12 @@ class Delta:
     def _refuse_link(self, path: str, file: File | None) -> None:
         if file and not file.mode.regular:
             raise ConfigError(f"{self.where}: {path} is {file.mode.noun}. Put the file itself there.")
+
+
+def typed(entry: Mapping[str, Any], key: str) -> str:
+    """Text from a declaration, with the line endings that deltas see. A BOM typed here is text."""
+    return view(f" {entry[key]}")[1:]
+
+
+def whole_lines(text: str) -> str:
+    return text if text.endswith("\n") else f"{text}\n"

@@ -1,1 +1,1 @@
-"""The port's edits carried over to another upstream text, and the deltas rewritten to give the result."""
+"""The port's edits, carried over to another upstream text."""

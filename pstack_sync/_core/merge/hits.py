@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from pstack_sync._core.merge.sentences import Lineage, counted, overlap
-from pstack_sync._core.merge.stages import Stage, marks
-from pstack_sync._core.merge.words import Range
+from pstack_sync._core.merge.hunks import Range
+from pstack_sync._core.merge.sentences import Lineage, count_sentences, overlap
+from pstack_sync._core.provenance import Stage, stage_changes
+from pstack_sync._text.diff import is_whole_lines, sentence_bounds
 from pstack_sync._text.edits import Edit
-from pstack_sync._text.rewording import is_whole_lines, sentence_bounds
 
 
 class Hit(NamedTuple):
@@ -39,7 +39,7 @@ def translation(original: str, stages: Sequence[Stage], rules: Collection[str]) 
     text = stages[-1].after if stages else original
     found: dict[tuple[str, Range], Hit] = {}
     last = (0, 0), (0, 0)
-    for change in marks(stages) if any(stage.delta.id in rules for stage in stages) else ():
+    for change in stage_changes(stages) if any(stage.delta.id in rules for stage in stages) else ():
         old, new = (change.old_start, change.old_end), (change.start, change.end)
         if not is_whole_lines(original, Edit(*old, text[slice(*new)])):
             # One sentence may hold thousands of changes, and is then not searched again for each.
@@ -81,10 +81,10 @@ def lost_hits(old: Translation, new: Translation) -> list[Hit]:
         return has_hits and not lineage.is_exhausted()
 
     def is_lost(hit: Hit) -> bool:
-        if sentences := counted(old.sentence(hit)):
+        if sentences := count_sentences(old.sentence(hit)):
             return not all(is_kept(hit.delta, sentence) for sentence in sentences)
         # The rule deleted this text, so the hit is lost only if the text ships now, in other words.
-        return any(map(lineage.successors, counted(old.original[slice(*hit.before)]))) or lineage.is_exhausted()
+        return any(map(lineage.successors, count_sentences(old.original[slice(*hit.before)]))) or lineage.is_exhausted()
 
     return list(filter(is_lost, old.hits))
 
@@ -98,7 +98,7 @@ def _closest(sentence: str, others: Sequence[str]) -> list[str]:
 def _hits_by_sentence(side: Translation) -> Counter[tuple[str, str]]:
     found: dict[tuple[str, str], int] = {}
     for hit in side.hits:
-        found |= {(hit.delta, sentence): len(hit.words) for sentence in counted(side.sentence(hit))}
+        found |= {(hit.delta, sentence): len(hit.words) for sentence in count_sentences(side.sentence(hit))}
     return Counter(found)
 
 

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from pstack_sync._values import paths
-from pstack_sync._values.changes import Change
 from pstack_sync._values.errors import FORMAT, ConfigError, refuse_newer
-from pstack_sync._values.files import File, Mode, Reader, Writes
+from pstack_sync._values.files import Change, File, Mode, Reader, Writes
 
 _COPIES = f"{paths.STATE}/merge"
 

@@ -1,19 +1,263 @@
-"""A whole port's merge: the text that each file should get, and the deltas that give it."""
+"""A whole port's merge: which files a new pin disturbs, and the text that each file should get."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple
 
-from pstack_sync._core.deltas import Delta
-from pstack_sync._core.derive.draft import Draft
-from pstack_sync._core.merge.files import Step, doubled, edited_files, may_go_unasked
-from pstack_sync._core.merge.merged import Merged
-from pstack_sync._core.merge.refit import refit
-from pstack_sync._core.merge.revise import Revision
-from pstack_sync._core.merge.stages import result, rewritten, trace
-from pstack_sync._core.render import Rendered
+from pstack_sync._core.deltas.delta import Delta
+from pstack_sync._core.merge.hits import Hit, Translation, lost_hits, new_hits, translation
+from pstack_sync._core.merge.hunks import ConflictCause, Hunk, Range, TextMerge
+from pstack_sync._core.merge.texts import EditRules, merge
+from pstack_sync._core.provenance import (
+    Intents,
+    Stage,
+    TracedChange,
+    apply_delta,
+    run_chain,
+    stage_changes,
+    text_of,
+    translated,
+)
+from pstack_sync._core.renames import under_new_name
+from pstack_sync._core.render import Rendered, chains_of, exclusions, translate
 from pstack_sync._core.spec import Spec
-from pstack_sync._text.edits import Edit, splice
-from pstack_sync._text.rewording import rewording, sentence_bounds
+from pstack_sync._text.diff import sentence_bounds, word_diff
+from pstack_sync._text.edits import BOM, Edit, splice
+from pstack_sync._values.files import File, Tree
+from pstack_sync._values.globs import Globs, escape
 from pstack_sync._values.memo import Memo
+
+
+class MergeInput(NamedTuple):
+    """A move of the pin, with the declarations for each side of it."""
+
+    before: Spec
+    after: Spec
+    old: Tree
+    new: Tree
+    moved: Mapping[str, str]
+    fresh: Collection[str] = ()
+    """The deltas that were written for the new text. They apply to it as they are."""
+
+
+class EditedFile(NamedTuple):
+    """A file that deltas edit, and that the step may disturb."""
+
+    old_path: str | None
+    """None if the file is new to the port."""
+    path: str | None
+    """None if upstream has no text for it any more."""
+    old: str
+    new: str
+    stages: Sequence[Stage]
+    """Of the old text."""
+    chain: Sequence[Delta]
+    """For the new text."""
+    meant: Intents
+    """The deltas whose edits are merged. The others apply to both of upstream's texts as they are."""
+
+
+class RefitFile(NamedTuple):
+    """One text whose named deltas `reconcile` may rewrite in their places."""
+
+    path: str
+    text: str
+    """Upstream's text, as the first delta receives it."""
+    chain: Sequence[Delta]
+    intents: Intents
+    wanted: str
+    like: Delta | None = None
+    """If the rewritten deltas fall short, one more delta follows, with this delta's reason and purpose."""
+
+
+class Refit(NamedTuple):
+    """The text under some named deltas has changed, through a new pin or a new rule."""
+
+    spec: Spec
+    rendered: Rendered
+    """The render of `spec`, whose deltas have not been rewritten yet."""
+    files: Sequence[RefitFile]
+    frozen: Collection[str]
+    """The ids of the deltas that stay exactly as they are."""
+    released: Sequence[tuple[str, str]] = ()
+    """Each delta that must leave an upstream path, though the delta changes that file."""
+    held: Sequence[tuple[str, str]] = ()
+    """Each delta that must keep an upstream path, though the delta does nothing there."""
+
+
+def may_go_unasked(delta: Delta) -> bool:
+    """A translation has nothing left to translate. A policy, or an edit that nobody has explained, may still matter."""
+    return delta.purpose == "host" and delta.is_reviewed
+
+
+def edited_files(step: MergeInput, memo: Memo) -> Iterator[EditedFile]:
+    before, after = _chains(step.before, step.old, memo), _chains(step.after, step.new, memo)
+    for old_path, chain in before.items():
+        path = step.moved.get(old_path, old_path)
+        # The base's deltas count even where an override voids them, since it stands for their result.
+        had, has = _of_the_base(step.before, old_path), _of_the_base(step.after, path)
+        is_unchanged = step.old[old_path] == step.new.get(path)
+        if is_unchanged and _identities(*had, *chain) == _identities(*has, *after.get(path, ())):
+            continue
+        old, new = text_of(step.old[old_path]), text_of(step.new[path]) if path in after else None
+        if any(text_of(file) is None for delta in chain for file in delta.copied.values()):
+            continue
+        if old is None:
+            yield from [EditedFile(None, path, "", new, (), after[path], {})] if new else ()
+            continue
+        stages = run_chain(old, acting(old, chain))
+        now = {delta.id: delta for delta in after.get(path, ()) if new is not None}
+        inherited = translated(old, had), None if new is None else translated(new, has)
+        meant = {
+            was.delta.id: was._replace(delta=now.get(was.delta.id, was.delta))
+            for was in stages
+            if _is_merged(was, *inherited, step.fresh) and (new is None or was.delta.id in now)
+        }
+        file = EditedFile(old_path, None if new is None else path, old, new or "", stages, list(now.values()), meant)
+        yield file._replace(meant={name: was for name, was in meant.items() if not _covers_the_new_text(was, file)})
+    continued = {step.moved.get(path, path) for path in before}
+    for path, chain in after.items():
+        if path not in continued and chain and (new := text_of(step.new[path])):
+            yield EditedFile(None, path, "", new, (), chain, {})
+
+
+def redundant_endings(step: MergeInput, memo: Memo) -> Iterator[tuple[str, str]]:
+    """By id and new path: each delta that gave a file only CRLF endings or a BOM, which upstream has now done too."""
+    origins = {new: old for old, new in step.moved.items()}
+    for path, chain in _chains(step.after, step.new, memo).items():
+        old, new = step.old.get(origins.get(path, path)), step.new[path]
+        if old and _form(old) != _form(new):
+            for delta in [delta for delta in chain if delta.anchored and not delta.is_fixed]:
+                probe = apply_delta(delta, "\n")
+                if probe.hits and probe.after == "\n" and text_of(translate(new, [delta])[0]) != text_of(new):
+                    yield delta.id, path
+
+
+def keeps_its_hits(delta: Delta, old: str, new: str) -> bool:
+    """Tell whether a delta edits the old text, and in the new text still edits each of those sentences."""
+    before, after = (translation(text, [apply_delta(delta, text)], {delta.id}) for text in (old, new))
+    return bool(before.hits and after.hits) and not lost_hits(before, after)
+
+
+def _identities(*deltas: Delta) -> list[str]:
+    return [delta.identity for delta in deltas]
+
+
+def _of_the_base(spec: Spec, path: str) -> list[Delta]:
+    return [delta for delta in spec.deltas if delta.inherited and delta.files.matches(path)] if spec.base else []
+
+
+def _form(file: File) -> tuple[bool, bool]:
+    return b"\r\n" in file.data, file.data.startswith(BOM.encode())
+
+
+def _chains(spec: Spec, files: Tree, memo: Memo) -> dict[str, list[Delta]]:
+    excluded = exclusions(spec, listed := sorted(files))
+    chains = chains_of(spec, [path for path in listed if path not in excluded], memo)
+    return {path: [delta for delta in chain if delta.edits_content] for path, chain in chains.items()}
+
+
+def acting(text: str, chain: Sequence[Delta]) -> list[Delta]:
+    """Leave out the rules that find nothing, which in most files are nearly all."""
+    acted = {step.delta for step in translate(File(text.encode()), chain)[1]}
+    return [delta for delta in chain if delta.id in acted or not delta.is_fixed]
+
+
+def _is_merged(was: Stage, old: str, new: str | None, fresh: Collection[str]) -> bool:
+    delta = was.delta
+    if delta.is_fixed or delta.id in fresh or was.before == was.after:
+        return False
+    return new is None or not delta.follows(old, new) or apply_delta(delta, new).hits < apply_delta(delta, old).hits
+
+
+def _covers_the_new_text(was: Stage, file: EditedFile) -> bool:
+    """A pattern with no count was written for every match, so it stays a pattern while it finds its old sentences."""
+    if not (was.delta.takes_every_match and file.path):
+        return False
+    rules = [delta for delta in file.chain[: file.chain.index(was.delta)] if delta.is_fixed]
+    old, new = translated(file.old, rules), translated(file.new, rules)
+    return apply_delta(was.delta, old).hits == was.hits and keeps_its_hits(was.delta, old, new)
+
+
+class FileMerge:
+    """One file's three texts, and their merge."""
+
+    def __init__(self, file: EditedFile, step: MergeInput) -> None:
+        self.file = file
+        old, new = _unmerged_deltas(file, step)
+        self._rules = {
+            delta.id: delta
+            for delta in (*old, *new)
+            if not delta.inherited and (delta.is_rule or (delta.takes_every_match and delta.id not in step.fresh))
+        }
+        self.old: Translation = translation(file.old, run_chain(file.old, acting(file.old, old)), self._rules)
+        self.new: Translation = translation(file.new, run_chain(file.new, acting(file.new, new)), self._rules)
+        self.new_hits, self.lost_hits = new_hits(self.old, self.new), lost_hits(self.old, self.new)
+        self._guarded = [hit for hit in self.lost_hits if self.rule(hit).purpose == "policy"]
+        self.needs_merging = bool(file.meant or self._guarded)
+
+    def rule(self, hit: Hit) -> Delta:
+        return self._rules[hit.delta]
+
+    @cached_property
+    def texts(self) -> TextMerge:
+        return self._merged()
+
+    def _merged(self) -> TextMerge:
+        base, ours = self.old.text, self.file.stages[-1].after
+        if path := self.file.path:
+            edits = EditRules(self._may_retire, self._is_policy, [hit.after for hit in self._guarded])
+            merged = merge(path, base, ours, self.new.text, edits)
+            if self._guarded and not merged.conflicts():  # A line that a rule deleted has come back elsewhere.
+                return merge(path, base, ours, self.new.text, edits._replace(guarded=[(-1, len(base) + 1)]))
+            return merged
+        whole = Hunk((0, len(base)), (0, len(ours)), (0, 0))
+        may_go = not self._guarded and self._may_retire(whole.ours)
+        return TextMerge(base, ours, "", [whole._replace(conflict=None if may_go else ConflictCause.DELETED)])
+
+    def owners(self, hunk: Hunk) -> list[Delta]:
+        """Return the deltas whose edits a conflict is about."""
+        start, end = hunk.base
+        rules = {hit.delta: self.rule(hit) for hit in self._guarded if hit.after[0] <= end and start <= hit.after[1]}
+        return [*rules.values(), *self.authors(hunk.ours)] or [self.rule(self._guarded[0])]
+
+    def first_owner(self) -> Delta:
+        """Return the delta whose reason and purpose a new delta takes, if the merged text needs one."""
+        conflicts = self.texts.conflicts()
+        return self.owners(conflicts[0])[0] if conflicts else next(iter(self.file.meant.values())).delta
+
+    def authors(self, ours: Range) -> list[Delta]:
+        """Return the named deltas that wrote in a range of the port's text, or all of them if none did."""
+        first = bisect_left(self._changes, ours[0], key=lambda change: change.end)
+        last = bisect_right(self._changes, ours[1], key=lambda change: change.start)
+        near = {name for change in self._changes[first:last] for name in change.deltas}
+        everyone = [was.delta for was in self.file.meant.values()]
+        return [delta for delta in everyone if delta.id in near] or everyone
+
+    @cached_property
+    def _changes(self) -> list[TracedChange]:
+        return stage_changes(self.file.stages)
+
+    def _is_policy(self, ours: Range) -> bool:
+        return any(delta.purpose == "policy" for delta in self.authors(ours))
+
+    def _may_retire(self, ours: Range) -> bool:
+        return all(map(may_go_unasked, self.authors(ours)))
+
+
+def _unmerged_deltas(file: EditedFile, step: MergeInput) -> tuple[list[Delta], list[Delta]]:
+    """Return the deltas that translate the old and the new text. Under an override, the rules that it voids."""
+    old, new = [was.delta for was in file.stages], list(file.chain)
+    if any(was.delta.replaces_whole for was in file.meant.values()):
+        old = [delta for delta in step.before.deltas if delta.is_fixed and delta.files.matches(file.old_path or "")]
+        new = [delta for delta in step.after.deltas if delta.is_fixed and delta.files.matches(file.path or "")]
+        voided = {delta.id for delta in old if not delta.inherited} - {was.delta.id for was in file.stages}
+        # The source has a voided rule's words only if its author wrote them.
+        unused = {delta.id for delta in old if delta.id in voided and apply_delta(delta, file.stages[-1].after).hits}
+        old, new = ([delta for delta in side if delta.id not in unused] for side in (old, new))
+    before, after = ([delta for delta in side if delta.id not in file.meant] for side in (old, new))
+    return before, after
 
 
 def for_the_old_text(spec: Spec, fresh: Collection[str]) -> Spec:
@@ -24,16 +268,16 @@ def for_the_old_text(spec: Spec, fresh: Collection[str]) -> Spec:
 
 
 class PortMerge:
-    def __init__(self, step: Step, rendered: Rendered, unsure: Collection[str], memo: Memo) -> None:
+    def __init__(self, step: MergeInput, rendered: Rendered, unsure: Collection[str], memo: Memo) -> None:
         """`rendered` is the new text with the deltas as they are. `unsure` are old paths that may have been renamed."""
         self.step, self._rendered = step, rendered
         # Whoever has just excluded a file has decided about its edits.
         dropped = {path for path, name in rendered.excluded.items() if name in step.fresh}
         left = {*unsure, *[path for path in step.old if step.moved.get(path, path) in dropped]}
-        self.translated = [Merged(file, step) for file in edited_files(step, memo) if file.old_path not in left]
+        self.translated = [FileMerge(file, step) for file in edited_files(step, memo) if file.old_path not in left]
         """Every text that changes and that deltas reach."""
         self.files = [file for file in self.translated if file.needs_merging]
-        self.doubled = list(doubled(step, memo))
+        self.doubled = list(redundant_endings(step, memo))
         self.unmerged = list(self._unmerged({*unsure, *[file.file.old_path for file in self.files]}))
         """Each override, with its old path, of a file that is not text and that upstream has changed or deleted."""
 
@@ -41,41 +285,45 @@ class PortMerge:
         step = self.step
         for delta in [delta for delta in step.before.own() if delta.replaces_whole]:
             new = step.new.get(step.moved.get(path := delta.files.named()[0], path))
-            differs = new.data != delta.sources[delta.top].data if new else not may_go_unasked(delta)
+            differs = new.data != delta.copied[delta.top].data if new else not may_go_unasked(delta)
             if path not in merged_paths and path in step.old and (new and new.data) != step.old[path].data and differs:
                 yield delta, path
 
-    def text(self, file: Merged) -> str:
+    def text(self, file: FileMerge) -> str:
         """With our side of each conflict. A new delta that needs our words has its turn last."""
         fresh = [delta for delta in file.file.chain if delta.id in self.step.fresh and not delta.is_rule]
-        own = trace(file.file.new, [delta for delta in file.file.chain if delta.id not in file.file.meant])
+        own = run_chain(file.file.new, [delta for delta in file.file.chain if delta.id not in file.file.meant])
         late = [it.delta for it in own if it.delta in fresh and not it.hits] if fresh else []
-        return result(file.texts.text(), late)
+        return translated(file.texts.text(), late)
 
-    def rewrites(self, wanted: Mapping[str, str], draft: Draft) -> dict[str, list[Delta]]:
-        """`wanted` has the maintainer's text for some files, by upstream path."""
-        revision = Revision(self.step.after, self._rendered, draft)
-        for each in self.files:
-            if path := (file := each.file).path:
-                found = refit(file.new, file.chain, file.meant, wanted[path] if path in wanted else self.text(each))
-                revision.rewrite(path, file.chain, found, trace(file.new, rewritten(file.chain, found)))
-        for name, path in self.doubled:
-            revision.release(name, path)
-        for delta, path in self.unmerged:
-            revision.hold(delta.id, self.step.moved.get(path, path))
-        return revision.rewrites(self.step.fresh)
+    def refit(self, wanted: Mapping[str, str]) -> Refit:
+        """Return what `reconcile` needs. `wanted` has the maintainer's text for some files, by upstream path."""
+        files = [
+            RefitFile(
+                path,
+                file.file.new,
+                file.file.chain,
+                file.file.meant,
+                wanted.get(path, self.text(file)),
+                file.first_owner(),
+            )
+            for file in self.files
+            if (path := file.file.path)
+        ]
+        held = [(delta.id, self.step.moved.get(path, path)) for delta, path in self.unmerged]
+        return Refit(self.step.after, self._rendered, files, self.step.fresh, self.doubled, held)
 
 
-def share_of_the_deltas(file: Merged, edited: str) -> str:
+def edits_within_deltas(file: FileMerge, edited: str) -> str:
     """The merged text with those of a person's edits that lie in a conflict, or in a sentence that a delta edits."""
     if any(was.delta.replaces_whole for was in file.file.meant.values()):
         return edited
     text = file.texts.text()
     ranges: Sequence[tuple[int, int]] = [
         *file.texts.places(),
-        *[sentence_bounds(text, it.start, it.end) for it in rewording(text, file.new.text) if it.start < it.end],
+        *[sentence_bounds(text, it.start, it.end) for it in word_diff(text, file.new.text) if it.start < it.end],
     ]
-    edits = rewording(text, edited)
+    edits = word_diff(text, edited)
     return splice(text, [it for it in edits if any(_reaches(text, it, *bounds) for bounds in ranges)])
 
 
@@ -85,3 +333,36 @@ def _reaches(text: str, edit: Edit, start: int, end: int) -> bool:
         return edit.start < end and start < edit.end
     before, after = text[end : edit.start], text[edit.start : start]
     return (before + edit.text).endswith(before) and (edit.text + after).startswith(after)
+
+
+def renamed_globs(
+    globs: Globs, moved: Mapping[str, str], follows: Collection[str], folders: Mapping[str, str]
+) -> tuple[str, ...]:
+    """The patterns with each new name. The files in `follows` are added where a wildcard would lose them."""
+    names = {escape(old): escape(new) for old, new in {**folders, **moved}.items()}
+    signed = (("!", glob[1:]) if glob.startswith("!") else ("", glob) for glob in globs.patterns)
+    now = Globs(tuple(sign + under_new_name(glob, names) for sign, glob in signed))
+    return (*now.patterns, *[escape(moved[old]) for old in follows if not now.matches(moved[old])])
+
+
+def acting_on(spec: Spec, path: str, file: File) -> list[Delta]:
+    """Return the delta that excludes a file, or else the deltas that change the file."""
+    chain = {delta.id: delta for delta in spec.deltas if delta.files.matches(path)}
+    dropping = [delta for delta in chain.values() if delta.drops_files]
+    return dropping[:1] or [chain[step.delta] for step in translate(file, list(chain.values()))[1] if step.changed]
+
+
+def follow_moved_files(
+    spec: Spec, earlier: Spec, old: Tree, moved: Mapping[str, str], folders: Mapping[str, str], staying: Collection[str]
+) -> Spec:
+    """Put each delta on the new path of every file that the delta acted on in `earlier`."""
+    if not moved:
+        return spec
+    acted = {path: {delta.id for delta in acting_on(earlier, path, old[path])} for path in moved}
+
+    def follow(delta: Delta) -> Delta:
+        files = renamed_globs(delta.files, moved, [path for path in moved if delta.id in acted[path]], folders)
+        stays = files == delta.files.patterns or delta.id in staying or delta.inherited
+        return delta if stays else delta.changed({"files": files})
+
+    return spec.with_deltas(map(follow, spec.deltas))

@@ -9,11 +9,18 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from pstack_sync._core.merge.sentences import Side, by_sentence, counted, resemblance, resembling, shared_words, words
-from pstack_sync._core.merge.words import Fate, Range, Spot, adjoin, spots
-from pstack_sync._text.diff import ALIKE, follow
+from pstack_sync._core.merge.hunks import Outcome, Placement, Range, edits_adjoin, placements
+from pstack_sync._core.merge.sentences import (
+    Side,
+    by_sentence,
+    count_sentences,
+    resemblance,
+    resembling,
+    shared_words,
+    words,
+)
+from pstack_sync._text.diff import ALIKE, follow, is_whole_lines, word_diff
 from pstack_sync._text.edits import Edit, line_bounds, splice
-from pstack_sync._text.rewording import is_whole_lines, rewording
 from pstack_sync._text.structure import outline
 from pstack_sync._values import limits
 
@@ -38,45 +45,45 @@ class _Version(NamedTuple):
     edits: Sequence[Edit]
 
 
-def merge_prose(base: str, ours: str, theirs: str, our_side: Side, their_side: Side) -> list[Spot] | None:
+def merge_prose(base: str, ours: str, theirs: str, our_side: Side, their_side: Side) -> list[Placement] | None:
     """Return what becomes of each edit of ours in these lines, or None if a person must decide."""
-    port = _Version(our_side, ours, rewording(base, ours))
-    upstream = _Version(their_side, theirs, rewording(base, theirs))
+    port = _Version(our_side, ours, word_diff(base, ours))
+    upstream = _Version(their_side, theirs, word_diff(base, theirs))
     if len(port.edits) + len(upstream.edits) > limits.WORD_MERGE_EDITS:
         return None
-    found = list(spots(base, port.edits, upstream.edits, adjoin))
-    if any(spot.fate is Fate.CONFLICT for spot in found):
+    found = list(placements(base, port.edits, upstream.edits, edits_adjoin))
+    if any(spot.fate is Outcome.CONFLICT for spot in found):
         return None
-    merged = splice(theirs, [spot.edit for spot in found if spot.fate is Fate.CARRIED])
+    merged = splice(theirs, [spot.edit for spot in found if spot.fate is Outcome.CARRIED])
     is_safe = _keeps_its_place(base, port, upstream) and _keeps_its_place(base, upstream, port)
     return found if is_safe and _has_an_author(merged, ours, theirs) else None
 
 
-def is_gone(base: str, spot: Spot, upstream: Side) -> bool:
+def is_gone(base: str, spot: Placement, upstream: Side) -> bool:
     """Tell whether upstream's new text has nothing like the sentences that held our edits."""
     lineage = upstream.sentences
     return not any(sentence in lineage.new or lineage.successors(sentence) for sentence in _held(base, spot))
 
 
-def is_reworded(base: str, spot: Spot, upstream: Side) -> bool:
+def is_reworded(base: str, spot: Placement, upstream: Side) -> bool:
     """Tell whether upstream has changed a sentence that holds our edits."""
     return not _held(base, spot).isdisjoint(upstream.sentences.removed)
 
 
-def only_rewords(base: str, spot: Spot, port: Side) -> bool:
+def only_rewords(base: str, spot: Placement, port: Side) -> bool:
     """Tell whether our edits add no sentence, and bring none from elsewhere. Such a sentence is no translation."""
-    was, now = counted(base), counted(splice(base, spot.parts))
+    was, now = count_sentences(base), count_sentences(splice(base, spot.parts))
     elsewhere = [sentence for sentence in port.sentences.removed if sentence not in was]
     is_brought = any(sentence in port.sentences.old or resembling(sentence, elsewhere) for sentence in now - was)
     return now.total() <= was.total() and not is_brought
 
 
-def _held(base: str, spot: Spot) -> set[str]:
+def _held(base: str, spot: Placement) -> set[str]:
     ranges = by_sentence(base)
     return {base[start:end] for edit in spot.parts for start, end in _sentences_at(base, edit, ranges)}
 
 
-def followed(base: str, spot: Spot, upstream: Side) -> list[Edit] | None:
+def follow_sentences(base: str, spot: Placement, upstream: Side) -> list[Edit] | None:
     """Return our edits at the new place of their sentences, if those moved unchanged and stand once."""
     ranges, found = by_sentence(base), []
     for edit in spot.parts:
@@ -121,7 +128,7 @@ def _keeps_its_place(base: str, editor: _Version, other: _Version) -> bool:
 
 
 def _clash(base: str, one: Edit, other: Edit) -> bool:
-    return one == other or adjoin(base, *sorted((one, other)))
+    return one == other or edits_adjoin(base, *sorted((one, other)))
 
 
 def _words_merge(base: str, sentence: Range, edit: Edit, other_edits: Sequence[Edit], pieces: list[str]) -> bool:

@@ -7,11 +7,10 @@ from functools import cached_property, lru_cache
 
 import regex
 
-from pstack_sync._core.merge.words import Range
-from pstack_sync._text.diff import blocks
+from pstack_sync._core.merge.hunks import Range
+from pstack_sync._text.diff import blocks, sentences
 from pstack_sync._text.edits import Edit, line_starts, lines
 from pstack_sync._text.line_diff import line_blocks
-from pstack_sync._text.rewording import sentences
 from pstack_sync._values import limits
 
 Split = Callable[[str], list[Range]]
@@ -71,7 +70,7 @@ def _worded(text: str, ranges: Iterable[Range]) -> list[Range]:
     return [(start, end) for start, end in bare if any(map(str.isalpha, text[start:end]))]
 
 
-def counted(text: str, split: Split = by_sentence) -> Counter[str]:
+def count_sentences(text: str, split: Split = by_sentence) -> Counter[str]:
     return Counter(text[start:end] for start, end in split(text))
 
 
@@ -80,7 +79,7 @@ class Lineage:
 
     def __init__(self, old: str, new: str, split: Split = by_sentence) -> None:
         self.split = split
-        self.old, self.new = counted(old, split), counted(new, split)
+        self.old, self.new = count_sentences(old, split), count_sentences(new, split)
         self.removed, self.added = list(self.old - self.new), list(self.new - self.old)
         self._compared = 0
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from pstack_sync._adapters.workspace import Folder
+from pstack_sync._adapters.workspace.folder import Folder
 
 
 @pytest.fixture

@@ -4,13 +4,12 @@ from pathlib import Path
 
 import pytest
 
-from pstack_sync._adapters.workspace import Folder
+from pstack_sync._adapters.workspace.folder import Folder
 from pstack_sync._adapters.workspace.transaction import commit, exclusive, locked, save, write_files
 from pstack_sync._values import limits
-from pstack_sync._values.changes import Change
-from pstack_sync._values.files import File
+from pstack_sync._values.files import Change, File
 from tests.core.memory import error_of, link, script
-from tests.happenings import before_renaming
+from tests.fault_injection import before_renaming
 from tests.world import tree_of
 
 OLD, NEW = File(b"old"), File(b"new")

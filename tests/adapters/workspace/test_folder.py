@@ -3,14 +3,19 @@ import tempfile
 
 import pytest
 
-from pstack_sync._adapters.workspace import Folder, find_root, open_port, output_paths
-from pstack_sync._adapters.workspace.folder import keeps_modes
-from pstack_sync._adapters.workspace.watched import Watched
+from pstack_sync._adapters.workspace.folder import (
+    Folder,
+    TrackedFolder,
+    find_root,
+    keeps_modes,
+    open_port,
+    output_paths,
+)
 from pstack_sync._values import limits
 from pstack_sync._values.files import File, Mode
 from pstack_sync._values.findings import Finding
 from tests.core.memory import Memory, error_of, link, script
-from tests.happenings import all_executable
+from tests.fault_injection import all_executable
 
 OVER = "is over the limit of {} {}. Split it or leave it out."
 
@@ -65,7 +70,7 @@ def test_a_folder_to_write_into_must_be_a_real_one(root, folder, put):
     )
 
 
-@pytest.mark.parametrize("view", [Folder.fresh, Watched])
+@pytest.mark.parametrize("view", [Folder.fresh, TrackedFolder])
 def test_a_list_of_executables_stands_in_for_the_bit_and_is_mentioned(root, folder, put, view):
     put(a="A", b="B")
     (root / "b").chmod(0o755)
@@ -125,7 +130,7 @@ def test_a_typed_path_is_from_the_working_folder_or_else_the_output(root, folder
 @pytest.mark.parametrize("changed", [{"deltas__a": "2"}, {"out__a": "2"}, {"out__none": ""}, {"walked__b": ""}, {}])
 def test_a_watched_folder_knows_when_what_it_read_has_changed(folder, put, changed):
     put(deltas__a="1", out__a="1", walked__a="")
-    seen = Watched(folder)
+    seen = TrackedFolder(folder)
     assert [seen.read(path) for path in ("deltas/a", "out/a", "out/none")] == [File(b"1"), File(b"1"), None]
     seen.walk("walked", lambda path: path == "walked/skipped").clear()
     put(**changed, unread="", walked__skipped="")
@@ -134,7 +139,7 @@ def test_a_watched_folder_knows_when_what_it_read_has_changed(folder, put, chang
 
 def test_it_keeps_declarations_as_first_read_and_output_as_it_is(folder, put):
     put(deltas__a="1", out__a="1")
-    seen = Watched(folder)
+    seen = TrackedFolder(folder)
     first = [seen.read(path) for path in ("deltas/a", "out/a")]
     put(deltas__a="2", out__a="2")
     assert [*first, *map(seen.read, ("deltas/a", "out/a"))] == [File(b"1")] * 3 + [File(b"2")]

@@ -3,7 +3,7 @@
 import pytest
 import yaml
 
-from pstack_sync._text.yaml_values import to_yaml
+from pstack_sync._text.yaml_writer import to_yaml
 from tests.core.memory import A, Memory, script
 from tests.world import delta
 
@@ -32,7 +32,7 @@ def parsed(entry):
         ("regex", {"regex": "X"}, {"count": 7}, {"with": "X b"}),
         ("insert", {"before": "X"}, None, {"text": "X b"}),
         ("span", {"heading": "X"}, None, {"with": "X b"}),
-        ("frontmatter", {"files": "X"}, None, {"set": {"X": "x"}}),
+        ("frontmatter", {"files": "X"}, None, {"set": {"X": "X: x\n"}}),
         ("chmod", {"files": "X"}, None, {"executable": False}),
         ("exclude", {"files": "X"}, None, None),
         ("override", {"files": "X"}, None, None),
@@ -121,7 +121,7 @@ def test_a_frontmatter_delta_gives_other_values_to_the_keys_that_it_names(keys, 
 def test_an_override_gives_other_words_through_its_source_in_that_files_endings():
     old = Memory({A: ""}, DECLARED["override"], sources={"o": script("a\r\nb\r\n")}).spec().deltas[0]
     new = old.giving("ignored", "a\nc\n")
-    assert (new.sources, new.place, new.id) == ({"deltas/o": script("a\r\nc\r\n")}, old.place, old.id)
+    assert (new.copied, new.place, new.id) == ({"deltas/o": script("a\r\nc\r\n")}, old.place, old.id)
 
 
 @pytest.mark.parametrize(
@@ -145,4 +145,4 @@ def test_it_needs_no_merge_if_it_has_no_anchor_and_hides_what_it_did(entry, new,
 def test_a_changed_delta_keeps_its_place_and_its_sources():
     old = parsed(DECLARED["override"] | {"purpose": "policy"})
     new = old.changed({"id": "other", "purpose": None})
-    assert (new.id, new.purpose, new.place, new.sources) == ("other", "host", old.place, old.sources)
+    assert (new.id, new.purpose, new.place, new.copied) == ("other", "host", old.place, old.copied)

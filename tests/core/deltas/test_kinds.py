@@ -4,7 +4,7 @@ import hashlib
 
 import pytest
 
-from pstack_sync._core.render import Step
+from pstack_sync._core.render import Applied
 from pstack_sync._text.edits import Edit
 from pstack_sync._values import limits
 from pstack_sync._values.files import File, Mode
@@ -40,7 +40,7 @@ def test_replace(before, keys, after):
 
 def test_a_step_holds_its_edits_on_the_stored_text():
     step = step_of("\ufeffa\r\nb b", delta("replace", A, find="b", with_="cc"))
-    assert step == Step("a-replace", 2, (Edit(4, 5, "cc"), Edit(6, 7, "cc")))
+    assert step == Applied("a-replace", 2, (Edit(4, 5, "cc"), Edit(6, 7, "cc")))
 
 
 @pytest.mark.parametrize(
@@ -89,14 +89,14 @@ def test_a_span_hides_the_hash_of_the_text_that_it_received():
             "insert",
             {"after": "b", "text": "x"},
             "count",
-            "finds its anchor on 2 lines. Lengthen the anchor until only one holds it.",
+            "finds its anchor on 2 lines. Lengthen the anchor until only one line has the anchor.",
         ),
         (
             "a\nb\nb b\nb",
             "insert",
             {"after": "b", "text": "x"},
             "count",
-            "finds its anchor on 3 lines. Lengthen the anchor until only one holds it.",
+            "finds its anchor on 3 lines. Lengthen the anchor until only one line has the anchor.",
         ),
         ("a\n", "insert", {"after": "b", "text": "x"}, "stale-delta", IDLE),
         (b"b\0", "insert", {"after": "b", "text": "x"}, "stale-delta", IDLE),
@@ -138,7 +138,7 @@ def test_a_delta_that_does_not_fit_says_why(text, kind, keys, code, message):
 )
 def test_chmod(before, after):
     item = Memory({A: before}, delta("chmod", A, executable=after.mode is Mode.EXECUTABLE)).render().files["a.md"]
-    assert (item.file, item.steps) == (after, (Step("a-chmod", 1),))
+    assert (item.file, item.steps) == (after, (Applied("a-chmod", 1),))
 
 
 @pytest.mark.parametrize("source", ["files/o", "./files/o", "deltas/files/o"])
@@ -149,7 +149,7 @@ def test_an_override_keeps_the_mode_and_hides_upstreams_blob(source):
     item = port.render().files["a.md"]
     assert item.file == script("New.")
     assert item.steps == (
-        Step("a-override", 1, (Edit(0, 6, "New."),), hides="ce013625030ba8dba906f756967f9e9ca394464a"),
+        Applied("a-override", 1, (Edit(0, 6, "New."),), hides="ce013625030ba8dba906f756967f9e9ca394464a"),
     )
 
 
@@ -173,8 +173,8 @@ def test_add_copies_a_file_or_a_folder_with_modes_and_leaves_braces_alone():
     adds = (delta("add", path="1.txt", from_="f/one", template=False), delta("add", id="d", path="to", from_="f/dirX/"))
     files = Memory({A: ""}, *adds, sources=sources).render().files
     assert [(it.path, it.file, it.source, it.steps) for it in files.values() if not it.upstream] == [
-        ("1.txt", File(b"{{ rev }}"), "deltas/f/one", (Step("a-add", 1),)),
-        ("to/in/run", script("x"), "deltas/f/dirX/in/run", (Step("d", 1),)),
+        ("1.txt", File(b"{{ rev }}"), "deltas/f/one", (Applied("a-add", 1),)),
+        ("to/in/run", script("x"), "deltas/f/dirX/in/run", (Applied("d", 1),)),
     ]
 
 

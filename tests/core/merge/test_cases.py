@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from pstack_sync._core.merge.hunks import Cause
+from pstack_sync._core.merge.hunks import ConflictCause
 from tests.core.merge.test_texts import APART, BOTH, MOVED, expect, outcome
 
 WIPE, KEEP = "Wipe the old tables after a review.", "Keep all of it for ever."
@@ -33,7 +33,7 @@ def listed(form, *cases):
 @pytest.mark.parametrize("form", FORMS)
 def test_an_edit_does_not_stay_under_another_label(form, policy):
     old, new = listed(form, ("staging", WIPE)), listed(form, ("production", WIPE))
-    assert isinstance(outcome(old, edited(old), new, policy=policy), Cause)
+    assert isinstance(outcome(old, edited(old), new, policy=policy), ConflictCause)
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -109,6 +109,6 @@ def test_however_upstream_deals_out_labels_and_rules_a_pass_has_the_edit_under_i
         cases = list(zip(*[chance.sample(it, 3) for it in (names, rules)], strict=True))[: chance.randint(1, 3)]
         new = listed(form, *cases).replace("old", chance.choice(["old", "stale"]))
         result = outcome(old, edited(old), new, may_retire=False)
-        seen[isinstance(result, Cause)] += 1
-        assert isinstance(result, Cause) or ("staging", WIPE) in cases, (seed, result)
+        seen[isinstance(result, ConflictCause)] += 1
+        assert isinstance(result, ConflictCause) or ("staging", WIPE) in cases, (seed, result)
     assert seen[True] and seen[False]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from pstack_sync._text.nesting import enclosing, headings, labels
+from pstack_sync._text.structure import enclosing, headings, labels
 
 
 @pytest.mark.parametrize(

@@ -4,12 +4,9 @@ import json
 
 import pytest
 
-from pstack_sync._core.classify import Difference
-from pstack_sync._core.merge.markers import left_in
 from pstack_sync._core.merge.open_merge import OpenMerge, changes_to, read_merge, record_changes
-from pstack_sync._values.changes import Change, Overlay
-from pstack_sync._values.files import File, Mode
-from pstack_sync._values.findings import Code
+from pstack_sync._core.verify import marker_findings
+from pstack_sync._values.files import Change, File, Mode, Overlay
 from tests.core.memory import as_file, error_of, link, script
 
 RECORD = ".pstack-sync/merge.json"
@@ -91,8 +88,7 @@ CONFLICT = "<<<<<<< a\nb\n=======\nc\n>>>>>>> d\n"
     ],
 )
 def test_markers_that_a_file_did_not_have_are_found(had, has, dividers, expected):
-    edit = Difference(Code.EDITED, "a.md", "out/a.md", had and as_file(had), has and as_file(has))
-    found = list(left_in([edit], dividers) if dividers else left_in([edit]))
+    found = list(marker_findings("a.md", had and as_file(had), has and as_file(has), dividers))
     message = "This file has a merge-conflict marker. Resolve the conflict, and delete the markers."
     assert [(it.code, it.path, it.message, it.line) for it in found] == [
         ("conflict", "a.md", message, at) for at in expected

@@ -4,13 +4,21 @@ from dataclasses import replace
 
 import pytest
 
-from pstack_sync._core.derive.draft import Draft, drafted
-from pstack_sync._core.merge.files import Step, edited_files
-from pstack_sync._core.merge.hunks import Cause
-from pstack_sync._core.merge.merged import Merged
-from pstack_sync._core.merge.port import PortMerge, for_the_old_text, share_of_the_deltas
-from pstack_sync._core.merge.revise import acting_on, following, renamed
-from pstack_sync._core.merge.stages import rewritten, stage, text_of, with_text
+from pstack_sync._core.merge.hunks import ConflictCause
+from pstack_sync._core.merge.port import (
+    FileMerge,
+    MergeInput,
+    PortMerge,
+    acting_on,
+    edited_files,
+    edits_within_deltas,
+    follow_moved_files,
+    for_the_old_text,
+    renamed_globs,
+)
+from pstack_sync._core.provenance import apply_delta, rewritten, text_of, with_text
+from pstack_sync._core.reconcile.draft import Draft, drafted
+from pstack_sync._core.reconcile.refit import refitted
 from pstack_sync._core.render import render
 from pstack_sync._core.spec import Base
 from pstack_sync._values import limits
@@ -34,13 +42,13 @@ class Merging:
         self.old, self.new = (Memory({"kit/other": "Other.\n"} | side, *deltas, sources=sources) for side in (old, new))
         spec, moved = self.new.spec(), moved or {}
         earlier = for_the_old_text(spec, fresh)
-        after = following(spec, earlier, self.old.upstream, moved, {}, fresh)
-        step = Step(earlier, after, self.old.upstream, self.new.upstream, moved, fresh)
+        after = follow_moved_files(spec, earlier, self.old.upstream, moved, {}, fresh)
+        step = MergeInput(earlier, after, self.old.upstream, self.new.upstream, moved, fresh)
         self.merge = PortMerge(step, render(after, self.new.snapshot(), Memo()), unsure, Memo())
 
     def deltas(self, wanted=None):
         after = self.merge.step.after
-        rewrites = self.merge.rewrites(wanted or {}, Draft("", [it.id for it in after.deltas]))
+        rewrites = refitted(self.merge.refit(wanted or {}), Draft("", [it.id for it in after.deltas]))
         return rewritten(after.deltas, rewrites)
 
     def keys(self, wanted=None):
@@ -101,7 +109,7 @@ def test_a_hit_is_new_or_lost_by_its_sentence(case):
     new, *expected = HITS[case]
     merging = Merging(TEA, new, RULE)
     assert (list(merging.hits()), merging.merge.files) == (expected, [])
-    assert Merging(TEA, new, RULE | POLICY).conflicts() == [(Cause.RULE, ["rule"])] * len(expected[1])
+    assert Merging(TEA, new, RULE | POLICY).conflicts() == [(ConflictCause.RULE, ["rule"])] * len(expected[1])
 
 
 def test_one_of_two_hits_in_a_sentence_is_lost_too():
@@ -152,20 +160,22 @@ def test_a_moved_file_keeps_its_hits_and_its_edits():
 def test_a_line_that_a_policy_rule_deletes_does_not_come_back_in_other_words(rest):
     rule = delta("replace", "**", id="rule", find="Steep for 3 minutes.\n", with_="") | POLICY
     merging = Merging("Boil.\nSteep for 3 minutes.\nPour.\n", "Boil.\n" + rest.format("Pour.\n"), rule)
-    assert merging.conflicts() == [(Cause.RULE, ["rule"])]
+    assert merging.conflicts() == [(ConflictCause.RULE, ["rule"])]
 
 
 def test_a_policy_about_a_key_does_not_go_with_the_key():
     declared = delta("frontmatter", A, id="key", rename={"a": "x"}) | POLICY
-    assert Merging("---\na: 1\n---\n", "---\nb: 1\n---\n", declared).conflicts() == [(Cause.BOTH_CHANGED, ["key"])]
+    assert Merging("---\na: 1\n---\n", "---\nb: 1\n---\n", declared).conflicts() == [
+        (ConflictCause.BOTH_CHANGED, ["key"])
+    ]
 
 
 def test_a_conflict_names_only_the_deltas_that_wrote_there():
     declared = [WATER, MILK, delta("replace", "**", id="rule", find="minutes", with_="min") | POLICY]
     words = {"water": "sea", "minutes": "hours", "milk": "honey"}
     found = [Merging(TEA, TEA.replace(*pair), *declared).conflicts() for pair in words.items()]
-    assert found[::2] == [[(Cause.BOTH_CHANGED, ["water"])], [(Cause.BOTH_CHANGED, ["milk"])]]
-    assert (found[1][0][0], found[1][0][1][0]) == (Cause.RULE, "rule")
+    assert found[::2] == [[(ConflictCause.BOTH_CHANGED, ["water"])], [(ConflictCause.BOTH_CHANGED, ["milk"])]]
+    assert (found[1][0][0], found[1][0][1][0]) == (ConflictCause.RULE, "rule")
     merging = Merging(TEA, TEA.replace("milk", "honey"), *declared)
     assert merging.merge.files[0].first_owner().id == "milk"
     assert Merging(TEA, TEA.replace("3", "5"), *declared).merge.files[0].first_owner().id == "water"
@@ -174,7 +184,7 @@ def test_a_conflict_names_only_the_deltas_that_wrote_there():
 def test_each_policy_rule_has_its_own_conflict():
     rules = RULE | POLICY, delta("replace", "**", id="rain", find="water", with_="rain") | POLICY
     merging = Merging(TEA, TEA.replace("milk", "honey").replace("water", "sea"), *rules)
-    assert merging.conflicts() == [(Cause.RULE, ["rain"]), (Cause.RULE, ["rule"])]
+    assert merging.conflicts() == [(ConflictCause.RULE, ["rain"]), (ConflictCause.RULE, ["rule"])]
     assert merging.merge.text(merging.merge.files[0]) == TEA.replace("milk", "cream").replace("water", "rain")
 
 
@@ -184,14 +194,14 @@ def test_each_policy_rule_has_its_own_conflict():
 @pytest.mark.parametrize("keys", [{}, POLICY, {"reason": "REVIEW: Why?"}], ids=["host", "policy", "unreviewed"])
 def test_only_a_reviewed_translation_goes_with_its_text(new, keys):
     merging = Merging(TEA, new, MILK | keys)
-    assert merging.conflicts() == ([(Cause.DELETED, ["milk"])] if keys else [])
+    assert merging.conflicts() == ([(ConflictCause.DELETED, ["milk"])] if keys else [])
     assert keys or merging.keys() == {}
 
 
 def test_a_deleted_file_with_a_policy_rules_hit_is_one_conflict_of_all_its_text():
     merging = Merging({A: TEA, B: "milk\n"}, {B: "milk\n"}, RULE | POLICY)
     texts, ours = merging.merge.files[0].texts, TEA.replace("milk", "cream")
-    assert (merging.conflicts(), texts[:3]) == ([(Cause.DELETED, ["rule"])], (ours, ours, ""))
+    assert (merging.conflicts(), texts[:3]) == ([(ConflictCause.DELETED, ["rule"])], (ours, ours, ""))
     assert texts.hunks[0][:3] == ((0, len(ours)), (0, len(ours)), (0, 0))
 
 
@@ -232,7 +242,7 @@ def test_a_pattern_that_loses_its_sentence_or_needs_a_named_deltas_words_is_merg
         "earlier",
         "time",
     ]
-    assert Merging(TEA, {}, PATTERN | POLICY).conflicts() == [(Cause.DELETED, ["time"])]
+    assert Merging(TEA, {}, PATTERN | POLICY).conflicts() == [(ConflictCause.DELETED, ["time"])]
 
 
 def test_a_pattern_may_need_a_rules_words():
@@ -409,7 +419,7 @@ def test_a_delta_after_an_override_keeps_its_edit_and_the_source_takes_the_rest(
     merging = Merging(TEA, TEA.replace("3", "5"), OVERRIDE, MILK, sources={"mine.md": TEA.replace("water", "rain")})
     wanted = TEA.replace("water", "rain").replace("3", "7").replace("milk", "cream")
     whole, milk = merging.deltas({A: wanted})
-    assert (whole.sources[whole.top].data.decode(), milk.entry["with"]) == (
+    assert (whole.copied[whole.top].data.decode(), milk.entry["with"]) == (
         wanted.replace("cream", "milk"),
         MILK["with"],
     )
@@ -460,7 +470,9 @@ def test_line_endings_or_a_bom_that_upstream_has_taken_over_are_not_doubled(patt
 def test_a_frontmatter_delta_is_merged_only_when_a_value_that_it_hides_changes():
     old, declared = "---\na: 1\nb: 1\n---\n", delta("frontmatter", A, set={"a": "2"})
     assert Merging(old, old.replace("b: 1", "b: 3"), declared).merge.files == []
-    assert Merging(old, old.replace("a: 1", "a: 3"), declared).conflicts() == [(Cause.BOTH_CHANGED, ["a-frontmatter"])]
+    assert Merging(old, old.replace("a: 1", "a: 3"), declared).conflicts() == [
+        (ConflictCause.BOTH_CHANGED, ["a-frontmatter"])
+    ]
 
 
 @pytest.mark.parametrize(
@@ -478,31 +490,31 @@ def test_a_frontmatter_delta_is_merged_only_when_a_value_that_it_hides_changes()
 def test_a_persons_edit_belongs_to_the_deltas_in_a_conflict_or_in_a_sentence_of_theirs(edit, is_shared):
     (file,) = Merging(TEA, TEA.replace("milk", "honey"), WATER, MILK).merge.files
     text = TEA.replace("water", "rain").replace("milk", "cream")
-    assert share_of_the_deltas(file, text.replace(*edit)) == (text.replace(*edit) if is_shared else text)
+    assert edits_within_deltas(file, text.replace(*edit)) == (text.replace(*edit) if is_shared else text)
 
 
 def test_every_edit_of_an_overridden_file_belongs_to_the_override():
     (file,) = Merging(
         TEA, TEA.replace("3", "5"), OVERRIDE, sources={"mine.md": TEA.replace("water", "rain")}
     ).merge.files
-    assert share_of_the_deltas(file, "Mine.\n") == "Mine.\n"
+    assert edits_within_deltas(file, "Mine.\n") == "Mine.\n"
 
 
 def test_globs_follow_files_and_folders():
     globs = Globs(("a/**/*.md", "!a/x.md", "b.md", "c/*"))
     moved = {"a/x.md": "n/y.md", "b.md": "d*.md", "c/e": "f", "c/g": "c/h"}
-    assert renamed(globs, moved, ["c/e", "c/g"], {"a": "n"}) == ("n/**/*.md", "!n/y.md", "d\\*.md", "c/*", "f")
+    assert renamed_globs(globs, moved, ["c/e", "c/g"], {"a": "n"}) == ("n/**/*.md", "!n/y.md", "d\\*.md", "c/*", "f")
 
 
 def test_only_a_delta_that_acted_on_a_file_follows_it():
     idle, out = RULE | {"id": "idle", "files": "kit/a*", "find": "jam"}, delta("exclude", "kit/a*", id="out")
     port = Memory({A: TEA}, idle, MILK, RULE | {"id": "fresh", "files": "kit/a*", "find": "Boil"})
     spec = port.spec()
-    after = following(spec, spec, port.upstream, {A: B}, {}, ["fresh"])
+    after = follow_moved_files(spec, spec, port.upstream, {A: B}, {}, ["fresh"])
     assert [it.files.patterns for it in after.deltas] == [("kit/a*",), (B,), ("kit/a*",)]
-    assert following(spec, spec, port.upstream, {A: "new/a.md"}, {"kit": "new"}, ()).deltas[0].files.patterns == (
-        "new/a*",
-    )
+    assert follow_moved_files(spec, spec, port.upstream, {A: "new/a.md"}, {"kit": "new"}, ()).deltas[
+        0
+    ].files.patterns == ("new/a*",)
     assert [it.id for it in acting_on(Memory({A: TEA}, MILK, out, out | {"id": "b"}).spec(), A, as_file(TEA))] == [
         "out"
     ]
@@ -514,19 +526,19 @@ def test_a_stage_sees_lf_text_and_tells_a_misfit_from_no_hit():
     assert [text_of(file) for file in (None, as_file("\0"), as_file(""), as_file("a\r\n"))] == [None, None, "", "a\n"]
     declared = delta("insert", A, after="a", text="b"), delta("replace", A, find="a\n", with_="")
     insert, cut = Memory({A: TEA}, *declared).spec().deltas
-    assert [stage(insert, text)[1:] for text in ("a\n", "a\na\n", "c\n")] == [
+    assert [apply_delta(insert, text)[1:] for text in ("a\n", "a\na\n", "c\n")] == [
         ("a\n", "a\nb\n", 1, False),
         ("a\na\n", "a\na\n", 0, True),
         ("c\n", "c\n", 0, False),
     ]
-    assert stage(cut, "a\na\n")[2:] == ("", 2, False)
+    assert apply_delta(cut, "a\na\n")[2:] == ("", 2, False)
 
 
 def test_a_policy_edit_asks_when_upstream_rewords_its_own_sentence():
     new = TEA.replace("Pour it. Add milk last", "Pour it. Add milk last of all")
     declared = MILK | {"with": "Stir milk last"}
     assert Merging(TEA, new, WATER | POLICY, declared).conflicts() == []
-    assert Merging(TEA, new, WATER, declared | POLICY).conflicts() == [(Cause.BOTH_CHANGED, ["milk"])]
+    assert Merging(TEA, new, WATER, declared | POLICY).conflicts() == [(ConflictCause.BOTH_CHANGED, ["milk"])]
 
 
 def test_a_file_that_is_not_text_does_not_end_the_merge_of_the_next():
@@ -538,7 +550,7 @@ def test_a_file_that_is_not_text_does_not_end_the_merge_of_the_next():
 
 def test_an_overrides_source_is_rewritten_in_its_place():
     merging = Merging(TEA, TEA.replace("3", "5"), OVERRIDE, sources={"mine.md": TEA.replace("water", "rain")})
-    ((top, source),) = [pair for it in merging.deltas() for pair in it.sources.items()]
+    ((top, source),) = [pair for it in merging.deltas() for pair in it.copied.items()]
     assert (top, source.data.decode()) == ("deltas/mine.md", TEA.replace("3", "5").replace("water", "rain"))
 
 
@@ -546,7 +558,7 @@ def test_a_resolution_away_from_a_later_delta_goes_to_the_override_and_one_in_it
     merging = Merging(TEA, TEA.replace("3", "5"), OVERRIDE, MILK, sources={"mine.md": TEA.replace("water", "rain")})
     wanted = TEA.replace("water", "sea").replace("3", "5").replace("milk", "jam")
     whole, milk = merging.deltas({A: wanted})
-    assert whole.sources[whole.top].data.decode() == wanted.replace("jam", "milk")
+    assert whole.copied[whole.top].data.decode() == wanted.replace("jam", "milk")
     assert milk.entry["with"] == "Add jam last"
 
 
@@ -574,11 +586,11 @@ def test_an_edit_of_a_bases_words_is_merged_when_only_the_base_changes():
     def on_a_base(words):
         entry = MILK | {"with": words, "files": (A,)}
         theirs = drafted(entry, Place("vendor/base/deltas/a.yaml"))
-        return replace(port.spec(), base=Base(port.spec(), None, {}, None)).with_deltas([theirs, ours])
+        return replace(port.spec(), base=Base(port.spec().top, None, {}, None)).with_deltas([theirs, ours])
 
     def merged_files(words):
-        step = Step(on_a_base("Add cream last"), on_a_base(words), port.upstream, port.upstream, {})
-        return [Merged(file, step) for file in edited_files(step, Memo())]
+        step = MergeInput(on_a_base("Add cream last"), on_a_base(words), port.upstream, port.upstream, {})
+        return [FileMerge(file, step) for file in edited_files(step, Memo())]
 
     assert merged_files("Add cream last") == []
     (file,) = merged_files("Add cream, but last")

@@ -2,13 +2,11 @@
 
 import pytest
 
-from pstack_sync._core.merge.hunks import Cause, take_theirs
-from pstack_sync._core.merge.markers import marked, with_our_side
-from pstack_sync._core.merge.texts import Edits, merge
-from pstack_sync._core.merge.words import Fate, carried
+from pstack_sync._core.merge.hunks import ConflictCause, Outcome, carry_edits, take_theirs, with_markers, with_our_side
+from pstack_sync._core.merge.texts import EditRules, merge
 from pstack_sync._values import limits
 
-BOTH, DELETED, MOVED, RULE, BROKEN = Cause
+BOTH, DELETED, MOVED, RULE, BROKEN = ConflictCause
 APART = "Boil it./Steep it./Serve it."
 
 
@@ -17,7 +15,7 @@ def lines(text):
 
 
 def merged(*texts, path="a.md", may_retire=True, guarded=(), policy=False):
-    return merge(path, *map(lines, texts), Edits(lambda _: may_retire, lambda _: policy, guarded))
+    return merge(path, *map(lines, texts), EditRules(lambda _: may_retire, lambda _: policy, guarded))
 
 
 def outcome(*texts, **keys):
@@ -30,13 +28,13 @@ def outcome(*texts, **keys):
 
 def expect(expected, *texts, **keys):
     """Also below a paragraph whose length differs in each text, so that no two texts have the same offsets."""
-    wanted = expected if isinstance(expected, Cause) else lines(expected)
+    wanted = expected if isinstance(expected, ConflictCause) else lines(expected)
     assert outcome(*texts, **keys) == wanted
     if not texts[0].startswith("---") and keys.get("path", "a.md") == "a.md":
         heads = ("Alpha./Beta./Gamma.//", "Alpha one./Beta./Gamma.//", "Alpha./Beta./Gamma two three.//")
         below = outcome(*[head + "Delta.//" + text for head, text in zip(heads, texts, strict=True)], **keys)
         top = lines("Alpha one./Beta./Gamma two three.//Delta./")
-        assert below == (wanted if isinstance(expected, Cause) else top + wanted)
+        assert below == (wanted if isinstance(expected, ConflictCause) else top + wanted)
 
 
 PROSE = {
@@ -470,14 +468,14 @@ def test_an_edit_of_deleted_text_is_retired_only_if_it_may_be():
     result = merged(*texts)
     ((fate, in_base, in_ours),) = result.hunks[0].retired
     assert (fate, result.base[slice(*in_base)], result.ours[slice(*in_ours)]) == (
-        Fate.DELETED,
+        Outcome.DELETED,
         f"{MILK}\n",
         f"{CREAM}\n",
     )
     expect(f"Go on now./{APART}", *texts)
     expect(DELETED, *texts, may_retire=False)
     asked, policies = [], []
-    merge("a.md", *map(lines, texts), Edits(asked.append, policies.append))
+    merge("a.md", *map(lines, texts), EditRules(asked.append, policies.append))
     assert (asked, in_ours in policies, None in policies) == ([in_ours], True, False)
 
 
@@ -518,7 +516,7 @@ def test_an_edit_that_upstream_has_made_is_retired(tail, made):
     result = merged(f"Go.//{MILK}", f"Go on.//{CREAM}", f"Go.//{CREAM}{tail}", may_retire=False)
     ((fate, in_base, in_ours),) = result.hunks[1].retired
     assert (fate, result.base[slice(*in_base)], result.ours[slice(*in_ours)]) == (
-        Fate.MADE,
+        Outcome.MADE,
         made.replace("cream", "milk"),
         made,
     )
@@ -546,7 +544,7 @@ KEYS = {
 
 @pytest.mark.parametrize("case", KEYS)
 def test_frontmatter_merges_by_whole_keys(case):
-    *texts, expected = (it if isinstance(it, Cause) else f"---/{it}/---/Body." for it in KEYS[case])
+    *texts, expected = (it if isinstance(it, ConflictCause) else f"---/{it}/---/Body." for it in KEYS[case])
     expect(expected, *texts)
 
 
@@ -562,7 +560,7 @@ def test_a_fault_makes_one_conflict_of_the_changes_that_cause_it_and_of_no_other
         old.replace("e: 1", "x: 3").replace("a: 1", "a: 3"),
     )
     result = merged(old, ours, theirs, path="a.yaml")
-    text, numbers = marked(result, "new")
+    text, numbers = with_markers(result, "new")
     assert text == lines("a: 3/b: 1/<<<<<<< the port/x: 2/d: 1/e: 1/=======/c: 1/d: 1/x: 3/>>>>>>> new/f: 1/g: 2")
     ((cause, fault, base),) = [(it.conflict, it.fault, result.base[slice(*it.base)]) for it in result.conflicts()]
     assert (cause, fault, base, numbers) == (BROKEN, "has x twice", lines("c: 1/d: 1/e: 1"), [range(3, 12)])
@@ -618,7 +616,7 @@ def test_a_conflict_over_guarded_text_is_sound_on_both_sides():
 
 
 def test_markers_stand_on_lines_of_their_own_and_are_numbered():
-    text, numbers = marked(merge("a.sh", "a\nb\nc\nd\ne", "b\nc\nd\nx", "y\nb\nz\nz\nd\nw", Edits()), "new")
+    text, numbers = with_markers(merge("a.sh", "a\nb\nc\nd\ne", "b\nc\nd\nx", "y\nb\nz\nz\nd\nw", EditRules()), "new")
     first, last = "<<<<<<< the port/=======/y/>>>>>>> new", "<<<<<<< the port/x/=======/w/>>>>>>> new"
     assert (text, numbers) == (lines(f"{first}/b/z/z/d/{last}"), [range(1, 5), range(9, 14)])
 
@@ -638,7 +636,7 @@ def test_markers_stand_on_lines_of_their_own_and_are_numbered():
 )
 def test_a_first_try_at_a_deltas_words_insists_or_yields(texts, insisting, yielding):
     texts = list(map(lines, texts))
-    assert (carried(*texts), carried(*texts, ())) == (lines(insisting), lines(yielding))
+    assert (carry_edits(*texts), carry_edits(*texts, ())) == (lines(insisting), lines(yielding))
 
 
 def test_two_sentences_that_leave_one_paragraph_each_take_their_edit():

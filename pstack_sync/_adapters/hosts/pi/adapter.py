@@ -5,17 +5,13 @@ import re
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
+from pstack_sync._adapters.declarations.document import DATA
 from pstack_sync._adapters.hosts.generic import Adapter, OwnFile
 from pstack_sync._adapters.hosts.package import Agent, Package, Skill
 from pstack_sync._adapters.hosts.pi.agents import read_agents
-from pstack_sync._adapters.hosts.pi.loading import compare
-from pstack_sync._adapters.hosts.pi.manifest import MANIFEST, find_packages
-from pstack_sync._adapters.hosts.pi.names import HOST_ID
-from pstack_sync._adapters.hosts.pi.program import Pi
-from pstack_sync._adapters.hosts.pi.published import note_unpublished
-from pstack_sync._adapters.hosts.pi.scripts import check_scripts
-from pstack_sync._adapters.hosts.pi.skills import read_skills
-from pstack_sync._adapters.package_data import DATA
+from pstack_sync._adapters.hosts.pi.manifest import MANIFEST, find_packages, note_unpublished
+from pstack_sync._adapters.hosts.pi.program import Pi, compare_with_loaded
+from pstack_sync._adapters.hosts.pi.skills import HOST_ID, check_scripts, read_skills
 from pstack_sync._core.piisms import readable
 from pstack_sync._values.files import File
 
@@ -58,7 +54,7 @@ class PiAdapter(Adapter):
         check_scripts(package, skills)
         note_unpublished(package, {*self.loads(package, skills, agents), *(package.checked or ())})
         if loader:
-            compare(package, loader, skills, agents)
+            compare_with_loaded(package, loader, skills, agents)
 
     def own_files(self, places: Collection[str]) -> dict[str, OwnFile]:
         lines = (DATA / "hosts" / "pi-package.json").read_text("utf-8").splitlines(keepends=True)

@@ -1,17 +1,21 @@
-"""The Pi packages in a folder, and what each one's manifest declares."""
+"""The Pi packages in a folder: what each manifest declares, and what npm would publish."""
 
 import json
 import os
+import posixpath
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeGuard
 
+from wcmatch import glob
+from wcmatch._wcparse import PatternLimitException
+
 from pstack_sync._adapters.hosts.package import Package, read_package, resolve
-from pstack_sync._adapters.hosts.pi import patterns
 from pstack_sync._text.edits import BOM
 from pstack_sync._values import paths
-from pstack_sync._values.errors import ConfigError
-from pstack_sync._values.findings import Code
+from pstack_sync._values.errors import ConfigError, LimitError
+from pstack_sync._values.findings import Code, plural
 
 MANIFEST = "package.json"
 # Extensions come first, since one may load the others itself.
@@ -85,15 +89,15 @@ def _declare(package: Package, kind: str, entries: list[str] | None) -> None:
         _unlisted(package, kind, f"pi.{kind}")
         return
     package.declared[kind] = []
-    for entry in [entry for entry in entries if not patterns.is_override(entry)]:
-        package.declared[kind] += (found := patterns.expanded(package, entry))
+    for entry in [entry for entry in entries if not is_override(entry)]:
+        package.declared[kind] += (found := expanded(package, entry))
         if not found and paths.is_clutter(entry) and any(package.root.glob(resolve("", entry).lstrip("/"))):
             package.note(Code.UNCHECKED, MANIFEST, f"{entry} is in an installed package, and was not read.")
         elif not found:
             package.fault(Code.MANIFEST, MANIFEST, f"{kind} lists {entry}, which does not exist. Pi skips it silently.")
-    found, overrides = package.members(kind), patterns.Overrides(entries)
+    found, overrides = package.members(kind), Overrides(entries)
     for entry in overrides.entries:
-        if not any(patterns.names(entry, path) for path in found):
+        if not any(override_names(entry, path) for path in found):
             package.note(Code.MANIFEST, MANIFEST, f"{entry} matches none of the {kind} that the list finds.")
     package.excluded[kind] = overrides
 
@@ -133,3 +137,78 @@ def _unlisted(package: Package, kind: str, key: str) -> None:
         )
         package.declared[kind] = [kind]
         package.unlisted.add(kind)
+
+
+_OVERRIDES = ("!", "+", "-")
+
+
+def is_match(path: str, pattern: str, flags: int = 0) -> bool:
+    try:
+        return glob.globmatch(path, pattern, flags=glob.BRACE | glob.EXTGLOB | glob.GLOBSTAR | glob.FORCEUNIX | flags)
+    except PatternLimitException:
+        raise LimitError(f"The braces of {pattern} in package.json give too many patterns. Use fewer.") from None
+
+
+def is_override(entry: str) -> bool:
+    return entry.startswith(_OVERRIDES)
+
+
+def expanded(package: Package, entry: str) -> list[str]:
+    """Braces count only beside a `*` or a `?`, and no wildcard leads into a dot-folder or through a symlink."""
+    path = resolve("", entry)
+    if "*" not in entry and "?" not in entry:
+        return [path] if package.has(path) else []
+    among = package.folders if entry.endswith("/") else {*package.files, *package.folders}
+    shown = {it: f"{it}/" if it in package.folders else it for it in among if "/." not in f"/{it}"}
+    found = [it for it in shown if (is_match(shown[it], path) if it else path == "**")]
+    links = tuple(f"{link}/" for link in package.links if not paths.within(path, link))
+    return sorted(it for it in found if not (shown[it] if entry.endswith("/") else it).startswith(links))
+
+
+class Overrides:
+    """They only choose among what the other entries found. Whatever their order, `+` beats `!` and `-` beats both."""
+
+    def __init__(self, entries: Sequence[str]) -> None:
+        self.entries = [entry for entry in entries if is_override(entry)]
+
+    def matches(self, path: str) -> bool:
+        """Whether the file is left out."""
+        signs = {entry[0] for entry in self.entries if override_names(entry, path)}
+        return "-" in signs or signs == {"!"}
+
+
+def override_names(override: str, path: str) -> bool:
+    """A skill also goes by its folder, and after `!` each goes by its last name too."""
+    spellings = [path, *[posixpath.dirname(path)] * (posixpath.basename(path) == "SKILL.md")]
+    if override[0] != "!":
+        return override[1:].removeprefix("./") in spellings
+    return any(is_match(it, override[1:]) for whole in spellings for it in (whole, posixpath.basename(whole)))
+
+
+def note_unpublished(package: Package, loaded: Iterable[str]) -> None:
+    listed = package.manifest.get("files")
+    if package.bare or not package.manifest or package.manifest.get("private"):
+        return
+    loaded = sorted(loaded)
+    if linked := [path for path in loaded if path in package.real]:
+        _note(package, linked, "npm publishes no symlink", "Put the files themselves there.")
+    if isinstance(listed, list):
+        entries = [entry for entry in (*listed, package.manifest.get("main")) if isinstance(entry, str)]
+        if left_out := [path for path in loaded if not _is_listed(path, entries)]:
+            _note(package, left_out, "npm publishes only what files lists", "Add their folders to files.")
+
+
+def _note(package: Package, left_out: list[str], cause: str, step: str) -> None:
+    amount = plural(len(left_out), "file")
+    message = f"{cause}, so an install from npm lacks {amount} that Pi reads, such as {left_out[0]}. {step}"
+    package.note(Code.MANIFEST, MANIFEST, message)
+
+
+def _is_listed(path: str, entries: list[str]) -> bool:
+    """The last entry that matches decides. A folder counts by its plain name, or by a pattern that ends in `*`."""
+    for entry in reversed(entries):
+        pattern = resolve("", entry.removeprefix("!").lstrip("/")) or "*"
+        folders = [it for it in paths.parents(path) if it == pattern or pattern.endswith("*")]
+        if any(is_match(it, pattern, glob.DOTGLOB) for it in (path, *folders)):
+            return not entry.startswith("!")
+    return False

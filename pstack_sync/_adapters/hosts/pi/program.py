@@ -1,19 +1,70 @@
-"""The real Pi, loading one package in a scratch home, offline."""
+"""The real Pi: find its installation, load a package offline in a scratch home, and compare the result."""
 
 import json
 import os
 import re
+import shutil
 import subprocess
 import tempfile
 import threading
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
-from pstack_sync._adapters.hosts.pi.install import find_install
+from pstack_sync._adapters.hosts.package import Agent, Package, Skill
+from pstack_sync._adapters.hosts.pi.manifest import MANIFEST
 from pstack_sync._values.errors import ConfigError, LimitError, PortError
+from pstack_sync._values.findings import Code
 
-_SECONDS = 120
+_PROBE_SECONDS = 30
+# Node runs this before any script. A launcher may start others first, such as a check of the version.
+_PROBE = """
+const fs = require("node:fs"), path = require("node:path");
+const script = process.argv[1] && fs.existsSync(process.argv[1]) ? fs.realpathSync(process.argv[1]) : path.sep;
+for (let at = path.dirname(script); at !== path.dirname(at); at = path.dirname(at)) {
+  const library = path.join(at, "dist", "index.js"), manifest = path.join(at, "package.json");
+  if (fs.existsSync(library) && fs.existsSync(manifest) && /pi-coding-agent$/.test(require(manifest).name)) {
+    fs.writeFileSync(path.join(__dirname, "answer"), JSON.stringify([process.execPath, script, library]));
+    process.exit(0);
+  }
+}
+"""
+
+
+class Install(NamedTuple):
+    node: str
+    script: str
+    library: str
+
+
+def find_install(executable: str) -> Install:
+    """The launcher gets the user's own environment, which it may need. Pi itself is stopped before it starts."""
+    found = shutil.which(executable)
+    if found is None:
+        raise ConfigError(f"--pi {executable}: there is no such program. Name Pi's executable.")
+    with tempfile.TemporaryDirectory() as scratch:
+        probe, said = Path(scratch, "probe.cjs"), b""
+        probe.write_text(_PROBE)
+        environment = os.environ | {"NODE_OPTIONS": f"--require {json.dumps(str(probe), ensure_ascii=False)}"}
+        with suppress(subprocess.TimeoutExpired, FileNotFoundError):
+            said = subprocess.run(
+                [found, "--version"],
+                env=environment,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                timeout=_PROBE_SECONDS,
+            ).stderr
+            return Install(*json.loads(Path(scratch, "answer").read_bytes()))
+    cause = said.decode(errors="replace").strip()[-300:]
+    raise ConfigError(
+        f"--pi {executable} does not start Pi on Node{f' ({cause})' * bool(cause)}. "
+        "Name the pi of the installer, of npm or of pnpm."
+    )
+
+
+_LOAD_SECONDS = 120
 # The CLI prints no skill diagnostics, so ask the loader that it uses.
 _LOADER = """
 import { pathToFileURL } from "node:url";
@@ -89,7 +140,7 @@ class Pi:
             command, cwd=home, env=scratch_environment(home), stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL
         ) as process:
             assert process.stdin and process.stdout
-            watchdog = threading.Timer(_SECONDS, process.kill)
+            watchdog = threading.Timer(_LOAD_SECONDS, process.kill)
             watchdog.start()
             try:
                 process.stdin.write(b'{"type": "prompt", "message": "/subagents-models"}\n')
@@ -123,11 +174,35 @@ def _run(home: str, *command: str) -> str:
             env=scratch_environment(home),
             stdin=subprocess.DEVNULL,
             capture_output=True,
-            timeout=_SECONDS,
+            timeout=_LOAD_SECONDS,
         )
     except subprocess.TimeoutExpired:
-        raise LimitError(f"Pi did not answer within {_SECONDS} s. Check that it starts.") from None
+        raise LimitError(f"Pi did not answer within {_LOAD_SECONDS} s. Check that it starts.") from None
     if done.returncode:
         cause = done.stderr.decode(errors="replace").strip()[-300:]
         raise PortError(f"Pi failed: {cause}. It needs Node 22.19 or newer.")
     return done.stdout.decode(errors="replace")
+
+
+def compare_with_loaded(package: Package, pi: Pi, skills: Sequence[Skill], agents: Sequence[Agent]) -> None:
+    loaded = pi.load(package.root, package.bare)
+    for path, message in loaded.diagnostics:
+        lost = path in loaded.broken or (f"/{path}".endswith("/SKILL.md") and path not in loaded.skills)
+        (package.fault if lost else package.note)(Code.PI_LOAD, path or MANIFEST, f"Pi reports: {message}")
+    expected = {skill.path: (skill.name, skill.visible) for skill in skills if skill.loaded}
+    for path in sorted({*expected, *loaded.skills}):
+        if expected.get(path) != loaded.skills.get(path):
+            message = f"Expected {_described(expected.get(path))}, and Pi loaded {_described(loaded.skills.get(path))}."
+            (package.fault if path in expected else package.note)(Code.PI_LOAD, path, message)
+    if loaded.agents is None:
+        if agents:
+            message = "Agents were not loaded: pi-subagents was not found. Name its folder with --subagents."
+            package.note(Code.UNCHECKED, None, message)
+        return
+    for agent in agents:
+        if agent.loaded and agent.name not in loaded.agents:
+            package.fault(Code.PI_LOAD, agent.path, f"pi-subagents did not load the agent {agent.name}.")
+
+
+def _described(skill: tuple[str, bool] | None) -> str:
+    return f"the {'visible' if skill[1] else 'hidden'} skill {skill[0]}" if skill else "no skill"

@@ -21,7 +21,7 @@ class Add(Delta):
         self.path = entry["path"]
         self.template = "template" in entry and entry["template"]
         if "from" in entry:
-            self.top, self.sources = self.source(available)
+            self.top, self.copied = self.source(available)
         elif self.template:
             raise ConfigError(f"{self.where}: a template needs from.")
         else:
@@ -29,13 +29,13 @@ class Add(Delta):
 
     def targets(self) -> dict[str, str]:
         """A file that is added at `.` keeps its name, as one that is mounted there does."""
-        return {paths.join(self.path, paths.below(it, self.top)) or it.rpartition("/")[2]: it for it in self.sources}
+        return {paths.join(self.path, paths.below(it, self.top)) or it.rpartition("/")[2]: it for it in self.copied}
 
     def holding(self, top: str, files: Tree) -> Delta:
         if not self.kept.patterns:
             return self
         held = copy(self)
-        held.sources = {path: file for path, file in files.items() if self.kept.matches(paths.below(path, top))}
+        held.copied = {path: file for path, file in files.items() if self.kept.matches(paths.below(path, top))}
         held.top, held.path, held.kept = top, "", Globs()
         held.seal()
         return held
@@ -57,4 +57,4 @@ class Add(Delta):
         return File(_PLACEHOLDER.sub(fill, text).encode(), file.mode)
 
     def with_anchor(self, text: str) -> Entry | None:
-        return None if self.sources else {"path": text}
+        return None if self.copied else {"path": text}

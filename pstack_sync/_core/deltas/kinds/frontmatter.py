@@ -4,10 +4,10 @@ from itertools import accumulate, pairwise
 
 import yaml
 
-from pstack_sync._core.deltas.delta import NOTHING, Delta, Effect, Entry
+from pstack_sync._core.deltas.delta import NOTHING, Delta, Effect, Entry, Misfit
 from pstack_sync._text import yaml_nodes
 from pstack_sync._text.edits import Edit
-from pstack_sync._text.header import MisfitError, in_metadata, keys_of, put, renamed, values_of, with_value
+from pstack_sync._text.frontmatter import MisfitError, in_metadata, parse_keys, put, renamed, values_of, with_value
 from pstack_sync._text.markdown import header_bounds
 from pstack_sync._values.errors import ConfigError
 from pstack_sync._values.files import File, Mode, Tree
@@ -37,10 +37,10 @@ class Frontmatter(Delta):
             header, hits = self._rewrite(text[start:end])
         except yaml.YAMLError as error:
             cause = yaml_nodes.problem(error)[1]
-            why = f"cannot edit the frontmatter as YAML: {cause}. Use a replace delta for this file."
-            return Effect(misfit=(Code.STALE_DELTA, why))
+            problem = f"cannot edit the frontmatter as YAML: {cause}."
+            return Effect(misfit=Misfit(Code.STALE_DELTA, problem, "Use a replace delta for this file."))
         except MisfitError as error:
-            return Effect(misfit=(Code.STALE_DELTA, str(error)))
+            return Effect(misfit=Misfit(Code.STALE_DELTA, *error.args))
         if not hits:
             return NOTHING
         return Effect(hits, (Edit(start, end, header if bounds else f"---\n{header}---\n"),))
@@ -61,7 +61,7 @@ class Frontmatter(Delta):
         return self.changed({"set": lines or None, "remove": gone or None}) if lines or gone or others else None
 
     def with_other_result(self, word: str) -> Entry:
-        return {"set": {word: "x"}}
+        return {"set": {word: yaml_nodes.pair(word, yaml_nodes.scalar("x"))}}
 
     def _rewrite(self, header: str) -> tuple[str, int]:
         entry = self.entry
@@ -78,5 +78,5 @@ class Frontmatter(Delta):
             versions.append(with_value(versions[-1], name, line))
         hits = sum(before != after for before, after in pairwise(versions))
         if hits:
-            keys_of(versions[-1])  # an edit can break YAML, as by removing an anchor that an alias needs
+            parse_keys(versions[-1])  # an edit can break YAML, as by removing an anchor that an alias needs
         return versions[-1], hits

@@ -2,9 +2,8 @@
 
 import regex
 
-from pstack_sync._core.deltas.anchoring import occurrences, typed, whole_lines
-from pstack_sync._core.deltas.delta import NOTHING, Delta, Effect, Entry
-from pstack_sync._text.edits import Edit, line_bounds
+from pstack_sync._core.deltas.delta import NOTHING, Delta, Effect, Entry, Misfit, typed, whole_lines
+from pstack_sync._text.edits import Edit, line_bounds, occurrences
 from pstack_sync._text.patterns import compile_pattern, matches
 from pstack_sync._values.files import File, Mode, Tree
 from pstack_sync._values.findings import Code
@@ -27,8 +26,8 @@ class Insert(Delta):
         if text is None or not (held := self._lines(text)):
             return NOTHING
         if len(held) > 1:
-            why = f"finds its anchor on {len(held)} lines. Lengthen the anchor until only one holds it."
-            return Effect(misfit=(Code.COUNT, why))
+            advice = "Lengthen the anchor until only one line has the anchor."
+            return Effect(misfit=Misfit(Code.COUNT, f"finds its anchor on {len(held)} lines.", advice))
         start, end = held[0]
         if self.side == "before":
             return Effect(1, (Edit(start, start, self.text),))

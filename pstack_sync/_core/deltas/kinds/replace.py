@@ -5,9 +5,8 @@ from collections.abc import Iterable, Iterator
 
 import regex
 
-from pstack_sync._core.deltas.anchoring import each_occurrence, typed
-from pstack_sync._core.deltas.delta import NOTHING, Delta, Effect, Entry
-from pstack_sync._text.edits import Edit, has_mixed_endings, onto_raw, splice, stored_as
+from pstack_sync._core.deltas.delta import NOTHING, Delta, Effect, Entry, typed
+from pstack_sync._text.edits import Edit, each_occurrence, has_mixed_endings, onto_raw, splice, stored_as
 from pstack_sync._text.patterns import (
     Pattern,
     compile_pattern,

@@ -2,9 +2,8 @@
 
 import hashlib
 
-from pstack_sync._core.deltas.anchoring import occurrences, typed, whole_lines
-from pstack_sync._core.deltas.delta import NOTHING, Delta, Effect, Entry
-from pstack_sync._text.edits import Edit
+from pstack_sync._core.deltas.delta import NOTHING, Delta, Effect, Entry, Misfit, typed, whole_lines
+from pstack_sync._text.edits import Edit, occurrences
 from pstack_sync._text.markdown import sections
 from pstack_sync._values.errors import ConfigError
 from pstack_sync._values.files import File, Mode, Tree
@@ -33,10 +32,10 @@ class Span(Delta):
         if not found:
             return NOTHING
         if len(found) > 1:
-            return Effect(misfit=(Code.COUNT, f"finds its {self.by} {len(found)} times. Choose a unique one."))
+            return Effect(misfit=Misfit(Code.COUNT, f"finds its {self.by} {len(found)} times.", "Choose a unique one."))
         start, end = found[0]
         if end is None:
-            return Effect(misfit=(Code.STALE_DELTA, "finds from, but no to after it. Choose a new to."))
+            return Effect(misfit=Misfit(Code.STALE_DELTA, "finds from, but no to after it.", "Choose a new to."))
         hidden = hashlib.sha256(text[start:end].encode()).hexdigest()
         return Effect(1, (Edit(start, end, self.replacement),), hides=hidden)
 

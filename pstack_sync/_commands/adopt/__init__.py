@@ -1,1 +1,0 @@
-"""`adopt`: declare a hand-edited port, without changing a byte of it."""

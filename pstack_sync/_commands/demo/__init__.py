@@ -1,1 +1,0 @@
-"""`demo`: the whole flow, offline, on a built-in sample."""

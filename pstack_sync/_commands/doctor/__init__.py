@@ -1,1 +1,0 @@
-"""`doctor`: will the host load this package, and does every reference in it resolve?"""

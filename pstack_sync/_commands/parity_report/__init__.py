@@ -1,1 +1,0 @@
-"""`parity-report`: what differs from upstream, why, what was lost, and what is not proven."""

@@ -1,1 +1,0 @@
-"""`--against`: how the port differs from the one in another commit, and why."""

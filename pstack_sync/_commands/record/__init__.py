@@ -1,1 +1,0 @@
-"""`record`: keep hand edits of the output, as deltas."""

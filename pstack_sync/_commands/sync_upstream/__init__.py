@@ -1,1 +1,0 @@
-"""`sync-upstream`: fetch, vendor, render, write and lock, all or nothing."""

@@ -1,1 +1,0 @@
-"""`tidy`: fewer and more general deltas, for the same bytes."""

@@ -1,0 +1,83 @@
+"""`update`: move the pin, or ask the questions that stand in the way."""
+
+import shlex
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from pstack_sync._adapters.workspace.folder import Folder, open_port
+from pstack_sync._adapters.workspace.stage import StagingArea
+from pstack_sync._core.merge.open_merge import read_merge
+from pstack_sync._core.plan import Options, Plan
+from pstack_sync._services.mirrors import BASE_VARIABLE, VARIABLE, mirrors_from, named_upstream
+from pstack_sync._services.sync import apply_plan
+from pstack_sync._services.update.move import UpdateRequest, UpdateResult, Way
+from pstack_sync._services.update.session import abort_merge, continue_merge, nothing_open, start_update
+from pstack_sync._values.errors import ConfigError
+from pstack_sync._values.memo import Memo
+from pstack_sync._values.urls import redact
+
+
+def way_of(rev: str | None, reason: str | None, **asked: bool) -> Way:
+    """`--merge` says nothing new beside `--continue` or `--abort`, and may stay on the line."""
+    ways = [Way(name.rstrip("_")) for name, given in asked.items() if given]
+    way = ways[-1] if ways else Way.ASK
+    if Way.CONTINUE in ways and Way.ABORT in ways:
+        raise ConfigError("Give --continue or --abort, not both.")
+    if rev and way in (Way.CONTINUE, Way.ABORT):
+        raise ConfigError(f"--{way} takes no REV: the open merge has one. Leave it out.")
+    if reason is not None and way is not Way.CONTINUE:
+        raise ConfigError("--reason is for the edits that --continue finds. Leave it out.")
+    if reason is not None and not reason.strip():
+        raise ConfigError("--reason is empty. Say why the port needs these edits.")
+    return way
+
+
+def update(
+    start: Path,
+    rev: str | None,
+    upstream: str | None,
+    options: Options,
+    progress: Callable[[str], None],
+    way: Way,
+    reason: str | None,
+    base: str | None,
+    renames: Sequence[str],
+) -> UpdateResult:
+    folder, mirrors, memo = open_port(start), mirrors_from(start, upstream, progress, base), Memo()
+    request = UpdateRequest(folder, mirrors, way, rev, options, dict(map(_old_and_new, renames)), reason)
+    is_for_open_merge, is_retry = way in (Way.CONTINUE, Way.ABORT), StagingArea(folder).is_in_use()
+
+    def decide(disk: Folder) -> tuple[Plan, UpdateResult]:
+        if not is_for_open_merge:
+            return start_update(disk, request, memo)
+        if (state := read_merge(disk)) is None:
+            return nothing_open(disk, request, is_retry, memo)
+        return (abort_merge if way is Way.ABORT else continue_merge)(disk, request, state, memo)
+
+    result = apply_plan(folder, decide, options.dry_run, memo, merging=is_for_open_merge)
+    return replace(result, rerun=_rerun(request, result, upstream, base, renames)) if result.findings else result
+
+
+def _rerun(
+    request: UpdateRequest, result: UpdateResult, upstream: str | None, base: str | None, renames: Sequence[str]
+) -> str:
+    """Return the command to run once the questions are answered."""
+    if request.way is Way.CONTINUE or (result.open and not result.dry_run):
+        return shlex.join(
+            ["pstack-sync", "update", "--continue", *(["--reason", request.reason] if request.reason else [])]
+        )
+    words = ["--merge"] if request.way is Way.MERGE else []
+    for option, values in (("--accept", request.options.accept), ("--rename", renames)):
+        words += [word for value in values for word in (option, value)]
+    for option, typed, variable in (("--upstream", upstream, VARIABLE), ("--base", base, BASE_VARIABLE)):
+        if typed and typed != named_upstream(None, variable):
+            words += [option, redact(typed)]
+    return shlex.join(["pstack-sync", "update", result.rev, *words])
+
+
+def _old_and_new(typed: str) -> tuple[str, str]:
+    old, _, new = (part.removesuffix("/") for part in typed.partition("="))
+    if not (old and new):
+        raise ConfigError(f"--rename {typed} is not OLD=NEW. Give two whole upstream paths, of files or of folders.")
+    return old, new

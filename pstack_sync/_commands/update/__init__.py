@@ -1,1 +1,0 @@
-"""`update`: move the pin, or ask the questions that stand in the way."""

@@ -1,1 +1,0 @@
-"""`update --merge`, `--continue` and `--abort`."""

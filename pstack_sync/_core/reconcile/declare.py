@@ -1,0 +1,153 @@
+"""The declarations that make the render give edited, new, moved and deleted files."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+
+from pstack_sync._core.deltas.delta import Delta
+from pstack_sync._core.merge.hunks import carry_edits
+from pstack_sync._core.provenance import text_of, with_text
+from pstack_sync._core.reconcile.derive import Grouping, Pairs, derive
+from pstack_sync._core.reconcile.draft import Draft, Label, NamedDraft, files_key, short_name
+from pstack_sync._core.reconcile.pending import PendingPort, Revision
+from pstack_sync._core.reconcile.retire import without_files
+from pstack_sync._core.render import Rendered, Shipped, translate
+from pstack_sync._core.spec import Spec, mounted
+from pstack_sync._values import paths
+from pstack_sync._values.files import File, Mode, Tree, Writes
+from pstack_sync._values.globs import escape
+
+
+def revision_for(
+    port: PendingPort, edits: Writes, label: Label, translated: Collection[str], grouping: Grouping
+) -> Revision:
+    """Declare `edits`, which are by output path. A file in `translated` gets an override only as the last resort."""
+    spec, rendered, draft = port.spec, port.rendered, NamedDraft(label, edits, port)
+    found = {path: None if file and file.mode is Mode.FOLDER else file for path, file in edits.items()}
+    texts = {path: file for path, file in found.items() if file and _is_edited_text(rendered.files.get(path), file)}
+    dropped = _declare_presence({path: found[path] for path in found if path not in texts}, rendered, draft)
+    pairs, overrides = _pairs(port, texts, label.to)
+    overridden = derive(pairs, draft, translated, grouping)
+    copies, rewrites = _edit_copies(port, found, draft)
+    for delta in spec.own():
+        if not delta.adds_files:
+            rewrites[delta.id] = without_files(
+                delta, rendered, {*dropped, *(overridden if delta.edits_content else ())}
+            )
+    files = {**overrides, **copies, **draft.files}
+    return Revision(rewrites, files, draft.entries, draft.topic(spec), topic_is_fixed=bool(label.to))
+
+
+def _is_edited_text(item: Shipped | None, file: File) -> bool:
+    return bool(item and item.upstream and item.file.mode.regular and file.mode.regular)
+
+
+def _declare_presence(files: Writes, rendered: Rendered, draft: Draft) -> list[str]:
+    """Declare new files, links and deleted files. Return the upstream paths that no longer ship."""
+    dropped = []
+    for path, file in files.items():
+        item = rendered.files.get(path)
+        if item and item.upstream:
+            dropped.append(item.upstream)
+        if file and not file.mode.regular:
+            draft.declare(short_name(path), {"kind": "add", "path": escape(path)})
+        elif file and not (item and item.source):
+            draft.declare(short_name(path), {"kind": "add", "path": path, "from": draft.store(path, file)})
+    if dropped:
+        draft.declare(f"without-{short_name(dropped[0])}", {"kind": "exclude", "files": files_key(dropped)})
+    return dropped
+
+
+def _pairs(port: PendingPort, texts: Tree, topic: str | None) -> tuple[Pairs, Tree]:
+    """Return the texts to derive deltas from, and the overrides' files that take an edit directly."""
+    pairs, overrides = {}, {}
+    for path, edited in texts.items():
+        item = port.rendered.files[path]
+        now = item.file
+        if source := _override_source(port.spec, item, edited):
+            overrides[source], now = File(edited.data), File(edited.data, now.mode)
+        pairs[item.upstream or ""] = _as_of(topic, port.spec, item, now, edited) if topic else (now, edited)
+    return pairs, overrides
+
+
+def _override_source(spec: Spec, item: Shipped, edited: File) -> str | None:
+    """The override's source, if it alone decides the bytes, now and after the edit."""
+    acted = [spec.delta(delta) for delta in item.deltas()]
+    last = next((delta for delta in reversed(acted) if delta.edits_content), None)
+    if not last or not last.replaces_whole or last.inherited or sum(last.top in it.copied for it in spec.deltas) > 1:
+        return None
+    later = [delta for delta in spec.deltas[spec.deltas.index(last) + 1 :] if delta.files.matches(item.upstream or "")]
+    return last.top if translate(edited, later)[0].data == edited.data else None
+
+
+def _as_of(topic: str, spec: Spec, item: Shipped, now: File, edited: File) -> tuple[File, File]:
+    """The same edit, on the text that the deltas up to the end of a file leave."""
+    assert item.original
+    first = spec.base_ids()
+    reaching = [it for it in spec.deltas if it.files.matches(item.upstream or "")]
+    earlier = [it for it in reaching if it.id in first or it.place.file <= topic]
+    then = translate(item.original, earlier)[0]
+    base, ours, theirs = map(text_of, (now, edited, then))
+    if now != item.file or base is None or ours is None or theirs in (None, base):
+        return now, edited
+    return File(then.data, now.mode), File(with_text(then, carry_edits(base, ours, theirs or "")).data, edited.mode)
+
+
+def _edit_copies(port: PendingPort, found: Writes, draft: Draft) -> tuple[Writes, dict[str, Sequence[Delta]]]:
+    """Put the edits of added files into the files under `deltas/` that they are copied from.
+
+    If another delta needs that file as it is, the edited delta gets a file of its own.
+    """
+    edits: dict[str, dict[str, File | None]] = {}
+    for path, file in found.items():
+        if (item := port.rendered.files.get(path)) and item.source:
+            edits.setdefault(item.steps[0].delta, {})[item.source] = file if file and file.mode.regular else None
+    users = {delta.id: {**delta.copied, **edits.get(delta.id, {})} for delta in port.spec.deltas if delta.copied}
+    written: dict[str, File | None] = {}
+    rewrites: dict[str, Sequence[Delta]] = {}
+    for name, wanted in edits.items():
+        left = {path: file for path, file in users[name].items() if file}
+        if all(other.get(path, file) == file for other in users.values() for path, file in wanted.items()):
+            written |= wanted
+            rewrites |= {} if left else {name: ()}
+        else:
+            del users[name]
+            rewrites[name] = _with_own_copy(port.spec.delta(name), left, draft)
+    return written, rewrites
+
+
+def _with_own_copy(delta: Delta, files: Tree, draft: Draft) -> Sequence[Delta]:
+    if not files:
+        return ()
+    inside = {paths.below(path, delta.top): file for path, file in files.items()}
+    name = draft.store_all(delta.path or delta.top.rpartition("/")[2], inside)
+    return [type(delta)({**delta.entry, "from": name}, delta.place, draft.files)]
+
+
+def mounts_for(spec: Spec, rendered: Rendered, moved: Mapping[str, str]) -> dict[str, str]:
+    """All the mounts, once the output files have moved. A folder that moved whole gets one, so new files follow it."""
+    wanted = {path: moved.get(item.path, item.path) for path, item in rendered.by_upstream().items()}
+    mounts = dict(spec.mounts)
+    for upstream, place in wanted.items():
+        if mounted(mounts, upstream) == place:
+            continue
+        options = [(upstream, place)]
+        while (pair := [part.rpartition("/") for part in options[0]])[0][2] == pair[1][2] and pair[0][0] and pair[1][0]:
+            options.insert(0, (pair[0][0], pair[1][0]))
+        source, target = next(it for it in options if it[0] == upstream or _moved_whole(spec, mounts, wanted, *it))
+        others = {key: value for key, value in mounts.items() if key != source}
+        mounts = others if mounted(others, source) == target else mounts | {source: target}
+    return mounts
+
+
+def own_mounts(spec: Spec, mounts: Mapping[str, str]) -> dict[str, str]:
+    """Those of `port.yaml` that give these. One of the base's cannot be taken away, only given another target."""
+    theirs = spec.base.layer.mounts if spec.base else {}
+    every = {source: mounted(mounts, source) or "" for source in theirs.keys() - mounts.keys()} | dict(mounts)
+    return {source: target for source, target in every.items() if theirs.get(source) != target}
+
+
+def _moved_whole(spec: Spec, mounts: Mapping[str, str], wanted: Mapping[str, str], source: str, target: str) -> bool:
+    """With `output: .`, a mount must not come to own a folder that is not the port's."""
+    tried = {**mounts, source: target}
+    inside = [path for path in wanted if paths.within(path, source)]
+    return replace(spec, mounts=mounts).owns(target) and all(mounted(tried, path) == wanted[path] for path in inside)

@@ -1,1 +1,0 @@
-"""Fewer and more general deltas that render the same bytes."""

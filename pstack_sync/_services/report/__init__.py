@@ -1,0 +1,1 @@
+"""The parity report: its values, and its formats."""

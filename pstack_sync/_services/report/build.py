@@ -1,0 +1,218 @@
+"""The report's values, worked out from a verification."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+
+from pstack_sync._adapters.declarations.document import read_document
+from pstack_sync._adapters.workspace.folder import Folder
+from pstack_sync._core.deltas.delta import UNREVIEWED
+from pstack_sync._core.piisms import missing_evidence
+from pstack_sync._core.provenance import edit_history
+from pstack_sync._core.render import Shipped
+from pstack_sync._core.spec import Spec
+from pstack_sync._core.verify import ClassifiedFile, Verdict, count_classes
+from pstack_sync._services.mirrors import Mirrors
+from pstack_sync._services.report.causes import hand_kept
+from pstack_sync._services.report.changes import Diff, against_upstream, compared, whole_words
+from pstack_sync._services.report.model import DeltaRow, FileRow, Flag, Group, Report, Unreviewed, Words
+from pstack_sync._services.scan import check_port
+from pstack_sync._services.verify import verify
+from pstack_sync._text.diff import word_changes
+from pstack_sync._text.edits import edited_range, excerpt, words_after, words_before
+from pstack_sync._values import paths
+from pstack_sync._values.errors import ConfigError, PortError
+from pstack_sync._values.files import File, Reader, Tree
+from pstack_sync._values.findings import Code, FileClass, Finding
+from pstack_sync._values.memo import Memo
+
+_PARTS = ("skills", "agents", "rules", "docs", "other")
+
+
+def build_report(folder: Folder, against: str | None, mirrors: Mirrors) -> Report:
+    memo = Memo()
+    verdict = verify(folder, memo)
+    spec, rendered = verdict.spec, verdict.rendered
+    made = rendered.files if rendered else {}
+    own = {it.path: it.deltas for it in verdict.entries if it.file_class is FileClass.PI_ONLY and it.path not in made}
+    kept, unread = hand_kept(folder, spec.output, own)
+    shipped = {**made, **kept}
+    translations = {
+        path: against_upstream(item) for path, item in shipped.items() if item.addition or item.file != item.original
+    }
+    files, deltas = _file_rows(verdict), _delta_rows(verdict)
+    piisms = None
+    with suppress(ConfigError):
+        piisms = [found for found in check_port(folder, memo).findings if found.code != Code.MISSING_EVIDENCE]
+    since = None
+    if against is not None:
+        from pstack_sync._services.report.since import since_commit  # deepdiff takes 100 ms to import
+
+        since = since_commit(folder, against, verdict, shipped, translations, mirrors, memo)
+    unknown = since and since.comparison and since.comparison.unknown
+    output = {path: item.file for path, item in shipped.items()}
+    return Report(
+        spec,
+        (*verdict.findings, *missing_evidence(spec.capabilities, folder)),
+        (*folder.notices(), *verdict.notices, *unread, *([Finding(Code.UNCHECKED, None, unknown)] if unknown else [])),
+        verdict.snapshot.versions() if verdict.snapshot else {},
+        _group("All files", files),
+        _groups(files, lambda entry: _plugin(spec, entry), [top or "upstream" for top in spec.upstream.paths]),
+        _groups(files, _part, _PARTS),
+        files,
+        deltas,
+        [flag for path, diff in translations.items() for flag in _flags(path, diff)],
+        None if piisms is None else len(piisms),
+        since,
+        rendered,
+        translations,
+        dict(disk_differences(folder, verdict, mirrors)),
+        piisms or (),
+        unreviewed_deltas(deltas, folder, verdict.snapshot and verdict.snapshot.files, output),
+        against,
+    )
+
+
+def _file_rows(verdict: Verdict) -> list[FileRow]:
+    shipped = verdict.rendered.files if verdict.rendered else {}
+    overrides = {delta.id for delta in verdict.spec.deltas if delta.replaces_whole}
+
+    def row(entry: ClassifiedFile) -> FileRow:
+        item = shipped.get(entry.path)
+        words = file_words(item) if item and item.upstream == entry.upstream else None
+        return FileRow(entry, words, not overrides.isdisjoint(entry.deltas))
+
+    return [row(entry) for entry in verdict.entries]
+
+
+def _delta_rows(verdict: Verdict) -> list[DeltaRow]:
+    deltas, rendered = verdict.spec.deltas, verdict.rendered
+    taken: dict[str, Words] = defaultdict(Words)
+    for item in rendered.files.values() if rendered else ():
+        for delta, old, new in edited_words(item):
+            taken[delta] += Words(*word_changes(old, new))
+    hits: dict[str, dict[str, int]] = {it.id: dict(rendered.matches[it.id]) if rendered else {} for it in deltas}
+    adds = {delta.id for delta in verdict.spec.adds()}
+    for entry in verdict.entries:
+        if entry.upstream is None:
+            for delta in [name for name in entry.deltas if name in adds]:
+                hits[delta][entry.path] = 1
+    return [DeltaRow(delta, hits[delta.id], taken[delta.id]) for delta in deltas]
+
+
+def _flags(path: str, diff: Diff) -> Iterator[Flag]:
+    old, new = diff.texts() if any(it.risk for it in diff.changes) else ("", "")
+    for it in diff.changes:
+        if it.risk:
+            sides = whole_words(old[it.old_start : it.old_end], new, it.start, it.end)[:2]
+            before, after = (excerpt(side, 0, len(side)) for side in sides)
+            yield Flag(path, it.deltas[-1], it.risk.what, before, after, it.id)
+
+
+def _plugin(spec: Spec, entry: ClassifiedFile) -> str:
+    tops = [top or "upstream" for top in spec.upstream.paths if entry.upstream and paths.within(entry.upstream, top)]
+    if tops:
+        return tops[0]
+    added_by_base = any(spec.delta(name).inherited for name in entry.deltas[:1]) or entry.path.startswith(paths.ADDED)
+    return "the base's own" if added_by_base else "the port's own"
+
+
+def _part(entry: ClassifiedFile) -> str:
+    return next((part for part in entry.path.split("/")[:-1][:3] if part in _PARTS), "other")
+
+
+def _group(name: str, rows: Sequence[FileRow]) -> Group:
+    words = sum((row.words for row in rows if row.words), Words())
+    return Group(name, count_classes(row.entry for row in rows), sum(row.override for row in rows), words)
+
+
+def _groups(rows: Sequence[FileRow], name_of: Callable[[ClassifiedFile], str], order: Sequence[str]) -> list[Group]:
+    members: dict[str, list[FileRow]] = {name: [] for name in order}
+    for row in rows:
+        members.setdefault(name_of(row.entry), []).append(row)
+    return [_group(name, held) for name, held in members.items() if held]
+
+
+def file_words(item: Shipped) -> Words | None:
+    """None for what is not upstream's text."""
+    old = item.original.text() if item.original else None
+    return None if old is None else Words(*word_changes(old, item.file.text() or ""))
+
+
+def edited_words(item: Shipped) -> Iterator[tuple[str, str, str]]:
+    """Each edit's delta, and the whole words that it found and left."""
+    for delta, text, made in edit_history(item):
+        for edit in made:
+            start, end = words_before(text, edit.start, 0, inside=True), words_after(text, edit.end, 0, inside=True)
+            yield delta, text[start:end], edited_range(text, edit, start, end)
+
+
+def unreviewed_deltas(
+    rows: Sequence[DeltaRow], reader: Reader, upstream: Tree | None, output: Tree
+) -> Mapping[str, Unreviewed]:
+    """By id, the largest effect first."""
+    rows = [row for row in rows if row.delta.reason.startswith(UNREVIEWED) and not row.delta.inherited]
+    places = {
+        entry["id"]: entry.place("reason")
+        for topic in {row.delta.place.file for row in rows}
+        if (file := reader.read(topic))
+        for entry in read_document(topic, file)["deltas"]
+    }
+
+    def effect(row: DeltaRow) -> int | None:
+        if upstream is None:
+            return None
+        whole = upstream if row.delta.drops_files else output if row.delta.adds_files else {}
+        texts = [whole[path].text() or "" for path in row.hits if path in whole]
+        return row.words.removed + row.words.added + sum(len(re.findall(r"\w+", text)) for text in texts)
+
+    found = {row.delta.id: Unreviewed(effect(row), places[row.delta.id]) for row in rows}
+    return dict(sorted(found.items(), key=lambda pair: -(pair[1].effect or 0)))
+
+
+def name_on_disk(finding: Finding) -> str | None:
+    """The name under which `differences` has a finding's file."""
+    return paths.join(paths.SNAPSHOT, finding.path) if finding.path and _is_in_snapshot(finding) else finding.path
+
+
+def disk_differences(folder: Folder, verdict: Verdict, mirrors: Mirrors) -> Iterator[tuple[str, Diff]]:
+    """Output files go by their output path, and the snapshot's by their path from the port's root."""
+    for name, at, wanted in (
+        *_in_base(folder, verdict, mirrors),
+        *_in_snapshot(folder, verdict, mirrors),
+        *_in_output(verdict),
+    ):
+        if (found := folder.read(at)) != wanted:
+            yield name, compared(f"disk {name}", wanted, found)
+
+
+def _is_in_snapshot(finding: Finding) -> bool:
+    return (
+        finding.code is Code.VENDOR_TAMPERED and finding.path != paths.PROOF and not paths.in_base(finding.path or "")
+    )
+
+
+def _in_base(folder: Folder, verdict: Verdict, mirrors: Mirrors) -> Iterator[tuple[str, str, File | None]]:
+    tampered = [it.path for it in verdict.findings if it.code is Code.VENDOR_TAMPERED and it.path]
+    if verdict.spec.extends and (tampered := [path for path in tampered if paths.within(path, paths.BASE)]):
+        with suppress(PortError):
+            files = mirrors.fetch_base(verdict.spec.followed, folder, Memo()).files
+            yield from ((path, path, files.get(path)) for path in tampered)
+
+
+def _in_snapshot(folder: Folder, verdict: Verdict, mirrors: Mirrors) -> Iterator[tuple[str, str, File | None]]:
+    """The proof has only hashes, so upstream's text must come from the cache or from upstream, if either answers."""
+    pin = verdict.spec.upstream
+    if tampered := [it.path for it in verdict.findings if it.path and _is_in_snapshot(it)]:
+        with suppress(PortError):
+            files = (verdict.snapshot or mirrors.upstream_of(verdict.spec, folder).snapshot(pin.rev, pin.paths)).files
+            for path in tampered:
+                yield (at := paths.join(paths.SNAPSHOT, path)), at, files.get(path)
+
+
+def _in_output(verdict: Verdict) -> Iterator[tuple[str, str, File | None]]:
+    for entry in verdict.entries:
+        if verdict.rendered and entry.file_class is FileClass.UNEXPLAINED:
+            item = verdict.rendered.files.get(entry.path)
+            yield entry.path, paths.join(verdict.spec.output, entry.path), item and item.file

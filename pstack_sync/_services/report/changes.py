@@ -1,0 +1,226 @@
+"""Two versions of a text, each change between them, and whether a change touches a negation or a number."""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from enum import StrEnum
+from itertools import chain
+from typing import NamedTuple
+
+from pstack_sync._core.provenance import traced_phrases
+from pstack_sync._core.render import Shipped
+from pstack_sync._text.diff import is_near, word_diff
+from pstack_sync._text.edits import BOM, words_after, words_before
+from pstack_sync._values.files import File, Mode
+
+Marks = tuple[tuple[int, int], ...]
+
+_SMALL = "zero one two three four five six seven eight nine ten eleven twelve"
+_TEENS = "thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_DIGITS = dict(zip(f"{_SMALL} {_TEENS} {_TENS}".split(), map(str, [*range(20), *range(20, 100, 10)]), strict=True))
+_OTHERS = (
+    r"(?:hundred|thousand|million|billion|dozen)(?:s|th)?|twice|thrice|triple|third|(?:four|fif|six|seven|ten)th"
+    r"|(?:eigh|nin|eleven|twelf|(?:thir|four|fif|six|seven|eigh|nine)teen|(?:twen|thir|for|fif|six|seven|eigh|nine)tie)th"
+)
+_AMBIGUOUS = ("one", "once", "first", "second", "single", "double", "half", "quarter", "couple")
+"""Prose is full of these where they count nothing, as in "the one that" and "once it ends"."""
+_FEW_WORDS = 4
+
+_NEGATION = re.compile(r"\b(?:no|not|never|none|nothing|nobody|neither|nor|without|cannot)\b|\wn['\u2019]t\b", re.I)
+_NO_NUMBER = r"(?=\d*[a-f])[\da-f]{7,}\b|\d>|(?<=>&)"  # a commit's id, and a shell's 2>&1
+# A number stands at the start of a word, so the digits in a model's name are none.
+_IN_DIGITS = rf"(?<![\w.-])(?!{_NO_NUMBER})-?v?\d+(?:[.,-]\d+)*"
+_NUMBER = re.compile(rf"{_IN_DIGITS}|\b(?:{'|'.join([*_DIGITS, _OTHERS, *_AMBIGUOUS])})\b", re.I)
+_ANY_DIGITS = re.compile(r"\d+")
+
+
+class Risk(NamedTuple):
+    what: str
+    old: Marks
+    new: Marks
+    """Where the words that raised it stand, within each side of the change."""
+
+
+def whole_words(old: str, text: str, start: int, end: int) -> tuple[str, str, int]:
+    """Both sides of a change of `old` into `text[start:end]`, out to the ends of words, and how far in it starts."""
+    first, last = words_before(text, start, 0, inside=True), words_after(text, end, 0, inside=True)
+    return text[first:start] + old + text[end:last], text[first:last], start - first
+
+
+def risk(old: str, text: str, start: int, end: int) -> Risk | None:
+    # An edit can turn "can" into "can't" from inside.
+    before, after, shift = whole_words(old, text, start, end)
+    found = [it for it in (_negations(before, after), _numbers(before, after)) if it[0]]
+    if not found:
+        return None
+
+    def marks(matches: list[re.Match[str]], size: int) -> Marks:
+        clipped = sorted((max(0, it.start() - shift), min(size, it.end() - shift)) for it in matches)
+        return tuple((low, high) for low, high in clipped if low < high)
+
+    what, gone, come = zip(*found, strict=True)
+    return Risk(" and ".join(what), marks([*chain(*gone)], len(old)), marks([*chain(*come)], end - start))
+
+
+_Found = tuple[str, Sequence[re.Match[str]], Sequence[re.Match[str]]]
+
+
+def _negations(old: str, new: str) -> _Found:
+    before, after = list(_NEGATION.finditer(old)), list(_NEGATION.finditer(new))
+    if len(before) == len(after):
+        return "", (), ()
+    return ("adds a negation", (), after) if len(after) > len(before) else ("drops a negation", before, ())
+
+
+def _numbers(old: str, new: str) -> _Found:
+    # Where nothing but digits changed, they count wherever they stand, as in "top-3".
+    pattern = _ANY_DIGITS if _ANY_DIGITS.sub("0", old) == _ANY_DIGITS.sub("0", new) else _NUMBER
+    before, after = list(pattern.finditer(old)), list(pattern.finditer(new))
+    if not (before and after) and max(len(old.split()), len(new.split())) > _FEW_WORDS:
+        before, after = ([it for it in side if it[0].lower() not in _AMBIGUOUS] for side in (before, after))
+    had, has = list(map(_value, before)), list(map(_value, after))
+    if had == has:
+        return "", (), ()
+    lost, gained = Counter(had) - Counter(has), Counter(has) - Counter(had)
+    if not lost and not gained:
+        return "changes a number", before, after
+    verb = "changes" if lost and gained else "adds" if gained else "drops"
+    return f"{verb} a number", [it for it in before if _value(it) in lost], [it for it in after if _value(it) in gained]
+
+
+def _value(match: re.Match[str]) -> str:
+    return _DIGITS.get(match[0].lower(), match[0].lower())
+
+
+class Cause(StrEnum):
+    UPSTREAM = "upstream"
+    BASE = "base"
+    DELTA = "delta"
+    MERGE = "merge"
+    SETTINGS = "settings"
+    HAND = "hand"
+
+
+class WordChange(NamedTuple):
+    """The old text's `[old_start:old_end]` became the new text's `[start:end]`. `Diff.of` fills in the rest."""
+
+    old_start: int
+    old_end: int
+    start: int
+    end: int
+    deltas: tuple[str, ...] = ()
+    cause: Cause | None = None
+    id: str = ""
+    line: int = 0
+    risk: Risk | None = None
+
+
+class Diff(NamedTuple):
+    """It holds bytes and offsets, so that a large port's text is not in memory twice."""
+
+    before: File | None
+    after: File | None
+    changes: Sequence[WordChange] = ()
+
+    @classmethod
+    def of(
+        cls, name: str, before: File | None, after: File | None, changes: Iterable[WordChange], flags: bool
+    ) -> "Diff":
+        """An id comes of `name` and the words, so that a link outlives changes elsewhere in the file."""
+        old, new = cls(before, after).texts()
+        seen: Counter[tuple[str, str]] = Counter()
+        named, line, at = [], 1, 0
+        for change in changes:
+            words = (old[change.old_start : change.old_end], new[change.start : change.end])
+            seen[words] += 1
+            digest = hashlib.sha256(ascii((name, words, seen[words])).encode()).hexdigest()
+            line, at = line + new.count("\n", at, change.start), change.start
+            found = risk(words[0], new, change.start, change.end) if flags and before and after else None
+            named.append(change._replace(id=f"change-{digest[:12]}", line=line, risk=found))
+        return cls(before, after, named)
+
+    def texts(self) -> tuple[str, str]:
+        """An absent file is empty. So are both, if one is not text."""
+        old, new = (file.text() if file else "" for file in (self.before, self.after))
+        return ("", "") if old is None or new is None else (old, new)
+
+    def remarks(self) -> Iterator[str]:
+        """What differs, apart from words."""
+        before, after = self.before, self.after
+        if before and after and before.mode != after.mode:
+            yield f"It is {after.mode.noun}, in place of {before.mode.noun}."
+        if before and after and before.data == after.data:
+            return
+        if any(file and (file.text() is None or not file.data) for file in (before, after)):
+            yield f"It is {', in place of '.join(_content(file) for file in (after, before) if file)}."
+        elif before and after and _stored(before) != _stored(after):
+            yield "The line endings or the byte-order mark differ."
+
+    def as_json(self) -> dict[str, object]:
+        old, new = self.texts()
+        changes = [
+            {"id": it.id, "line": it.line, "old": old[it.old_start : it.old_end], "new": new[it.start : it.end]}
+            | {"cause": it.cause, "deltas": it.deltas, "flag": it.risk and it.risk.what}
+            for it in self.changes
+        ]
+        return {"changes": changes, "remarks": list(self.remarks())}
+
+
+def _stored(file: File) -> tuple[bool, bool]:
+    return b"\r\n" in file.data, file.data.startswith(BOM.encode())
+
+
+def _content(file: File) -> str:
+    if file.mode is Mode.LINK:
+        return f"a symlink to {file.data.decode(errors='replace')}"
+    if not file.mode.regular:
+        return file.mode.noun
+    return f"{len(file.data):,} bytes of {'binary data' if file.text() is None else 'text'}" if file.data else "empty"
+
+
+def reworded(old: str, new: str) -> Iterator[WordChange]:
+    """The words that differ. A line ending or a byte-order mark is no word."""
+    growth = 0
+    for start, end, text in word_diff(old, new) if old and new else [(0, len(old), new)]:
+        if len({side.replace("\r", "").removeprefix(BOM) for side in (old[start:end], text)}) > 1:
+            yield WordChange(start, end, start + growth, start + growth + len(text))
+        growth += len(text) - (end - start)
+
+
+def as_phrases(new: str, changes: Iterable[WordChange]) -> list[WordChange]:
+    """Changes of one cause that lie a few characters apart read better as one."""
+    found: list[WordChange] = []
+    for change in changes:
+        last = found[-1] if found else None
+        if last and (last.cause, last.deltas) == (change.cause, change.deltas) and is_near(new, last.end, change.start):
+            found[-1] = last._replace(old_end=change.old_end, end=change.end)
+        else:
+            found.append(change)
+    return found
+
+
+def compared(
+    name: str,
+    before: File | None,
+    after: File | None,
+    cause: Cause | None = None,
+    deltas: tuple[str, ...] = (),
+    flags: bool = True,
+) -> Diff:
+    """Two files, in which every change has the same cause."""
+    old, new = Diff(before, after).texts()
+    changes = [it._replace(deltas=deltas, cause=cause) for it in reworded(old, new)]
+    return Diff.of(name, before, after, as_phrases(new, changes), flags)
+
+
+def against_upstream(item: Shipped) -> Diff:
+    """A shipped file against upstream's. All of a Pi-only file is one change.
+
+    One that the base adds and the port edits is shown against the base's.
+    """
+    if item.original is None or (item.addition and item.file == item.original):
+        return compared(item.path, None, item.file, deltas=item.deltas())
+    changes = [WordChange(*it) for it in traced_phrases(item)] if item.file.data != item.original.data else []
+    return Diff.of(item.path, item.original, item.file, changes, flags=True)

@@ -1,0 +1,220 @@
+"""The parity report as Markdown."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from pstack_sync._services.report import wording
+from pstack_sync._services.report.causes import ChangedFile
+from pstack_sync._services.report.changes import Cause, Diff
+from pstack_sync._services.report.comment import Section, block, cell, finding_list, page, table
+from pstack_sync._services.report.model import CAVEAT, LOW_FIDELITY, FileRow, Report
+from pstack_sync._services.report.since import Redeclared
+from pstack_sync._services.report.wording import UNKNOWN, count, group_figures, headline, mechanism, sources, standing
+from pstack_sync._text.diff import blocks
+from pstack_sync._text.edits import line_bounds, lines, view
+from pstack_sync._text.safetext import markdown
+from pstack_sync._values.findings import Code, FileClass, plural
+
+LEADING = 16
+"""The share of the room for what a reviewer is asked to approve."""
+_CONTEXT = 40
+_WORDS, _WORD = 250, 200
+"""The most words of one side of a change, and the most characters of one word."""
+
+
+def parity_markdown(report: Report, summary: bool = False) -> str:
+    """A summary has no passage of upstream's, and no row for each file or delta."""
+    return page(list(_sections(report, summary)))
+
+
+def _sections(report: Report, summary: bool) -> Iterator[Section]:
+    yield Section("# Parity report", [f"**{cell(headline(report))}**"])
+    if report.findings:
+        # The section after this one has a hand edit in full.
+        brief = [replace(it, detail=None) if it.code is Code.EDITED else it for it in report.findings]
+        yield replace(finding_list("## Findings", brief, quote=not summary), share=LEADING)
+    if report.on_disk and not summary:
+        yield disk_section(report.on_disk)
+    if report.piism_findings and not summary:
+        listed = finding_list("## Findings of check-piisms", report.piism_findings)
+        yield replace(listed, folded=len(report.piism_findings) > 10, share=LEADING // 2)
+    if report.against is not None:
+        yield from since_sections(report, summary)
+    yield Section("## In short", [*[f"- {cell(line)}" for line in standing(report)], "", CAVEAT])
+    yield table("## Sources", ["What", "Version"], sources(report))
+    yield table(
+        "## Files by class",
+        ["Files", *FileClass, "overrides", "words kept", "words added"],
+        [(it.name, *group_figures(report, it)) for it in (report.total, *report.plugins, *report.parts)],
+        "Overrides are among the translated files. Words are counted in the upstream text files that ship.",
+    )
+    if report.rendered:
+        yield from _fidelity(report, summary)
+    for title, held in report.ledger.items():
+        rows = [(it.feature, mechanism(it), it.status, it.evidence) for it in held]
+        yield table(f"## {title}", ["Cursor feature", "On this host", "Status", "Evidence"], rows)
+    rows = [
+        (row.delta.id, ", ".join(row.delta.files.patterns), count(report, row.total), row.delta.reason)
+        for row in report.exclusions
+    ]
+    yield table("## Exclusions", ["Delta", "Files", "Count", "Reason"], rows)
+    rows = [(", ".join(it.files.patterns), it.text, it.reason, str(it.place)) for it in report.spec.allow]
+    yield table("## Allowances", ["Files", "Text", "Reason", "Declared"], rows)
+    if report.notices:
+        yield finding_list("## Notices", report.notices, quote=False)
+    if summary:
+        yield Section("", ["This summary leaves out each delta and file. `pstack-sync parity-report` lists them."])
+    else:
+        yield from _inventory(report)
+
+
+def _fidelity(report: Report, summary: bool) -> Iterator[Section]:
+    yield table(
+        "## Edits for a human to read",
+        ["File", "Delta", "The edit", *([] if summary else ["Upstream", "Port"])],
+        dict.fromkeys((it.path, it.delta, it.what, *([] if summary else [it.old, it.new])) for it in report.flags),
+        folded=len(report.flags) > 10,
+    )
+    yield table(
+        "## Deltas that remove most",
+        ["Delta", "Words removed", "Words added", "Reason"],
+        [(row.delta.id, row.words.removed, row.words.added, row.delta.reason) for row in report.most_removed],
+    )
+    deltas = {row.delta.id: row for row in report.deltas}
+    rows = []
+    for file in report.low_fidelity:
+        # A delta of few files that removes much is the one that explains this file.
+        own = sorted((deltas[it] for it in file.entry.deltas), key=lambda row: -row.words.removed / len(row.hits))
+        reasons = " ".join(f"{row.delta.id}: {row.delta.reason}" for row in own[:2])
+        rows.append((file.entry.path, file.words.percent if file.words else "", reasons))
+    yield table(f"## Files that keep under {LOW_FIDELITY:.0%} of their words", ["File", "Kept", "Why"], rows)
+
+
+def _inventory(report: Report) -> Iterator[Section]:
+    if report.unreviewed:
+        yield table(
+            "## Unreviewed deltas, the largest effect first",
+            ["Delta", "Words removed and added", "Write its reason at"],
+            [
+                (name, UNKNOWN if it.effect is None else it.effect, it.reason_at)
+                for name, it in report.unreviewed.items()
+            ],
+            folded=True,
+        )
+    own = [it for it in report.deltas if not it.delta.inherited]
+    theirs = [it for it in report.deltas if it.delta.inherited]
+    lists = {"The port's own deltas": own, "The base's deltas": theirs} if report.base else {"Every delta": own}
+    for title, rows in lists.items():
+        yield table(
+            f"## {title}",
+            ["Delta", "Kind", "Purpose", "Hits", "Declared", "Reason"],
+            [
+                (it.delta.id, it.delta.kind, it.delta.purpose, count(report, it.total), it.delta.place, it.delta.reason)
+                for it in rows
+            ],
+            folded=True,
+        )
+    # Identical files come last, so that they are the first to be left out.
+    files = sorted(report.files, key=lambda row: row.entry.file_class is FileClass.IDENTICAL)
+    yield table(
+        "## Every file",
+        ["File", "Class", "Kept", "Deltas"],
+        [(it.entry.path, it.entry.file_class, _kept(it), ", ".join(it.entry.deltas)) for it in files],
+        folded=True,
+    )
+
+
+def _kept(row: FileRow) -> str:
+    return UNKNOWN if row.entry.file_class is FileClass.UNEXPLAINED else row.words.percent if row.words else ""
+
+
+def since_sections(report: Report, summary: bool) -> Iterator[Section]:
+    yield Section(f"## Since {cell(report.against)}", [f"- {cell(line)}" for line in wording.since_summary(report)])
+    if not (comparison := report.since and report.since.comparison):
+        return
+    if comparison.checks:
+        rows = _declarations(comparison.checks, summary)
+        yield Section("## Changes to the checks and settings", rows=rows, share=4 * LEADING)
+    if files := comparison.files:
+        rows_of = [(it.path, wording.fate(it), ", ".join(it.causes) if it.diff else "unknown") for it in files]
+        listed = table("## Changed files", ["File", "What", "By"], rows_of, folded=len(files) > 20)
+        listed.share = 2 * LEADING
+        yield listed
+    # What only upstream changed comes last, and so is the first to be left out.
+    ordered = sorted(files, key=lambda it: (it.causes == [Cause.UPSTREAM], it.action in ("added", "removed")))
+    words = [] if summary else [row for it in ordered for row in _of_a_file(it)]
+    if words:
+        yield Section("## Changed words", rows=words, share=LEADING)
+    if comparison.deltas:
+        yield Section("## Changes to the deltas", rows=_declarations(comparison.deltas, summary), share=LEADING // 2)
+
+
+def disk_section(on_disk: Mapping[str, Diff]) -> Section:
+    rows = [row for path, diff in on_disk.items() for row in _headed(path, wording.state(diff), [*_bullets(diff)])]
+    lead = "<del>Struck out</del> is what should be there, and <ins>underlined</ins> what is on disk."
+    return Section("## On disk", [lead], rows, share=LEADING)
+
+
+def _declarations(rows: Sequence[Redeclared], summary: bool) -> list[str]:
+    def entry(row: Redeclared) -> str:
+        # An allowance is named by its text, which is upstream's.
+        name = "" if summary and row.topic == "allowance" else f" **{cell(row.name)}**"
+        weakens = " **This weakens the checks.**" if row.weakens else ""
+        head = f"{row.topic.capitalize()}{name} {row.action}, at {cell(row.place)}.{weakens}"
+        parts = [" ".join([head, *map(cell, row.remarks)])]
+        if not summary and row.before != row.after:
+            parts.append(block("".join(_line_diff(*row.texts)), "diff"))
+        return "\n\n".join(parts) + "\n"
+
+    return [entry(row) for row in rows]
+
+
+def _line_diff(old: str, new: str) -> Iterator[str]:
+    before, after, at = lines(old), lines(new), 0
+    for start, end, low, high in [*blocks(before, after), (len(before), len(before), 0, 0)]:
+        for sign, part in ((" ", before[at:start]), ("-", before[start:end]), ("+", after[low:high])):
+            yield from (f"{sign} {line}" for line in part)
+        at = end
+
+
+def _of_a_file(file: ChangedFile) -> list[str]:
+    if file.diff is None:
+        return []
+    withheld = [
+        f"- Upstream now has <del>{_shown_words(words)}</del>, which {cell(', '.join(deltas))} keeps out."
+        for words, deltas in dict.fromkeys(it[:2] for it in file.withheld)
+    ]
+    return _headed(file.path, wording.fate(file), [*_bullets(file.diff), *withheld])
+
+
+def _headed(path: str, what: str, rows: list[str]) -> list[str]:
+    return [f"\n**{cell(path)}**: {cell(what)}\n\n{rows[0]}", *rows[1:]] if rows else []
+
+
+def _bullets(diff: Diff) -> Iterator[str]:
+    yield from (f"- {cell(remark)}" for remark in diff.remarks())
+    old, new = diff.texts()
+    for index, it in enumerate(diff.changes):
+        # The context stops at the next change, whose new words would pass for unchanged ones.
+        first = max(line_bounds(new, it.start, it.start)[0], diff.changes[index - 1].end if index else 0)
+        last = diff.changes[index + 1].start if index + 1 < len(diff.changes) else len(new)
+        before = new[max(first, it.start - _CONTEXT) : it.start]
+        before = f"… {before.partition(' ')[2]}" if len(before) == _CONTEXT else before
+        gone, come = old[it.old_start : it.old_end], new[it.start : it.end]
+        after = "" if (come or gone).endswith("\n") else new[it.end : min(last, it.end + _CONTEXT)].partition("\n")[0]
+        after = f"{after.rpartition(' ')[0]} …" if len(after) == _CONTEXT else after
+        marked = " ".join(
+            f"<{tag}>{_shown_words(side)}</{tag}>" for tag, side in (("del", gone), ("ins", come)) if side
+        )
+        left = " " * bool(before.strip() and (before[-1].isspace() or (come or gone)[0].isspace()))
+        right = " " * bool(after.strip() and (after[0].isspace() or (come or gone)[-1].isspace()))
+        label = ", ".join(filter(None, [f"Line {it.line}", wording.cause(it)]))
+        flag = f", **{it.risk.what}**" if it.risk else ""
+        yield f"- {cell(label)}{flag}: {markdown(before)}{left}{marked}{right}{markdown(after)}"
+
+
+def _shown_words(text: str) -> str:
+    words = (view(text).strip() or text.replace(" ", "·").replace("\t", "→")).replace("\n", " ¶ ").split()
+    shown = [word if len(word) <= _WORD else f"{word[:_WORD]}… (cut short)" for word in words[:_WORDS]]
+    left = len(words) - len(shown)
+    return markdown(" ".join(shown) + (f" … ({plural(left, 'more word')} left out)" if left else ""))

@@ -1,0 +1,189 @@
+"""Scanning a port's output, or any files, for text that the host cannot act on."""
+
+import os
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from pstack_sync._adapters.declarations.hosts import checked_as, host_of, rules_for
+from pstack_sync._adapters.declarations.load import load_spec
+from pstack_sync._adapters.workspace.folder import Folder, find_root
+from pstack_sync._core.host import Allowance, Host, Rule
+from pstack_sync._core.lock import read_records
+from pstack_sync._core.piisms import (
+    Scan,
+    find_matches,
+    missing_evidence,
+    readable,
+    scan_text,
+    stale_allowance,
+    stale_provisions,
+)
+from pstack_sync._core.spec import Spec
+from pstack_sync._core.verify import owned_paths
+from pstack_sync._values import limits, paths
+from pstack_sync._values.errors import ConfigError, LimitError
+from pstack_sync._values.files import File, Mode, Reader
+from pstack_sync._values.findings import Code, Finding, Result
+from pstack_sync._values.memo import Memo
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckResult(Result):
+    scanned: int
+
+    @property
+    def families(self) -> Counter[str]:
+        return Counter(finding.family for finding in self.findings if finding.family)
+
+    def _fields(self) -> dict[str, object]:
+        return {"counts": {"files": self.scanned, "families": self.families}}
+
+
+def scan_file(shown: str, file: File | None, rules: Sequence[Rule], allowances: Sequence[Allowance]) -> Scan | None:
+    """None for a file that is not text."""
+    text = readable(file) if file else None
+    return None if text is None else scan_text(shown, text, rules, allowances)
+
+
+def allowances_for(spec: Spec, path: str) -> tuple[Allowance, ...]:
+    return tuple(allowance for allowance in spec.allow if allowance.files.matches(path))
+
+
+def _used(file: File, rules: Sequence[Rule]) -> set[str]:
+    return {hit.rule.id for hit in find_matches(readable(file) or "", rules)}
+
+
+def check_port(reader: Reader, memo: Memo) -> CheckResult:
+    spec = load_spec(reader, memo)
+    scanner, (shipped, installed) = _PortScanner(spec, memo), shipped_paths(spec, reader, memo)
+    scans, unread = scan_all(reader, {paths.join(spec.output, path): path for path in sorted(shipped)}, scanner.scan)
+    if not scans:
+        raise ConfigError("The output holds no text to check. Run sync-upstream first.")
+    used = {allowance for scan in scans for allowance in scan.used}
+    findings = (
+        *[finding for scan in scans for finding in scan.findings],
+        *[
+            stale_allowance(allowance)
+            for allowance in spec.allow
+            if allowance not in used and not allowance.place.inherited
+        ],
+        *stale_provisions(spec.providers(), scanner.provided_in_use),
+        *missing_evidence(spec.providers(), reader),
+    )
+    no_rules = Finding(Code.UNCHECKED, None, "No rule applies: the host is none, and the port forbids nothing.")
+    notices = (*unread, *map(installed_notice, installed)) if scanner.rules else (no_rules,)
+    return CheckResult(findings=findings, notices=notices, output=spec.output, scanned=len(scans))
+
+
+class _PortScanner:
+    """Scans a port's files, and notes which of the rules that the port `provides` for match some text."""
+
+    def __init__(self, spec: Spec, memo: Memo) -> None:
+        self._spec, self._memo, self.rules = spec, memo, rules_for(spec)
+        forbidden = [(rule.id, rule.hint, rule.pattern.pattern) for rule in spec.forbid]
+        self._key = (host_of(spec).identity, *sorted(spec.provided()), *forbidden)
+        self._provided = [rule for rule in host_of(spec).rules if rule.id in spec.provided()]
+        self.provided_in_use: frozenset[str] = frozenset()
+
+    def scan(self, path: str, file: File) -> Scan | None:
+        key = (file.fingerprint, self._key)
+        if unseen := [rule for rule in self._provided if rule.id not in self.provided_in_use]:
+            self.provided_in_use |= self._memo.of(("uses", key, self.provided_in_use), lambda: _used(file, unseen))
+        allowed = allowances_for(self._spec, path)
+        return self._memo.of(("scan", path, key, allowed), lambda: scan_file(path, file, self.rules, allowed))
+
+
+def check_paths(start: Path, given: Sequence[str], host: Host | None) -> CheckResult:
+    results = [_scan_path(start, typed, host) for typed in given]
+    scans = [scan for found, _ in results for scan in found]
+    if not scans:
+        raise ConfigError(f"There is no text to check in {', '.join(given)}. Name files or folders that hold some.")
+    findings = tuple(finding for scan in scans for finding in scan.findings)
+    notices = tuple(notice for _, unread in results for notice in unread)
+    return CheckResult(findings=findings, notices=notices, root=start, scanned=len(scans))
+
+
+def _scan_path(base: Path, typed: str, host: Host | None) -> tuple[list[Scan], list[Finding]]:
+    """Without `host`, files in some port get its host's rules, and in its output its own rules and allowances too."""
+    target = (base / typed).resolve()
+    if not target.exists():
+        raise ConfigError(f"{typed} does not exist. Name a file or a folder.")
+    root = None if host else find_root(target)
+    spec = load_spec(Folder(root), Memo()) if root else None
+    folder = Folder(root or target.parent)
+    top = target.relative_to(folder.root).as_posix() if target != folder.root else ""
+    owned = shipped_paths(spec, folder, Memo())[0] if spec else set()
+    skip = Clutter(top, lambda at: at == paths.STATE)
+    shown = {at: os.path.join(typed, paths.below(at, top)) if at != top else typed for at in folder.walk(top, skip)}
+    places = {name: at for at, name in shown.items()}
+
+    def scan(name: str, file: File) -> Scan | None:
+        if spec and paths.within(at := places[name], spec.output) and (inside := paths.below(at, spec.output)) in owned:
+            return scan_file(name, file, rules_for(spec), allowances_for(spec, inside))
+        return scan_file(name, file, (host or checked_as(spec)).rules, ())
+
+    scans, unread = scan_all(folder, shown, scan)
+    return scans, [*unread, *[installed_notice(os.path.join(typed, path)) for path in sorted(skip.installed)]]
+
+
+def shipped_paths(spec: Spec, reader: Reader, memo: Memo) -> tuple[set[str], list[str]]:
+    """Every output path, whatever `ignore` says, and the `node_modules` folders, in which only a sync's are known."""
+    records = read_records(reader, memo)
+    if not spec.output:
+        vendored = [paths.below(at, paths.SNAPSHOT) for at in reader.walk(paths.SNAPSHOT, paths.is_clutter)]
+        spec = spec.with_file_mounts({*records.upstream(), *vendored})
+    skip = Clutter(spec.output, spec.reserves)
+    written = [paths.below(at, spec.output) for at in records.outputs() if paths.within(at, spec.output)]
+    return owned_paths(spec, reader, skip).union(written), sorted(filter(spec.owns, skip.installed))
+
+
+class Clutter:
+    """What a walk below `top` skips. It notes the folders of installed packages among that."""
+
+    def __init__(self, top: str, also: Callable[[str], bool]) -> None:
+        self._top, self._also = top, also
+        self.installed: set[str] = set()
+
+    def __call__(self, at: str) -> bool:
+        path = paths.below(at, self._top)
+        if not paths.is_clutter(path):
+            return self._also(at)
+        self.installed.update(re.findall(r"\A(?:.*?/)??node_modules(?=/|\Z)", path))
+        return True
+
+
+def scan_all(
+    reader: Reader, shown: Mapping[str, str], scan: Callable[[str, File], Scan | None]
+) -> tuple[list[Scan], list[Finding]]:
+    """The scans of the files in `shown`, and a notice for each that has none, under the name that it gives."""
+    scans, unread = [], []
+    for at, name in shown.items():
+        try:
+            file = reader.read(at)
+        except LimitError:
+            unread.append(_unread(name, f"it is over the limit of {limits.FILE_BYTES:,} bytes"))
+            continue
+        if file and (found := scan(name, file)):
+            scans.append(found)
+        elif file and file.mode.regular:
+            unread.append(_unread(name, "it has NUL bytes, as a picture or UTF-16 text does"))
+        elif file and not (file.mode is Mode.LINK and _leads_into(at, file, shown)):
+            unread.append(_unread(name, f"it is {file.mode.noun}"))
+    return scans, unread
+
+
+def _leads_into(at: str, link: File, files: Iterable[str]) -> bool:
+    target = posixpath.normpath(posixpath.join(posixpath.dirname(at), os.fsdecode(link.data)))
+    return any(paths.within(path, target) for path in files)
+
+
+def _unread(name: str, why: str) -> Finding:
+    return Finding(Code.UNCHECKED, name, f"This was not read: {why}.")
+
+
+def installed_notice(name: str) -> Finding:
+    return _unread(name, "it holds installed packages")

@@ -1,0 +1,1 @@
+"""Moving the pin: the merge, its questions and its notices."""

@@ -1,0 +1,254 @@
+"""A move of the pin: the port before and after, the files that upstream changed, and the update's result."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from pstack_sync._adapters.declarations.load import load_own
+from pstack_sync._adapters.git.objects import Commit
+from pstack_sync._adapters.workspace.folder import Folder
+from pstack_sync._core.plan import Options, Plan
+from pstack_sync._core.proof import Snapshot
+from pstack_sync._core.render import Rendered, Shipped
+from pstack_sync._core.spec import Spec
+from pstack_sync._services.mirrors import Mirrors
+from pstack_sync._services.sync import SyncResult
+from pstack_sync._values import paths
+from pstack_sync._values.files import File, Reader, Tree, Writes
+from pstack_sync._values.findings import FileClass, Finding
+from pstack_sync._values.memo import Memo
+
+
+@dataclass(frozen=True)
+class PinMove:
+    """The port before and after a move of the pin."""
+
+    spec: Spec
+    """The declarations with the new pin."""
+    earlier: Spec | None
+    """The port on its old base, if the port has a base."""
+    disk: Reader
+    settings: Writes
+    """`port.yaml` with the new pin, and whatever else a new base asks of the declarations."""
+    old_rev: str
+    """Like `new_rev`, this is the base's commit if the port has a base."""
+    old_is_known: bool
+    old: Snapshot
+    new: Snapshot
+    before: Rendered
+    """Today's deltas on the old snapshot. A delta that is already corrected for the new text need not fit here."""
+    after: Rendered
+    renames: Mapping[str, str]
+    """The files and folders whose new names are known: from the maintainer, or since `upstream.paths` needed them."""
+    moved: Mapping[str, str] = field(default_factory=dict)
+    """The new path of each file that has clearly moved."""
+    maybe_moved: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    commits: Sequence[Commit] = ()
+    base_commits: Sequence[Commit] = ()
+    notices: Sequence[Finding] = ()
+
+    @cached_property
+    def origins(self) -> dict[str, str]:
+        """The old path of each file that has clearly moved."""
+        return {new: old for old, new in self.moved.items()}
+
+    @property
+    def new_rev(self) -> str:
+        return self.spec.followed.rev
+
+    @property
+    def renames_settings(self) -> bool:
+        """Whether `port.yaml` gets new names of files or folders."""
+        was, now = load_own(self.disk, Memo()), self.spec
+        return not now.base and (was.upstream.paths, was.mounts) != (now.upstream.paths, now.mounts)
+
+    def place_of(self, upstream: str) -> str:
+        """Return the path by which a finding names one of the new files."""
+        return self.spec.mounted(upstream) or upstream
+
+    @property
+    def same_content(self) -> bool:
+        was, now = (spec.base and spec.base.files for spec in (self.earlier or self.spec, self.spec))
+        return self.old_is_known and self.old.listing.trees == self.new.listing.trees and was == now
+
+    @property
+    def whose(self) -> str:
+        """What brings the new text. To a port with a base, upstream's changes come as the base's."""
+        return "the base" if self.spec.base else "upstream"
+
+    @cached_property
+    def old_files(self) -> Tree:
+        """All that the port's deltas can edit: upstream's files, and those that the base adds."""
+        return {**self.old.files, **self.before.added}
+
+    @cached_property
+    def new_files(self) -> Tree:
+        return {**self.new.files, **self.after.added}
+
+    @cached_property
+    def shipped_before(self) -> dict[str, Shipped]:
+        return self.before.by_upstream()
+
+    @cached_property
+    def shipped_after(self) -> dict[str, Shipped]:
+        return self.after.by_upstream()
+
+    def port_file(self, old_upstream: str) -> File | None:
+        """What the port ships today. A clone that has not synced has no output, so the render stands in."""
+        item = self.shipped_before.get(old_upstream)
+        return (self.disk.read(paths.join(self.spec.output, item.path)) or item.file) if item else None
+
+
+class Status(StrEnum):
+    """What becomes of a file, with the cases that need most attention first."""
+
+    QUESTION = "question"
+    MERGED = "merged"
+    UNCHANGED = "unchanged"
+    TRANSLATED = "translated"
+    REMOVED = "removed"
+    IDENTICAL = "identical"
+    EXCLUDED = "excluded"
+
+
+@dataclass(frozen=True)
+class FileChange:
+    action: str
+    upstream: str
+    moved_from: str | None
+    path: str | None
+    file_class: FileClass
+    status: Status
+    meaning: str
+
+    def as_json(self) -> dict[str, str | None]:
+        named = {"action": self.action, "upstream": self.upstream, "from": self.moved_from, "path": self.path}
+        return named | {"class": self.file_class, "status": self.status, "meaning": self.meaning}
+
+
+def file_changes(move: PinMove, merged: Collection[str | None], asked: Collection[str | None]) -> list[FileChange]:
+    """`move.after` is what the port would ship. `merged` are upstream's paths, and `asked` those of the findings."""
+    old, new, origins = move.old_files, move.new_files, move.origins
+    changes = []
+    for path in sorted({*old, *new} - move.moved.keys()):
+        if old.get(path) == new.get(path):
+            continue
+        if path in new:
+            action = "changed" if path in old else "moved" if path in origins else "added"
+            item, rendered = move.shipped_after.get(path), move.after
+            status, meaning = _outcome(path, origins.get(path, path), move, path in merged)
+        else:
+            action, item, rendered = "removed", move.shipped_before.get(path), move.before
+            status, meaning = (Status.REMOVED, f"leaves {item.path}") if item else (Status.EXCLUDED, "was not shipped")
+        if item and item.path in asked:
+            status, meaning = Status.QUESTION, f"{item.path} needs your decision"
+        changes.append(FileChange(action, path, origins.get(path), *_place(path, item, rendered), status, meaning))
+    return changes
+
+
+def _place(path: str, item: Shipped | None, rendered: Rendered) -> tuple[str | None, FileClass]:
+    if item:
+        return item.path, item.file_class()
+    return None, FileClass.EXCLUDED if path in rendered.excluded else FileClass.UNEXPLAINED
+
+
+def _outcome(path: str, old_path: str, move: PinMove, is_merged: bool) -> tuple[Status, str]:
+    item, was = move.shipped_after.get(path), move.shipped_before.get(old_path)
+    if path in move.after.excluded:
+        return Status.EXCLUDED, f"excluded by {move.after.excluded[path]}"
+    if item is None:
+        return Status.QUESTION, "has no place yet"
+    if is_merged:
+        return Status.MERGED, f"ships at {item.path}, merged with the port's edits"
+    if was and (item.path, item.file) == (was.path, move.port_file(old_path)):
+        return Status.UNCHANGED, f"{item.path} does not change: the deltas absorb the change"
+    if item.deltas():
+        return Status.TRANSLATED, f"ships at {item.path}, through {', '.join(item.deltas())}"
+    return Status.IDENTICAL, f"ships at {item.path}, as it is"
+
+
+@dataclass(frozen=True)
+class ChangedWords:
+    """What changes in one output file, a line for each change."""
+
+    path: str
+    lines: Sequence[str]
+
+
+class Way(StrEnum):
+    ASK = "ask"
+    MERGE = "merge"
+    CONTINUE = "continue"
+    ABORT = "abort"
+
+
+@dataclass(frozen=True, kw_only=True)
+class UpdateResult(SyncResult):
+    """The findings are the open questions, and `rev` is the commit that was asked for."""
+
+    old_rev: str
+    same_content: bool
+    commits: tuple[Commit, ...]
+    upstream_files: tuple[FileChange, ...]
+    rerun: str | None
+    """The command to run once the questions are answered."""
+    words: tuple[ChangedWords, ...] = ()
+    way: Way = Way.ASK
+    open: bool = False
+    """Whether a merge is left open, or in a dry run would be."""
+    base_commits: tuple[Commit, ...] = ()
+    pins: tuple[str | None, str] | None = None
+    """Upstream's old and new commit, in a port with a base. `old_rev` and `rev` are then the base's."""
+
+    def _fields(self) -> dict[str, object]:
+        return super()._fields() | {
+            "from": self.old_rev,
+            "to": self.rev,
+            "same_content": self.same_content,
+            "commits": [vars(commit) for commit in self.commits],
+            "upstream_files": [file.as_json() for file in self.upstream_files],
+            "rerun": self.rerun,
+            "words": [vars(file) for file in self.words],
+            "open": self.open,
+            "base_commits": [vars(commit) for commit in self.base_commits],
+            "pin": dict(zip(("from", "to"), self.pins or (self.old_rev, self.rev), strict=True)),
+        }
+
+
+class UpdateRequest(NamedTuple):
+    folder: Folder
+    mirrors: Mirrors
+    way: Way
+    rev: str | None
+    options: Options
+    renames: Mapping[str, str]
+    reason: str | None
+
+    def result(self, planned: Plan, old_rev: str, new_rev: str, **more: Any) -> UpdateResult:
+        """Describe a plan. `more` are the fields that come of comparing the two commits."""
+        fields = {"same_content": old_rev == new_rev, "commits": (), "upstream_files": (), "rerun": None} | more
+        result = UpdateResult.of(
+            planned, self.folder.root, self.options.dry_run, old_rev=old_rev, rev=new_rev, way=self.way, **fields
+        )
+        changes = planned.changes if planned.opens_or_aborts_merge else result.changes
+        is_open = bool(planned.findings) and (planned.opens_or_aborts_merge or self.way is Way.CONTINUE)
+        shown = tuple(change for change in changes if not paths.within(change.path, paths.STATE))
+        return replace(result, changes=shown, open=is_open)
+
+    def result_of(
+        self, move: PinMove, planned: Plan, files: Sequence[FileChange] = (), words: Sequence[ChangedWords] = ()
+    ) -> UpdateResult:
+        old_pin = move.earlier.upstream.rev if move.earlier else None
+        return self.result(
+            planned,
+            move.old_rev,
+            move.new_rev,
+            same_content=move.same_content,
+            commits=tuple(move.commits),
+            upstream_files=tuple(files),
+            words=tuple(words),
+            base_commits=tuple(move.base_commits),
+            pins=(old_pin, planned.spec.upstream.rev) if planned.spec.base else None,
+        )

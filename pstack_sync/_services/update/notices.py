@@ -1,0 +1,322 @@
+"""What an update decided without asking, and what rules did to the new text, shown with the words."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+from pstack_sync._adapters.declarations.hosts import host_of
+from pstack_sync._adapters.declarations.write import entry_of
+from pstack_sync._adapters.hosts.package import package_of
+from pstack_sync._adapters.hosts.registry import adapter_for
+from pstack_sync._core.deltas.delta import Delta
+from pstack_sync._core.host import Allowance, Host
+from pstack_sync._core.merge.hits import Hit
+from pstack_sync._core.merge.hunks import Outcome
+from pstack_sync._core.merge.port import FileMerge, PortMerge
+from pstack_sync._core.merge.sentences import words
+from pstack_sync._core.provenance import Rewrites, text_of, translated
+from pstack_sync._core.render import Rendered
+from pstack_sync._core.verify import kept_by_hand
+from pstack_sync._services.references import check_references
+from pstack_sync._services.update.merged import place_of
+from pstack_sync._services.update.move import ChangedWords, FileChange, PinMove
+from pstack_sync._services.update.vocabulary import new_vocabulary
+from pstack_sync._text.diff import follow, marked_words, word_diff
+from pstack_sync._text.edits import Edit, excerpt, line_at, line_bounds, splice, where_they_differ
+from pstack_sync._text.yaml_writer import bare
+from pstack_sync._values import paths
+from pstack_sync._values.files import File, Tree, Writes
+from pstack_sync._values.findings import Code, FileClass, Finding, plural
+from pstack_sync._values.paths import ADDED
+
+_COMPARED_BYTES = 8_000_000
+
+
+def update_notices(move: PinMove, rendered: Rendered, files: Sequence[FileChange]) -> Iterator[Finding]:
+    """`rendered` is what the port would ship."""
+    move = replace(move, after=rendered)
+    yield from move.notices
+    yield from broken_references(move)
+    yield from new_vocabulary(move)
+    for file in files:
+        if file.file_class is FileClass.EXCLUDED:
+            whose = "The base" if file.upstream.startswith(ADDED) else "Upstream"
+            message = f"{whose} {file.action} this file, which the port excludes."
+            versions = move.old_files.get(file.moved_from or file.upstream), move.new_files.get(file.upstream)
+            words = [line for changed in _words({file.upstream: versions}) for line in changed.lines if versions[1]]
+            yield Finding(Code.EXCLUDED_CHANGED, file.upstream, message, detail="\n".join(words) or None)
+    if not move.old_is_known:
+        message = f"The old pin {move.old_rev[:7]} is neither in vendor/ nor upstream, so every file counts as added."
+        yield Finding(Code.UNCHECKED, None, message)
+
+
+def changed_words(move: PinMove, rendered: Rendered) -> list[ChangedWords]:
+    origins = move.origins
+    pairs: dict[str, tuple[File | None, File | None]] = {
+        item.path: (move.port_file(path), None)
+        for path, item in move.shipped_before.items()
+        if move.moved.get(path, path) not in move.new_files
+    }
+    for path, item in rendered.by_upstream().items():
+        pairs[item.path] = (move.port_file(origins.get(path, path)), item.file)
+    return list(_words(pairs))
+
+
+def _words(pairs: Mapping[str, tuple[File | None, File | None]]) -> Iterator[ChangedWords]:
+    budget = _COMPARED_BYTES
+    for path, (old, new) in sorted(pairs.items()):
+        if (old and old.data) != (new and new.data):
+            before, after = (file.text() if file else "" for file in (old, new))
+            budget -= len(before or "") + len(after or "")
+            if before is None or after is None or budget < 0:
+                yield ChangedWords(path, ["(not text)" if None in (before, after) else "(too much text to compare)"])
+            else:
+                yield ChangedWords(path, marked_words(before, after) or ["(no word changes)"])
+
+
+_WHY = {Outcome.MADE: "has made this edit itself", Outcome.DELETED: "deleted the passage that it edited"}
+
+
+def decisions(move: PinMove, merge: PortMerge, rewrites: Rewrites, asked: Sequence[Finding]) -> Iterator[Finding]:
+    """Nothing is decided yet about a file or a delta that is `asked` about."""
+    told = set()
+    waiting = {finding.path for finding in asked}
+    for file in merge.files:
+        for finding in _lost_edits(file, move):
+            told.add((finding.delta, file.file.old_path))
+            yield finding
+    undecided = {old for old in move.old_files if old in waiting}
+    undecided |= {old for old, candidates in move.maybe_moved.items() if move.place_of(candidates[0]) in waiting}
+    undecided |= {file.file.old_path or "" for file in merge.files if place_of(file, move) in waiting}
+    for delta in move.spec.own():
+        told |= {(delta.id, path) for path in undecided}
+        yield from _retired(delta, rewrites.get(delta.id, [delta]), move, told)
+    for old, new in move.renames.items() if move.renames_settings else ():
+        yield Finding(Code.MOVED, new, f"Upstream renamed {old} to {new}. deltas/port.yaml and the deltas follow.")
+    for old, new in move.moved.items():
+        followers = [
+            it.id
+            for it in merge.step.after.own()
+            if it.files.matches(new) and old in move.before.matches.get(it.id, ())
+        ]
+        if place := move.spec.mounted(new):
+            message = (
+                f"{move.whose.capitalize()} moved {old} to {new}."
+                + f" It takes along: {', '.join(followers)}." * bool(followers)
+            )
+            yield Finding(Code.MOVED, place, message)
+    for file in merge.files:
+        if file.file.path and file.old.text != file.new.text and place_of(file, move) not in waiting:
+            yield _merged(file, move, rewrites)
+
+
+def _lost_edits(file: FileMerge, move: PinMove) -> Iterator[Finding]:
+    base, ours, _, hunks = file.texts
+    for fate, (start, end), in_ours in [edit for hunk in hunks for edit in hunk.retired]:
+        detail = "\n".join(marked_words(base, splice(base, [Edit(start, end, ours[slice(*in_ours)])]), 5))
+        for delta in file.authors(in_ours):
+            message = f"An edit of {delta.id} is retired: {move.whose} {_WHY[fate]}."
+            yield Finding(Code.RETIRED, place_of(file, move), message, delta=delta.id, detail=detail)
+
+
+def _retired(
+    delta: Delta, now: Sequence[Delta], move: PinMove, told: set[tuple[str | None, str | None]]
+) -> Iterator[Finding]:
+    had = move.before.matches.get(delta.id, {})
+    lost = [path for path in had if not any(it.files.matches(move.moved.get(path, path)) for it in now)]
+    if untold := [path for path in lost if (delta.id, path) not in told] if not delta.adds_files else []:
+        gone = all(move.moved.get(path, path) not in move.new_files for path in untold)
+        why = f"{move.whose} deleted what it was for" if gone else "it has nothing left to change"
+        message = f"{delta.id} is retired{f' for {untold[0]}' * bool(now)}: {why}."
+        place = move.spec.mounted(untold[0]) if not delta.drops_files else None
+        yield Finding(Code.RETIRED, place or untold[0], message, delta=delta.id, detail=_keys(delta))
+
+
+def retired_allowance(allowance: Allowance) -> Finding:
+    message = f"The allowance at {allowance.place} is retired: the text that it allowed is gone."
+    return Finding(
+        Code.RETIRED, next(iter(allowance.files.named()), None), message, detail=f"{allowance.text}\n{allowance.reason}"
+    )
+
+
+def _merged(file: FileMerge, move: PinMove, rewrites: Rewrites) -> Finding:
+    path = file.file.path or ""
+    refitted = [
+        name
+        for name, was in file.file.meant.items()
+        if any(
+            _keys(it) != _keys(was.delta) or it.copied != was.delta.copied
+            for it in rewrites[name]
+            if it.files.matches(path)
+        )
+    ]
+    message = f"{move.whose.capitalize()}'s changes are merged with the port's edits."
+    message += f" Rewritten: {', '.join(refitted)}." * bool(refitted)
+    detail = "\n".join(marked_words(file.old.text, file.new.text, 10))
+    return Finding(
+        Code.MERGED, move.spec.mounted(path) or path, message, delta=next(iter(refitted), None), detail=detail
+    )
+
+
+def _keys(delta: Delta) -> str:
+    shown = {key: value for key, value in entry_of(delta).items() if key not in ("id", "kind", "files", "reason")}
+    return (
+        "\n".join(f"{key}: {excerpt(text := bare(value), 0, len(text))}" for key, value in shown.items())
+        or delta.reason
+    )
+
+
+T = TypeVar("T")
+
+_LONGEST, _CONTEXT, _MOST_SHOWN = 4_000, 2_000, 200
+
+
+def new_hit_findings(
+    move: PinMove, merge: PortMerge, accept: Collection[str], edited: Writes
+) -> tuple[list[Finding], list[Finding]]:
+    """Return one finding for each rule that a person must confirm, and notices for the other rules."""
+    hits: dict[Delta, dict[str, list[Hit]]] = {}
+    files: dict[str, FileMerge] = {}
+    for file in merge.translated:
+        place = move.spec.mounted(file.file.path or "")
+        for hit in file.new_hits:
+            if place and not _is_undone(file, hit, place, edited):
+                hits.setdefault(move.spec.delta(hit.delta), {}).setdefault(place, []).append(hit)
+                files[place] = file
+    findings, notices = [], []
+    for rule, by_file in hits.items():
+        shown = {place: _listed(partial(_new_hit, files[place]), found) for place, found in by_file.items()}
+        is_miscounted = rule.count not in (None, sum(move.after.matches[rule.id].values()))
+        if rule.id not in accept and (is_miscounted or not rule.is_reviewed):
+            findings.append(_question(rule, shown, sum(map(len, by_file.values())), move.whose))
+            continue
+        for place, found in by_file.items():
+            message = f"{rule.id} changes {move.whose}'s new text in {plural(len(found), 'place')}."
+            notices.append(Finding(Code.NEW_HIT, place, message, delta=rule.id, detail=shown[place]))
+    return findings, notices
+
+
+def _is_undone(file: FileMerge, hit: Hit, place: str, edited: Writes) -> bool:
+    """Tell whether the maintainer has rewritten that sentence in the open merge."""
+    sentence = file.new.sentence(hit)
+    is_gone = place in edited and sentence not in (text_of(edited[place]) or "")
+    return is_gone and (not file.needs_merging or sentence in file.texts.text())
+
+
+def _question(rule: Delta, by_file: Mapping[str, str], count: int, whose: str) -> Finding:
+    why, or_else = ("has a count", "correct the count") if rule.is_reviewed else ("is not reviewed", "review the rule")
+    what = (
+        f"{why}, and changes {whose}'s new text in {plural(count, 'place')}. "
+        f"If these are right, {or_else} or pass --accept {rule.id}. If not, narrow the rule."
+    )
+    detail = "\n".join(f"{place}:\n{lines}" for place, lines in by_file.items())
+    return replace(rule.finding(Code.NEW_HIT, next(iter(by_file)), what), detail=detail)
+
+
+def _listed(show: Callable[[T], str], places: Sequence[T]) -> str:
+    more = [f"… and {len(places) - _MOST_SHOWN:,} more"] if len(places) > _MOST_SHOWN else []
+    return "\n".join([*dict.fromkeys(map(show, places[:_MOST_SHOWN])), *more])
+
+
+def _new_hit(file: FileMerge, hit: Hit) -> str:
+    return _before_and_after(_lines(file.new.original, *hit.before), _lines(file.new.text, *hit.after))
+
+
+def _lines(text: str, start: int, end: int) -> str:
+    """Return the whole lines that hold a range. An empty range between two lines is in neither."""
+    is_between = start == end and text[start - 1 : start] in ("", "\n")
+    low, high = line_bounds(text, start, end)
+    return "" if is_between else text[max(low, start - _CONTEXT) : min(high, end + _CONTEXT)]
+
+
+def _before_and_after(before: str, after: str) -> str:
+    sides = zip("-+", where_they_differ((before, after), _LONGEST), strict=True)
+    return "\n".join(f"{sign} {line}" for sign, text in sides for line in text.strip("\n").splitlines())
+
+
+def lost_hit_notices(move: PinMove, merge: PortMerge) -> Iterator[Finding]:
+    """Yield a notice for each rule that misses a sentence since upstream reworded it. For a policy it is a conflict."""
+    for file in [file for file in merge.translated if file.file.path and file.lost_hits]:
+        by_rule: dict[str, list[Hit]] = {}
+        for hit in [hit for hit in file.lost_hits if file.rule(hit).purpose != "policy"]:
+            by_rule.setdefault(hit.delta, []).append(hit)
+        show = partial(_lost_hit, file, word_diff(file.old.text, file.new.text))
+        for name, hits in by_rule.items():
+            message = f"{name} loses {plural(len(hits), 'hit')}: {move.whose} reworded or deleted that text."
+            place = move.spec.mounted(file.file.path or "")
+            yield Finding(Code.RETIRED, place, message, delta=name, detail=_listed(show, hits))
+
+
+def _lost_hit(file: FileMerge, changes: Sequence[Edit], hit: Hit) -> str:
+    was = _lines(file.old.text, *hit.after) or _lines(file.old.original, *hit.before)
+    return _before_and_after(was, _lines(file.new.text, *follow(changes, *hit.after)))
+
+
+def swallowed_words(
+    move: PinMove, merge: PortMerge, rendered: Rendered, waiting: Collection[str | None]
+) -> Iterator[Finding]:
+    """Yield a notice for each file, but those `waiting`, in which named deltas keep new words of upstream's out."""
+    shipped, fixed = rendered.by_upstream(), {delta.id for delta in merge.step.after.deltas if delta.is_fixed}
+    for file in merge.translated:
+        item = shipped.get(file.file.path or "")
+        if not item or item.path in waiting or fixed.issuperset(item.deltas()):
+            continue
+        # A delta that was written for the new text is part of `file.new.text`, so this starts from the rules alone.
+        rules = [delta for delta in file.file.chain if delta.is_fixed]
+        old, new, ships = translated(file.file.old, rules), translated(file.file.new, rules), text_of(item.file) or ""
+        edits = word_diff(new, ships)
+        if lost := _of_new_words(edits, old, new):
+            message = f"The port's edits keep new words of {move.whose}'s out."
+            line, detail = (
+                line_at(ships, follow(edits, *lost[0][:2])[0]),
+                _listed(partial(_edit, new, ships, edits), lost),
+            )
+            yield Finding(Code.NEW_HIT, item.path, message, line, detail=detail)
+
+
+def _of_new_words(edits: Sequence[Edit], old: str, new: str) -> list[Edit]:
+    """Return the edits of the new text that take away a word which the old text did not have there."""
+    added = [edit for edit in word_diff(new, old) if words(new[edit.start : edit.end])]
+    ends = [edit.end for edit in added]
+    nearest = ((edit, bisect_right(ends, edit.start)) for edit in edits if edit.start < edit.end)
+    return [edit for edit, index in nearest if index < len(added) and added[index].start < edit.end]
+
+
+def _edit(text: str, edited: str, edits: Sequence[Edit], edit: Edit) -> str:
+    return _before_and_after(_lines(text, edit.start, edit.end), _lines(edited, *follow(edits, edit.start, edit.end)))
+
+
+def broken_references(move: PinMove) -> list[Finding]:
+    spec = move.spec
+    # The old side is rendered without templates.
+    own = {path: item.file for path, item in move.after.files.items() if not item.upstream}
+    own |= {path: move.disk.read(paths.join(spec.output, path)) or File(b"") for path in kept_by_hand(spec, move.disk)}
+
+    def files(rendered: Rendered) -> Tree:
+        return own | {path: item.file for path, item in rendered.files.items() if item.upstream}
+
+    before, after = files(move.before), files(move.after)
+    changed = {path for path in after if before.get(path) != after[path]}
+    names_may_go = before.keys() - after.keys() or any(
+        path.endswith("SKILL.md") or "agents/" in path for path in changed
+    )
+    found = _reference_faults(after, after.keys() if names_may_go else changed, host_of(spec))
+    origins = {spec.mounted(new): spec.mounted(old) for old, new in move.moved.items()}
+    known = _reference_faults(before, {origins.get(it.path) or it.path or "" for it in found}, host_of(spec))
+    had = {(it.path, it.text) for it in known}
+    return [it for it in found if (origins.get(it.path) or it.path, it.text) not in had]
+
+
+def _reference_faults(files: Tree, within: Collection[str], host: Host) -> list[Finding]:
+    """An adopted port may keep its skills and agents anywhere, so every folder of such a name counts."""
+    if not within:
+        return []
+    package, adapter = package_of(Path(), files), adapter_for(host)
+    for kind in ("skills", "agents", "prompts"):
+        package.declared[kind] = sorted(it for it in package.folders if it.split("/")[-1] == kind)
+    skills = adapter.skills(package)
+    check_references(package, skills, adapter.agents(package, skills), within, host)
+    return [finding for finding in package.findings if finding.code is Code.REFERENCE]

@@ -1,0 +1,257 @@
+"""Finding the commit to move to, reading both commits, and following the folders that upstream renamed."""
+
+import re
+import shlex
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from pstack_sync._adapters.declarations.load import load_own, load_spec, port_file
+from pstack_sync._adapters.declarations.write import with_folders, with_mounts, with_rev
+from pstack_sync._adapters.git.objects import blob_ids, commit_id, commits_between, is_ancestor
+from pstack_sync._adapters.git.upstream import Upstream
+from pstack_sync._adapters.workspace.folder import Folder
+from pstack_sync._core.lock import read_records
+from pstack_sync._core.proof import Listing, MissingFolderError, Snapshot, read_snapshot
+from pstack_sync._core.renames import find_renames, under_new_name
+from pstack_sync._core.render import render, render_once
+from pstack_sync._core.spec import Spec
+from pstack_sync._services.mirrors import Mirrors
+from pstack_sync._services.update import bases
+from pstack_sync._services.update.move import PinMove
+from pstack_sync._values import paths
+from pstack_sync._values.errors import ConfigError, UpstreamError
+from pstack_sync._values.files import File, Overlay, Reader, Tree, Writes
+from pstack_sync._values.findings import Code, Finding
+from pstack_sync._values.memo import Memo
+
+
+class Remotes:
+    """Each is opened once, since it then remembers that it has fetched."""
+
+    def __init__(self, mirrors: Mirrors, folder: Folder, own: Spec) -> None:
+        self.mirrors, self.folder = mirrors, folder
+        self.followed = (
+            mirrors.open_base(own.followed, folder) if own.extends else mirrors.open(own.upstream.url, folder)
+        )
+        self.is_mirror = (mirrors.base if own.extends else mirrors.mirror) not in (None, own.followed.url)
+        self._upstreams = {} if own.extends else {own.upstream.url: self.followed}
+
+    def upstream(self, spec: Spec) -> Upstream:
+        if spec.upstream.url not in self._upstreams:
+            self._upstreams[spec.upstream.url] = self.mirrors.upstream_of(spec, self.folder)
+        return self._upstreams[spec.upstream.url]
+
+    def is_behind(self, pin: str, old: Listing | None, new: Listing) -> bool:
+        """A stale mirror lacks the pin. So do a shallow one, and the real one after a force-push. Dates tell."""
+        behind = self.followed.history(lambda at: is_ancestor(at, new.commit, pin))
+        if behind is not None or old is None:
+            return self.is_mirror if behind is None else behind
+        was, now = (side.objects[side.commit].partition(b"\n\n")[0] for side in (old, new))
+        if f"\nparent {old.commit}".encode() in now:
+            return False
+        gain, stale = _committed(now) - _committed(was), self.is_mirror and not self.followed.is_shallow()
+        return f"\nparent {new.commit}".encode() in was or gain < 0 or (gain == 0 and stale)
+
+
+def _committed(header: bytes) -> int:
+    found = re.search(rb"^committer .*> (\d{1,18}) ", header, re.M)
+    return int(found[1]) if found else 0
+
+
+def move_to(
+    folder: Folder, mirrors: Mirrors, rev: str | None, renames: Mapping[str, str], memo: Memo, merging: bool
+) -> PinMove:
+    own = load_own(folder, memo)
+    remotes, pin = Remotes(mirrors, folder, own), own.followed
+    name = rev or pin.track
+    find = remotes.followed.tip if name == pin.track else remotes.followed.resolve
+    target = memo.of(("resolved", pin.url, name), lambda: find(name))
+    move = both_sides(folder, remotes, target, renames, memo, merging)
+    if target == pin.rev:
+        return move
+    if not rev and remotes.is_behind(pin.rev, *_listings(move)):
+        raise UpstreamError(
+            f"{name or 'HEAD'} of {remotes.followed.shown} is at {target[:7]}, behind the pin {pin.rev[:7]}. "
+            "If that is a mirror, fetch into it. To go back on purpose, name the commit."
+        )
+    return _with_commits(move, remotes)
+
+
+def _listings(move: PinMove) -> tuple[Listing | None, Listing]:
+    """Of the two commits that the port follows."""
+    if move.spec.base:
+        return move.earlier.base.listing if move.earlier and move.earlier.base else None, move.spec.base.listing
+    return move.old.listing if move.old_is_known else None, move.new.listing
+
+
+def _with_commits(move: PinMove, remotes: Remotes) -> PinMove:
+    pin = move.spec.upstream
+    if move.spec.base:
+        way = (move.old_rev, move.new_rev, list(move.spec.base.listing.trees))
+        move = replace(move, base_commits=remotes.followed.history(lambda at: commits_between(at, *way)))
+        move = replace(move, notices=[*move.notices, *_cut_short(remotes.followed, *way[:2])])
+    step = ((move.earlier or move.spec).upstream.rev if move.spec.base else move.old_rev, pin.rev, pin.paths)
+    if step[0] == step[1]:
+        return move
+    upstream = remotes.upstream(move.spec)
+    commits = upstream.history(lambda at: commits_between(at, *step))
+    return replace(move, commits=commits, notices=[*move.notices, *_cut_short(upstream, *step[:2])])
+
+
+def _cut_short(remote: Upstream, old: str, new: str) -> list[Finding]:
+    if not remote.is_shallow() or remote.history(lambda at: is_ancestor(at, old, new)):
+        return []
+    message = f"{remote.shown} is a shallow clone, so commits are missing from the list. Every changed file is in it."
+    return [Finding(Code.UNCHECKED, None, message)]
+
+
+def both_sides(
+    disk: Reader, remotes: Remotes, target: str, renames: Mapping[str, str], memo: Memo, merging: bool
+) -> PinMove:
+    """The port before and after, with nothing yet of the way between."""
+    own = load_own(disk, memo)
+    spec = _old_spec(disk, own, remotes, memo)
+    if own.extends:
+        remotes.mirrors.fetch_base(own.followed._replace(rev=target), remotes.folder, memo, disk)
+    old = spec and _old_snapshot(disk, spec, remotes, memo)
+    try:
+        settings, after, new = _new_side(disk, own, remotes, target, renames, memo)
+    except MissingFolderError:
+        if own.extends or not old or target == own.upstream.rev:
+            raise
+        wanted = [under_new_name(folder, renames) for folder in own.upstream.paths]
+        renames = {**renames, **renamed_folders(remotes.upstream(own), old, target, wanted)}
+        settings, after, new = _new_side(disk, own, remotes, target, renames, memo)
+    known, notices = old or new._replace(files={}), list[Finding]()
+    if merging and spec and spec.base:
+        spec, settings, notices = bases.adapt_to_new_base(disk, spec, settings, (known, new), memo)
+        after = load_spec(Overlay(disk, settings), memo)
+    before = render(_as_last_synced(spec or after, disk, bool(old), memo), known, memo)
+    earlier, rendered = spec if own.extends else None, render_once(after, new, memo)
+    move = PinMove(after, earlier, disk, settings, own.followed.rev, bool(old), known, new, before, rendered, renames)
+    if after.base and target != own.followed.rev:
+        bases.refuse_broken(move, memo)
+    moved, maybe_moved = _moved_files(move, renames)
+    return replace(move, moved=moved, maybe_moved=maybe_moved, notices=[*notices, *bases.passed_over(move)])
+
+
+def _new_side(
+    disk: Reader, own: Spec, remotes: Remotes, target: str, renames: Mapping[str, str], memo: Memo
+) -> tuple[Writes, Spec, Snapshot]:
+    path, file = port_file(disk)
+    settings = {path: with_rev(path, file if own.extends else with_new_names(path, file, own, renames), target)}
+    spec = load_spec(Overlay(disk, settings), memo)
+    vendored = read_snapshot(spec.upstream, disk, memo)[0] if own.extends else None
+    return settings, spec, vendored or remotes.upstream(spec).snapshot(spec.upstream.rev, spec.upstream.paths)
+
+
+def _as_last_synced(spec: Spec, disk: Reader, old_is_known: bool, memo: Memo) -> Spec:
+    """Leave out the templates, which may ask for a fact that only the new commit has, and keep the old mounts."""
+    lock = read_records(disk, memo).lock
+    unmounted = {path: place for path, place in lock.places.items() if spec.mounted(path) is None} if lock else {}
+    deltas = [delta for delta in spec.deltas if not delta.template or (delta.inherited and old_is_known)]
+    return replace(spec, mounts={**spec.mounts, **unmounted}).with_deltas(deltas)
+
+
+def _moved_files(move: PinMove, renames: Mapping[str, str]) -> tuple[dict[str, str], Mapping[str, Sequence[str]]]:
+    """Return the new path of each file that has clearly moved, and the candidates of each that may have."""
+    old, new = move.old_files, move.new_files
+    named = {path: under_new_name(path, renames) for path in old if path not in new}
+    named = {path: now for path, now in named.items() if now in new and now not in old}
+    for was, now in renames.items():
+        if not any(paths.within(path, was) for path in named):
+            raise ConfigError(f"--rename {was}={now}: upstream has not removed the first and added the second.")
+    if twice := [now for now, count in Counter(named.values()).items() if count > 1]:
+        raise ConfigError(f"--rename gives {twice[0]} for two files. Only one file can have become that file.")
+    taken = {*named, *named.values()}
+    found = find_renames(*({path: file for path, file in side.items() if path not in taken} for side in (old, new)))
+    return {**found.clear, **named}, found.unclear
+
+
+def _old_spec(disk: Reader, own: Spec, remotes: Remotes, memo: Memo) -> Spec | None:
+    """None if a force-push has taken the old base, which must not keep the port from moving on."""
+    with suppress(UpstreamError):
+        if own.extends:
+            remotes.mirrors.fetch_base(own.followed, remotes.folder, memo, disk)
+        return load_spec(disk, memo)
+    return None
+
+
+def _old_snapshot(disk: Reader, spec: Spec, remotes: Remotes, memo: Memo) -> Snapshot | None:
+    """The same for upstream."""
+    # `paths` may have been changed for the new commit already.
+    pin, lock = spec.upstream, read_records(disk, memo).lock
+    if lock and not spec.base:
+        pin = pin._replace(paths=lock.folders)
+    with suppress(UpstreamError):
+        return read_snapshot(pin, disk, memo)[0] or remotes.upstream(spec).snapshot(pin.rev, pin.paths)
+    return None
+
+
+_MOST_CANDIDATES = 20
+
+
+def renamed_folders(upstream: Upstream, old: Snapshot, rev: str, folders: Collection[str]) -> dict[str, str]:
+    """Return the new name of each folder that the new commit lacks. Refuse where the name is not clear."""
+
+    def listed(commit: str) -> dict[str, str]:
+        return upstream.history(lambda at: blob_ids(at, commit) if commit_id(at, commit) else {})
+
+    now, was = listed(rev), listed(old.listing.commit)
+    found = {}
+    for folder in [folder for folder in folders if not any(paths.within(path, folder) for path in now)]:
+        files = {path: file for path, file in old.files.items() if paths.within(path, folder)}
+        candidates = _candidates(folder, files, {path: blob for path, blob in now.items() if path not in was})
+        renames = find_renames(files, upstream.snapshot(rev, candidates).files if candidates else {})
+        arrivals = Counter(_folder_of(new, paths.below(path, folder)) for path, new in renames.clear.items())
+        clear = [name for name in candidates if 2 * arrivals[name] > len(files)]
+        if not clear:
+            maybe = [*renames.clear.values(), *[new for others in renames.unclear.values() for new in others]]
+            named = [name for name in candidates if any(paths.within(path, name) for path in maybe)]
+            raise UpstreamError(f"Upstream has no {folder} at {rev[:7]}. {_advice(folder, named)}")
+        found[folder] = clear[0]
+    return found
+
+
+def _candidates(folder: str, files: Tree, added: Mapping[str, str]) -> list[str]:
+    """Return the folders that have new files where the old folder had its files. The same bytes count for more."""
+    by_name: dict[str, list[str]] = {}
+    for path in files:
+        by_name.setdefault(path.rpartition("/")[2], []).append(path)
+    scores = Counter[str]()
+    for new, blob in added.items():
+        for path in by_name.get(new.rpartition("/")[2], ()):
+            if candidate := _folder_of(new, paths.below(path, folder)):
+                scores[candidate] += 1 + (blob == files[path].blob)
+    return [name for name, _ in scores.most_common(_MOST_CANDIDATES)]
+
+
+def _folder_of(path: str, inside: str) -> str:
+    """Return the folder below which `path` is `inside`, or nothing. An entry of `paths` may also be a file."""
+    return path.removesuffix(f"/{inside}") if not inside or path.endswith(f"/{inside}") else ""
+
+
+def _advice(folder: str, candidates: list[str]) -> str:
+    if not candidates:
+        return "Correct upstream.paths in deltas/port.yaml, or give the new name with --rename OLD=NEW."
+    option = shlex.quote(f"{folder}={candidates[0]}")
+    return (
+        f"Its new name may be {' or '.join(candidates[:3])}. If so, add --rename {option}. "
+        "If not, correct upstream.paths in deltas/port.yaml."
+    )
+
+
+def with_new_names(path: str, file: File, spec: Spec, renamed: Mapping[str, str]) -> File:
+    """Return `port.yaml` with the new names in `upstream.paths` and in the mounts."""
+    folders = tuple(dict.fromkeys(under_new_name(folder, renamed) for folder in spec.upstream.paths))
+    mounts = dict(_mount(source, target, renamed) for source, target in spec.mounts.items())
+    file = file if folders == spec.upstream.paths else with_folders(path, file, folders)
+    return file if mounts == spec.mounts else with_mounts(path, file, mounts)
+
+
+def _mount(source: str, target: str, renamed: Mapping[str, str]) -> tuple[str, str]:
+    """A target that had the source's name takes the new name too, since a skill's folder must match its header."""
+    new, (parent, _, name) = under_new_name(source, renamed), target.rpartition("/")
+    return new, paths.join(parent, new.rpartition("/")[2]) if name == source.rpartition("/")[2] else target
