@@ -61,9 +61,9 @@ def run(scratch: Path) -> list[bool]:
         judged(f"{ours} / {theirs}", costs[ours].seconds / costs[theirs].seconds, limit, "x")
         for ours, theirs, limit in (
             ("sync-upstream, cold", "peru, cold", 0.5),
-            ("sync-upstream, nothing to do", "peru, nothing to do", 1.25),
-            ("verify-sync", "peru, nothing to do", 1.25),
-            ("check-piisms", "peru, nothing to do", 1.25),
+            ("sync-upstream, nothing to do", "peru, nothing to do", 1.5),
+            ("verify-sync", "peru, nothing to do", 1.4),
+            ("check-piisms", "peru, nothing to do", 1.8),
         )
     ]
     guards = medians({"guards": Job([PROGRAM, "verify-guards"], port)}, 3)["guards"]

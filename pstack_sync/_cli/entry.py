@@ -4,6 +4,7 @@ import gc
 import io
 import os
 import sys
+from contextlib import suppress
 
 
 def main() -> None:
@@ -18,5 +19,8 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     status = run(sys.argv[1:])
-    gc.freeze()  # or the exit walks every object once more
-    sys.exit(status)
+    # Everything is written and closed by now. Python's own exit would take a twentieth of a verify to free it all.
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(BrokenPipeError):
+            stream.flush()
+    os._exit(status)

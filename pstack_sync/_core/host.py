@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Callable, Container, Iterator, Mapping
-from dataclasses import dataclass, field
+from functools import cache
 from typing import NamedTuple
 
 from pstack_sync._text.edits import line_bounds
 from pstack_sync._text.flow import Flowed
 from pstack_sync._text.markdown import Samples
-from pstack_sync._text.patterns import Pattern, is_whole, matches, needed_by
+from pstack_sync._text.patterns import Pattern
 from pstack_sync._values.files import File
 from pstack_sync._values.findings import Place
 from pstack_sync._values.globs import Globs
@@ -30,10 +30,13 @@ class HostRule(NamedTuple):
     launch: str = "(?!)"
     """In program code, a match that `data` matches whole is an example, unless `launch` matches the code around it."""
 
-    def among(self, held: Container[str]) -> "HostRule | None":
-        """The rule for a text that holds no other literals than these. None if it cannot match there."""
-        needs = tuple(literal for literal in self.needs if literal in held)
-        return self._replace(needs=needs) if needs else None
+    def among(self, held: Container[str]) -> "HostRule":
+        """Narrow the rule to a text that holds only these keywords."""
+        return self._replace(needs=tuple(literal for literal in self.needs if keyword(literal) in held))
+
+    @property
+    def crosses_wraps(self) -> bool:
+        return ("[ ]" if self.regex.startswith("(?x)") else " ") in self.regex or r"\s" in self.regex
 
     def is_example(self, text: str, start: int, end: int, samples: Samples) -> bool:
         code = samples.around(start) if re.fullmatch(self.data, text[start:end]) else ""
@@ -43,9 +46,8 @@ class HostRule(NamedTuple):
         return self._spans(text, lambda start, end: self.fits(text[start:end]))
 
     def flowed_spans(self, flowed: Flowed) -> Iterator[tuple[int, int]]:
-        """A line is here a paragraph, so `fits` is left to the caller."""
-        space = "[ ]" if self.regex.startswith("(?x)") else " "
-        return self._spans(flowed.text, flowed.has_gap) if space in self.regex or r"\s" in self.regex else iter(())
+        """A line of flowed text is a whole paragraph, so `fits` is left to the caller."""
+        return self._spans(flowed.text, flowed.has_gap)
 
     def fits(self, line: str) -> bool:
         return bool(re.search(self.only, line)) and not re.search(self.unless, line)
@@ -68,20 +70,24 @@ class ForbidRule(NamedTuple):
 
     @property
     def needs(self) -> tuple[str, ...]:
-        return needed_by(self.pattern)
+        return self.pattern.needs
 
-    def among(self, held: Container[str]) -> "ForbidRule | None":
-        return self if not self.needs or any(literal in held for literal in self.needs) else None
+    def among(self, held: Container[str]) -> "ForbidRule":
+        return self
 
     def is_example(self, text: str, start: int, end: int, samples: Samples) -> bool:
         return False
 
     def spans(self, text: str) -> Iterator[tuple[int, int]]:
-        return (match.span() for match in matches(self.pattern, text, f"{self.place}: {self.id}"))
+        return (match.span() for match in self.pattern.matches(text))
+
+    @property
+    def crosses_wraps(self) -> bool:
+        """A pattern with `.*` or the like is about one line, and would run on through a paragraph."""
+        return not re.search(r"(?<!\\)(?:\.[*+{]|\[\^)", self.pattern.source)
 
     def flowed_spans(self, flowed: Flowed) -> Iterator[tuple[int, int]]:
-        """A pattern with `.*` or the like is about one line, and would run on through a paragraph."""
-        return iter(()) if re.search(r"(?<!\\)(?:\.[*+{]|\[\^)", self.pattern.pattern) else self.spans(flowed.text)
+        return self.spans(flowed.text)
 
     def fits(self, line: str) -> bool:
         return True
@@ -92,12 +98,12 @@ class Narrowed:
 
     def __init__(self, rule: HostRule | ForbidRule, right: Pattern | None, line: Pattern | None, place: Place) -> None:
         self.id, self.family, self.hint, self.fits = rule.id, rule.family, rule.hint, rule.fits
-        self.needs, self.is_example = rule.needs, rule.is_example
+        self.needs, self.is_example, self.crosses_wraps = rule.needs, rule.is_example, rule.crosses_wraps
         self._rule, self._right, self._line, self.place = rule, right, line, place
         self.example = rule.example if rule.example and any(self.spans(rule.example)) else None
 
-    def among(self, held: Container[str]) -> "Narrowed | None":
-        return self if self._rule.among(held) else None
+    def among(self, held: Container[str]) -> "Narrowed":
+        return self
 
     def spans(self, text: str) -> Iterator[tuple[int, int]]:
         return (span for span in self._rule.spans(text) if not self._is_right(text, *span))
@@ -106,13 +112,18 @@ class Narrowed:
         return (span for span in self._rule.flowed_spans(flowed) if not self._is_right(flowed.text, *span))
 
     def _is_right(self, text: str, start: int, end: int) -> bool:
-        where = f"{self.place}: {self.id}"
-        if self._right and is_whole(self._right, text[start:end], where):
+        if self._right and self._right.matches_whole(text[start:end]):
             return True
-        return bool(self._line and any(matches(self._line, text[slice(*line_bounds(text, start, end))], where, 1)))
+        return bool(self._line and self._line.matches(text[slice(*line_bounds(text, start, end))], 1))
 
 
 Rule = HostRule | ForbidRule | Narrowed
+
+
+@cache
+def keyword(literal: str) -> str:
+    """Return the longest part of a literal that no line wrap can split."""
+    return max(literal.split(" "), key=len)
 
 
 def _lines_with(text: str, needle: str) -> Iterator[tuple[int, int]]:
@@ -123,14 +134,13 @@ def _lines_with(text: str, needle: str) -> Iterator[tuple[int, int]]:
         at = text.find(needle, end)
 
 
-@dataclass(frozen=True)
-class Host:
+class Host(NamedTuple):
     id: str
     """The name of a built-in one, or the path of its file."""
     name: str
     """As a sentence calls it."""
     rules: tuple[Rule, ...]
-    names: Mapping[str, frozenset[str]] = field(default_factory=dict)
+    names: Mapping[str, frozenset[str]]
     file: File | None = None
 
     @property

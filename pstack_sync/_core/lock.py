@@ -56,13 +56,12 @@ def dump_rows(document: Mapping[str, Any]) -> bytes:
 
 
 def load_record(data: bytes, where: str) -> Any:
-    if re.search(rb"^(?:<{7}|>{7}|={7})", data, re.M):
-        raise DamagedError("has merge-conflict markers")
     try:
         document = json.loads(data)
         refuse_newer(document["format"], where)
     except (ValueError, TypeError, KeyError, RecursionError):
-        raise DamagedError("is damaged") from None
+        has_markers = re.search(rb"^(?:<{7}|>{7}|={7})", data, re.M)
+        raise DamagedError("has merge-conflict markers" if has_markers else "is damaged") from None
     return document
 
 

@@ -6,12 +6,12 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from pstack_sync._core.host import Allowance, Rule
-from pstack_sync._core.spec import Capability
+from pstack_sync._core.host import Allowance, Rule, keyword
+from pstack_sync._core.spec import NOT_OBSERVED, Capability
 from pstack_sync._text.edits import excerpt, line_bounds, line_starts, occurrences, view
 from pstack_sync._text.flow import Flowed
 from pstack_sync._text.markdown import Samples
-from pstack_sync._text.patterns import Literals
+from pstack_sync._text.patterns import MANY_RULES, Literals
 from pstack_sync._values import paths
 from pstack_sync._values.files import File, Reader
 from pstack_sync._values.findings import Code, Finding
@@ -33,28 +33,59 @@ def readable(file: File) -> str | None:
     return view(file.data.decode(errors="replace")) if file.mode.regular and b"\0" not in file.data else None
 
 
-@cache
-def _literals(needs: tuple[tuple[str, ...], ...]) -> Literals:
-    return Literals(literal for of_rule in needs for literal in of_rule)
+class _Keywords:
+    """The keywords of some rules' literals. A rule is tried only on a text that holds one of the rule's keywords."""
+
+    def __init__(self, needs: Sequence[Sequence[str]]) -> None:
+        self.of_rule = [frozenset(map(keyword, literals)) for literals in needs]
+        self._all = frozenset[str]().union(*self.of_rule)
+        self._literals = Literals(self._all - {""}) if len(needs) >= MANY_RULES else None
+
+    def maybe_in(self, text: str) -> set[str]:
+        return self._literals.maybe_in(text) | {""} if self._literals else {word for word in self._all if word in text}
+
+
+_keywords = cache(_Keywords)
 
 
 def find_matches(text: str, rules: Sequence[Rule]) -> list[Match]:
-    """Those of the text as it is, and those that a wrap or an unusual space hides there."""
-    found, flowed, literals = [], Flowed(text), _literals(tuple(rule.needs for rule in rules))
-    held = literals.maybe_in(text) | literals.maybe_in(flowed.text)
-    for rule in rules:
-        if narrow := rule.among(held):
+    """Find the matches in the text as it is, and the matches that a line wrap or an unusual space hides."""
+    keywords = _keywords(tuple(rule.needs for rule in rules))
+    found, held = [], keywords.maybe_in(text)
+    flow = cache(lambda start, end: Flowed(text[start:end]))
+    for rule, needed in zip(rules, keywords.of_rule, strict=True):
+        if not needed or not held.isdisjoint(needed):
+            narrow = rule.among(held)
             spans = list(narrow.spans(text))
-            hidden = _hidden(narrow, flowed, {start for start, _ in spans}) if flowed.text != text else ()
-            found += [Match(rule, *span) for span in (*spans, *hidden)]
-    return sorted(found, key=lambda hit: hit.start)
+            known = {start for start, _ in spans}
+            for start, end in _paragraphs(text, narrow.needs) if narrow.crosses_wraps else ():
+                if (flowed := flow(start, end)).text != flowed.original:
+                    hidden = ((start + low, start + high) for low, high in _hidden(narrow, flowed))
+                    spans += [span for span in hidden if span[0] not in known]
+            found += [Match(rule, *span) for span in spans]
+    return sorted(found, key=lambda match: match.start)
 
 
-def _hidden(rule: Rule, flowed: Flowed, known: set[int]) -> Iterator[tuple[int, int]]:
+def _paragraphs(text: str, needs: Sequence[str]) -> list[tuple[int, int]]:
+    """Return the paragraphs that hold a keyword, with their blank lines. No wrap crosses a blank line."""
+    keywords = set(map(keyword, needs))
+    if not keywords or "" in keywords:
+        return [(0, len(text))]
+    found = set()
+    for word in keywords:
+        at = text.find(word)
+        while at >= 0:
+            end = text.find("\n\n", at + len(word))
+            found.add((max(0, text.rfind("\n\n", 0, at)), len(text) if end < 0 else end + 2))
+            at = end if end < 0 else text.find(word, end)
+    return sorted(found)
+
+
+def _hidden(rule: Rule, flowed: Flowed) -> Iterator[tuple[int, int]]:
     lines: dict[tuple[int, int], list[tuple[int, int]]] = {}
     for span in rule.flowed_spans(flowed):
-        if (span := flowed.in_original(*span))[0] not in known:
-            lines.setdefault(line_bounds(flowed.original, *span), []).append(span)
+        span = flowed.in_original(*span)
+        lines.setdefault(line_bounds(flowed.original, *span), []).append(span)
     for (first, last), spans in lines.items():
         line = flowed.original[first:last]
         # A rule may pass over what ends its line. Such a match comes of joining the lines, and is no phrase.
@@ -107,9 +138,6 @@ def _covers(allowance: Allowance, places: list[tuple[int, int]], hit: Match) -> 
 def stale_allowance(allowance: Allowance) -> Finding:
     path, problem = next(iter(allowance.files.named()), None), f"the allowance for {allowance.text} allows nothing."
     return Finding.of(Code.STALE_ALLOW, path, problem, "Correct it or delete it.", allowance.place, text=allowance.text)
-
-
-NOT_OBSERVED = "not observed"
 
 
 def evidence_file(capability: Capability) -> str:

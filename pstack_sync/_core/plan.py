@@ -96,8 +96,7 @@ def _obstacles(disk: Reader, absent: Sequence[str]) -> dict[str, set[str]]:
     return {at: {it if it in same else real.get(paths.folded(it), it) for it in found[at]} for at in absent}
 
 
-@dataclass(frozen=True)
-class Options:
+class Options(NamedTuple):
     dry_run: bool = False
     locked: bool = False
     force: bool = False

@@ -12,7 +12,7 @@ from pstack_sync._core.deltas.delta import HOST_WORDS, NOTHING, WHY, Delta, Misf
 from pstack_sync._core.proof import Snapshot
 from pstack_sync._core.spec import Base, Spec, mounted, stale_drops
 from pstack_sync._text.edits import Edit, splice, to_raw, view
-from pstack_sync._text.patterns import Literals
+from pstack_sync._text.patterns import MANY_RULES, Literals
 from pstack_sync._values import limits, paths
 from pstack_sync._values.errors import ConfigError, UpstreamError
 from pstack_sync._values.files import File, Mode, Tree
@@ -144,35 +144,39 @@ class _RuleIndex:
     """The rules that need a literal, by their place among all deltas."""
 
     def __init__(self, deltas: Sequence[Delta], memo: Memo) -> None:
-        self.rules = {index for index, delta in enumerate(deltas) if delta.is_rule and delta.needs}
+        rules = {index for index, delta in enumerate(deltas) if delta.is_rule and delta.needs}
+        self.rules = rules if len(rules) >= MANY_RULES else set()
         self._needing: dict[str, list[int]] = {}
         for index in sorted(self.rules):
             for literal in deltas[index].needs:
                 self._needing.setdefault(literal, []).append(index)
         self._literals = memo.of(("literals", *self._needing), partial(Literals, self._needing))
 
-    def woken_by(self, text: str) -> set[int]:
+    def rules_in(self, text: str) -> set[int]:
         return {index for literal in self._literals.maybe_in(text) for index in self._needing[literal]}
 
 
 class Chain:
     """One for all files that the same deltas select."""
 
-    def __init__(self, declared: Sequence[Delta], selecting: list[int], sieve: _RuleIndex) -> None:
+    def __init__(self, declared: Sequence[Delta], selecting: list[int], index_of_rules: _RuleIndex) -> None:
         """An override voids the text edits before it."""
         last = max([index for index in selecting if declared[index].replaces_whole], default=0)
         self._indexes = [index for index in selecting if index >= last or not declared[index].edits_content]
-        self._sieve = sieve
-        self._always = [at for at, index in enumerate(self._indexes) if index not in sieve.rules]
+        self._index = index_of_rules
+        self._always = [at for at, index in enumerate(self._indexes) if index not in index_of_rules.rules]
         self.deltas = [declared[index] for index in self._indexes]
         self.identity = "\0".join([delta.identity for delta in self.deltas])
         self.overrides = any(self.deltas[at].replaces_whole for at in self._always)
 
     def due(self, current: Callable[[], str | None]) -> Iterator[Delta]:
         """Without the rules whose literals are not in the text, as `current` gives it when their turn comes."""
-        at, searched, stops = 0, None, self._stops("")
+        if not self._index.rules:
+            yield from self.deltas
+            return
+        at, searched, stops = 0, None, [*self._always, len(self.deltas)]
         while at < len(self.deltas):
-            if self._indexes[at] in self._sieve.rules:
+            if self._indexes[at] in self._index.rules:
                 if (text := current()) is not searched:
                     searched, stops = text, self._stops(text or "")
                 at = stops[bisect_left(stops, at)]
@@ -181,8 +185,8 @@ class Chain:
 
     def _stops(self, text: str) -> list[int]:
         """A rule that is not in the chain stops it at the next that is, which does no harm."""
-        woken = [bisect_left(self._indexes, index) for index in self._sieve.woken_by(text)]
-        return sorted([*self._always, *woken, len(self.deltas)])
+        needed = [bisect_left(self._indexes, index) for index in self._index.rules_in(text)]
+        return sorted([*self._always, *needed, len(self.deltas)])
 
 
 def shared_chains(spec: Spec, upstream: list[str], memo: Memo) -> dict[str, Chain]:
@@ -190,14 +194,14 @@ def shared_chains(spec: Spec, upstream: list[str], memo: Memo) -> dict[str, Chai
     for index, delta in enumerate(spec.deltas):
         by_globs.setdefault(delta.files.patterns, []).append(index)
     selected_by: dict[str, list[tuple[str, ...]]] = {path: [] for path in upstream}
-    listing, sieve = "\0".join(upstream), _RuleIndex(spec.deltas, memo)
+    listing, index_of_rules = "\0".join(upstream), _RuleIndex(spec.deltas, memo)
     for patterns in by_globs:
         for path in memo.of(("select", listing, patterns), partial(Globs(patterns).select, upstream)):
             selected_by[path].append(patterns)
 
     @cache
     def chain(*globs: tuple[str, ...]) -> Chain:
-        return Chain(spec.deltas, sorted([index for patterns in globs for index in by_globs[patterns]]), sieve)
+        return Chain(spec.deltas, sorted([index for patterns in globs for index in by_globs[patterns]]), index_of_rules)
 
     return {path: chain(*globs) for path, globs in selected_by.items()}
 

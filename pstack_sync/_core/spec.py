@@ -25,6 +25,9 @@ class Capability(NamedTuple):
     """The host's rules whose text is no piism, since the package supplies that feature."""
 
 
+NOT_OBSERVED = "not observed"
+
+
 @dataclass(frozen=True, kw_only=True)
 class Layer:
     """What one port declares. A port that extends another port is a second layer on top of that port's layer."""

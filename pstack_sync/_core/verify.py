@@ -10,7 +10,6 @@ from pstack_sync._core.lock import Records, changed_hits, dump_lock, read_record
 from pstack_sync._core.proof import OF_UPSTREAM, Snapshot, Vendored, case_sensitive, read_snapshot
 from pstack_sync._core.render import Rendered, dangling_links, render_once
 from pstack_sync._core.spec import Spec
-from pstack_sync._text.diff import short_diff
 from pstack_sync._values import paths
 from pstack_sync._values.errors import ConfigError
 from pstack_sync._values.files import File, Mode, Reader
@@ -160,6 +159,8 @@ def _edited(path: str, wanted: File, found: File) -> Finding:
             ".gitattributes; then run `sync-upstream --force`."
         )
         return Finding(Code.EDITED, path, message)
+    from pstack_sync._text.diff import short_diff  # a clean port needs no diff
+
     line, diff = short_diff(old, new)
     return Finding(Code.EDITED, path, f"This file was edited by hand. {_KEEP_OR_DROP}", line, detail=diff)
 

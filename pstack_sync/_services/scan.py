@@ -84,12 +84,14 @@ class _PortScanner:
 
     def __init__(self, spec: Spec, memo: Memo) -> None:
         self._spec, self._memo, self.rules = spec, memo, rules_for(spec)
-        forbidden = [(rule.id, rule.hint, rule.pattern.pattern) for rule in spec.forbid]
+        forbidden = [(rule.id, rule.hint, rule.pattern.source) for rule in spec.forbid]
         self._key = (host_of(spec).identity, *sorted(spec.provided()), *forbidden)
         self._provided = [rule for rule in host_of(spec).rules if rule.id in spec.provided()]
         self.provided_in_use: frozenset[str] = frozenset()
 
     def scan(self, path: str, file: File) -> Scan | None:
+        if b"\0" in file.data:  # a picture is not worth hashing for the key
+            return None
         key = (file.fingerprint, self._key)
         if unseen := [rule for rule in self._provided if rule.id not in self.provided_in_use]:
             self.provided_in_use |= self._memo.of(("uses", key, self.provided_in_use), lambda: _used(file, unseen))

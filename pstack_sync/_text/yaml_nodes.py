@@ -1,16 +1,35 @@
 """YAML as nodes with positions, within the limits."""
 
+from itertools import chain
+
 import yaml
 
 from pstack_sync._values import limits
 
+_SAFE_DEPTH = 1_000  # the C composer can nest this deep on a small stack
+
 
 def compose(source: str | bytes, where: str) -> yaml.Node | None:
-    """Raises `yaml.YAMLError` for what is not YAML."""
+    """Parse YAML within the limits. Raise `yaml.YAMLError` for what is not YAML."""
     limits.enforce(len(source), limits.YAML_BYTES, "bytes of YAML", where)
-    _measure(source, where)
-    node: yaml.Node | None = yaml.compose(source, Loader=yaml.CSafeLoader)
-    return node
+    if _may_be_large(source.encode(errors="replace") if isinstance(source, str) else source):
+        _measure(source, where)
+    root: yaml.Node | None = yaml.compose(source, Loader=yaml.CSafeLoader)
+    level, depth = [root], 0
+    while collections := [node for node in level if isinstance(node, yaml.CollectionNode)]:
+        limits.enforce(depth := depth + 1, limits.YAML_DEPTH, "levels of nesting", where)
+        level = [
+            item
+            for node in collections
+            for item in (chain(*node.value) if isinstance(node, yaml.MappingNode) else node.value)
+        ]
+    return root
+
+
+def _may_be_large(data: bytes) -> bool:
+    """Tell whether the YAML must be measured first. Only an anchor can repeat values, and each level needs a mark."""
+    marks = len(data) - len(data.translate(None, b"[{-:?"))
+    return b"&" in data or marks > _SAFE_DEPTH or 2 * len(data) > limits.YAML_VALUES
 
 
 def _measure(source: str | bytes, where: str) -> None:

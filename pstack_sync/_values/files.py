@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 
 class Mode(StrEnum):
@@ -85,8 +85,7 @@ class Reader(Protocol):
         """Every path at or below `top` that is not a folder, sorted, without what `skip` rejects."""
 
 
-@dataclass(frozen=True)
-class Overlay:
+class Overlay(NamedTuple):
     """Files in memory, over another reader or over nothing."""
 
     base: Reader | None

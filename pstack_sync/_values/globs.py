@@ -3,7 +3,6 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
@@ -57,8 +56,7 @@ def _compile(glob: str) -> _Pattern:
     return _Pattern(glob.startswith("!"), prefix, re.compile(source, re.S))
 
 
-@dataclass(frozen=True)
-class Globs:
+class Globs(NamedTuple):
     patterns: tuple[str, ...] = ()
 
     def matches(self, path: str) -> bool:

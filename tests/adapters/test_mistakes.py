@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pstack_sync import ConfigError, Port
-from pstack_sync._adapters.declarations.document import is_valid, read_document
+from pstack_sync._adapters.declarations.document import is_valid, read_document, schema_text
 from pstack_sync._adapters.declarations.explanation import violations
 from pstack_sync._values.files import File
 from tests.world import delta
@@ -112,4 +112,4 @@ def test_the_explanation_faults_exactly_what_the_quick_pass_does(schema, data):
     entry = SOUND[schema] | data.draw(st.dictionaries(st.sampled_from([*SOUND[schema], "other"]), VALUES, max_size=2))
     whole = {"deltas": [entry]} if schema == "deltas" else {"format": 1, "upstream": entry}
     document = read_document("a.yaml", File(json.dumps(whole).encode()))
-    assert is_valid(document, schema) == (list(violations("a.yaml", document, schema)) == [])
+    assert is_valid(document, schema) == (list(violations("a.yaml", document, json.loads(schema_text(schema)))) == [])

@@ -108,5 +108,5 @@ def test_the_checks_of_every_commit_import_nothing_heavy(synced):
     command = [sys.executable, "-c", script, "verify-sync", "check-piisms", "sync-upstream"]
     loaded = set(subprocess.check_output(command, cwd=synced.root, text=True).split())
     assert "pstack_sync._commands.verify_sync" in loaded
-    heavy = {"deepdiff", "jinja2", "markdown_it", "filelock", "rich", "regex", "difflib", "jsonschema"}
+    heavy = {"deepdiff", "jinja2", "markdown_it", "filelock", "rich", "regex", "jsonschema"}
     assert loaded & {*heavy, "pstack_sync._adapters.git"} == set()

@@ -1,5 +1,6 @@
 """Passing over the rules that a text cannot match saves time, and must change no result."""
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -13,6 +14,13 @@ from pstack_sync._values.memo import Memo
 
 words = st.text("abc", min_size=1, max_size=3)
 anchors = st.one_of(words.map(lambda it: {"find": it}), st.sampled_from([{"regex": "ab|c"}, {"regex": "[ab]c"}]))
+
+
+@pytest.fixture(autouse=True, scope="module")
+def every_rule_is_one_of_many():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("pstack_sync._core.render.MANY_RULES", 1)
+        yield
 
 
 def replacing(number, files, anchor, with_):
@@ -58,3 +66,8 @@ def test_a_literal_is_found_wherever_it_lies_in_a_long_text():
     assert literals.maybe_in(long[:31]) == set()
     for at in (0, 65_504, 65_535, 65_536, 200_000):
         assert literals.maybe_in("." * at + long) == {long}
+
+
+@given(st.sets(st.text("ab]^\n", min_size=1, max_size=3), max_size=6), st.text("ab]^\n", max_size=8))
+def test_the_literals_found_are_exactly_those_in_the_text(literals, text):
+    assert Literals(literals).maybe_in(text) == {literal for literal in literals if literal in text}

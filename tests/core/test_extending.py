@@ -112,7 +112,7 @@ def test_settings_and_checks_are_the_bases_and_then_ours():
     assert (spec.upstream, spec.host, spec.output) == (base.spec().upstream, "pi", "out")
     assert (spec.ignore.patterns, spec.tested_with) == (("*.tmp", "!a.tmp"), {"a": "1", "b": "2"})
     assert spec.mounts == {"kit": "k", B: "c.md"}
-    assert ([it.pattern.pattern for it in spec.forbid], [it.text for it in spec.allow]) == (["y", "x"], ["t", "u"])
+    assert ([it.pattern.source for it in spec.forbid], [it.text for it in spec.allow]) == (["y", "x"], ["t", "u"])
     assert (spec.provided(), [it.id for it in spec.providers()]) == ({"readonly", "task-tool"}, ["d"])
     theirs = base_port(host="h.yaml", synced=False)
     theirs["deltas/h.yaml"] = "name: Theirs"

@@ -3,7 +3,7 @@ import regex
 
 from pstack_sync._core.host import Allowance, ForbidRule, HostRule, Narrowed
 from pstack_sync._core.piisms import Scan, find_matches, readable, scan_text, stale_allowance
-from pstack_sync._text.patterns import compile_pattern
+from pstack_sync._text.patterns import Pattern
 from pstack_sync._values import limits
 from pstack_sync._values.files import File
 from pstack_sync._values.findings import Finding, Place
@@ -12,7 +12,7 @@ from tests.core.memory import error_of, link
 
 PLACE = Place("deltas/a.yaml", 7)
 TEA = HostRule("tea", "drinks", "Say water.", "", r"^cha|\btea\b", ("tea", "cha"))
-POT = ForbidRule("pot", "Say cup.", None, compile_pattern("pot", ""), PLACE)
+POT = ForbidRule("pot", "Say cup.", None, Pattern("pot", ""), PLACE)
 
 
 def allowing(text, rule=None, files=("a.md",)):
@@ -85,7 +85,7 @@ def test_any_text_is_read_and_binaries_and_links_are_not():
 
 def test_a_rule_that_times_out_is_named(monkeypatch):
     monkeypatch.setattr(limits, "REGEX_SECONDS", 0.005)
-    slow = POT._replace(pattern=compile_pattern("(a|aa)+$", ""))
+    slow = POT._replace(pattern=Pattern("(a|aa)+$", "deltas/a.yaml:7: pot"))
     assert error_of(lambda: places("a" * 60 + "b", rules=[slow])).startswith(
         "LimitError: deltas/a.yaml:7: pot: the regex timed out"
     )
@@ -100,7 +100,7 @@ PHRASE = HostRule("green", "drinks", "", "", r"green tea(?! end$)", ("tea",))
         PHRASE,
         PHRASE._replace(regex=r"green\stea(?!\send$)"),
         PHRASE._replace(regex=r"(?x) green[ ]tea (?![ ]end$)"),
-        POT._replace(id="green", pattern=compile_pattern(r"green tea(?! end\n)", "")),
+        POT._replace(id="green", pattern=Pattern(r"green tea(?! end\n)", "")),
     ],
 )
 def test_a_phrase_is_found_once_at_its_start_across_wraps_and_odd_spaces(rule):
@@ -122,7 +122,7 @@ def test_only_and_unless_look_at_the_lines_of_a_wrapped_phrase():
     ("pattern", "found"), [("a.*b", 0), ("a.+b", 0), ("a.{1,5}b", 0), ("a[^\n]+b", 0), (r"a\.* b", 1), ("a.b", 1)]
 )
 def test_a_pattern_about_the_rest_of_a_line_stays_on_it(pattern, found):
-    assert len(places("a\nb", rules=[POT._replace(pattern=compile_pattern(pattern, ""))])) == found
+    assert len(places("a\nb", rules=[POT._replace(pattern=Pattern(pattern, ""))])) == found
 
 
 @pytest.mark.parametrize("allowed", ["no green tea", "no\ngreen  tea", "green\n tea"])
@@ -143,7 +143,7 @@ def test_a_text_with_no_hit_uses_no_allowance():
 def test_a_narrowed_rule_passes_what_is_right_for_the_host():
     def found(text, right=None, line=None, example="a big tool"):
         rule = ForbidRule("r", "Hint.", example, regex.compile(r"\w+ tool"), Place("h.yaml", 1), "tools")
-        narrowed = Narrowed(rule, right and regex.compile(right), line and regex.compile(line), Place("h.yaml", 2))
+        narrowed = Narrowed(rule, right and Pattern(right, ""), line and Pattern(line, ""), Place("h.yaml", 2))
         assert (narrowed.id, narrowed.hint, narrowed.family, narrowed.place.line) == ("r", "Hint.", "tools", 2)
         return [text[hit.start : hit.end] for hit in find_matches(text, [narrowed])], narrowed.example
 
@@ -188,3 +188,28 @@ def test_an_allowance_for_an_example_is_still_in_use():
 def test_a_literal_that_only_a_wrap_hides_still_wakes_its_rule():
     rule = HostRule("green", "", "", "", "green tea", ("green tea",))
     assert [(hit.start, hit.end) for hit in find_matches("a\n\nb green\n  tea", [rule])] == [(5, 16)]
+
+
+def test_among_many_rules_the_same_text_is_found():
+    others = [POT._replace(id=f"r{number}", pattern=Pattern(f"word{number}x", "")) for number in range(70)]
+    spaces = POT._replace(id="spaces", pattern=Pattern("(?<=pot)  ", ""))
+    text = "tea word7x\nword69x pot  cha"
+    expected = [("tea", 1, 1), ("r7", 1, 5), ("r69", 2, 1), ("spaces", 2, 12)]
+    assert places(text, rules=[TEA, spaces, *others])[:4] == expected
+    assert places(text, rules=[TEA, spaces, others[7], others[69]])[:4] == expected
+
+
+@pytest.mark.parametrize("source", [r"green tea", r"\w{5} [t][e][a]\b|x?[q]", r"green\s[t]ea"])
+def test_a_wrapped_phrase_is_found_in_whichever_paragraph(source):
+    text = "A green\ntea.\n\nNo.\n\nA green\n\ntea, green\ntea, green\ntea.\n\n\ngreen\ntea"
+    assert places(text, rules=[POT._replace(pattern=Pattern(source, ""))]) == [
+        ("pot", 1, 3),
+        ("pot", 8, 6),
+        ("pot", 9, 6),
+        ("pot", 13, 1),
+    ]
+
+
+def test_a_paragraph_is_not_the_start_or_the_end_of_the_text():
+    rule = POT._replace(pattern=Pattern(r"\Agreen tea|green tea\Z", ""))
+    assert places("No.\n\ngreen\ntea\n\nNo.", rules=[rule]) == []

@@ -9,7 +9,6 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import fastjsonschema
 import yaml
 
 from pstack_sync._text import yaml_nodes
@@ -114,6 +113,8 @@ def _validator(name: str) -> Callable[[Any], object]:
     try:
         validator = import_module(f"{__package__}._compiled_{name}").validate
     except ModuleNotFoundError:
+        import fastjsonschema
+
         validator = fastjsonschema.compile(json.loads(schema_text(name)), detailed_exceptions=False)
     return validator
 
@@ -121,7 +122,7 @@ def _validator(name: str) -> Callable[[Any], object]:
 def is_valid(document: Any, schema: str) -> bool:
     try:
         _validator(schema)(document)
-    except fastjsonschema.JsonSchemaValueException:
+    except ValueError:
         return False
     return True
 

@@ -1,17 +1,16 @@
 """A host's rules and names: built in, or from a port's own file. All start from the generic host's."""
 
-from dataclasses import replace
+import re
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-import regex
 import yaml
 
 from pstack_sync._adapters.declarations.document import DATA, Map, read_checked
 from pstack_sync._core.host import ForbidRule, Host, HostRule, Narrowed, Rule
 from pstack_sync._core.spec import Spec
-from pstack_sync._text.patterns import compile_pattern
+from pstack_sync._text.patterns import Pattern
 from pstack_sync._values.errors import ConfigError
 from pstack_sync._values.files import File
 from pstack_sync._values.hosts import DEFAULT_HOST, GENERIC_HOST, HOSTS, NO_HOST
@@ -21,7 +20,7 @@ _UNNAMED = "the host"
 
 @cache
 def _data(name: str) -> Any:
-    return yaml.load((DATA / "hosts" / f"{name}.yaml").read_bytes(), yaml.CSafeLoader)
+    return yaml.load((DATA / "hosts" / f"{name}.yaml").read_bytes(), yaml.CBaseLoader)
 
 
 def _names(document: Any) -> dict[str, frozenset[str]]:
@@ -32,7 +31,7 @@ def _names(document: Any) -> dict[str, frozenset[str]]:
 @cache
 def built_in(name: str) -> Host:
     if name == NO_HOST:
-        return replace(built_in(GENERIC_HOST), id=name, rules=())
+        return built_in(GENERIC_HOST)._replace(id=name, rules=())
     entries = {entry["id"]: entry for entry in _data(GENERIC_HOST)["rules"]}
     for entry in _data(name)["rules"]:
         keys = entries[entry["id"]] = entries.get(entry["id"], {}) | entry
@@ -67,7 +66,7 @@ def _rule(entry: Map, generic: dict[str, HostRule]) -> Rule:
     name, place, where = entry["id"], entry.place(), f"{entry.place()}: {entry['id']}"
     rule: HostRule | ForbidRule
     if "regex" in entry:
-        pattern = compile_pattern(entry["regex"], where, regex.MULTILINE)
+        pattern = Pattern(entry["regex"], where, re.MULTILINE)
         hint, family = (generic[name].hint, generic[name].family) if name in generic else ("Reword it.", name)
         rule = ForbidRule(name, hint, None, pattern, place, family)
     elif name in generic:
@@ -75,7 +74,7 @@ def _rule(entry: Map, generic: dict[str, HostRule]) -> Rule:
     else:
         raise ConfigError(f"{where} is no built-in rule. Give it a regex, or use one of: {', '.join(generic)}.")
     rule = rule._replace(**{key: entry[key].strip() for key in ("hint", "family", "example") if key in entry})
-    right, line = (compile_pattern(entry[key], where) if key in entry else None for key in ("except", "unless"))
+    right, line = (Pattern(entry[key], where) if key in entry else None for key in ("except", "unless"))
     return Narrowed(rule, right, line, place) if right or line else rule
 
 

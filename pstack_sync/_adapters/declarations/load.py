@@ -1,13 +1,12 @@
 """A port's declarations, read from `deltas/` and from the vendored base into a `Spec`."""
 
 import hashlib
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
-
-import regex
 
 from pstack_sync._adapters.declarations.document import Map, Mistake, Mistakes, read_checked
 from pstack_sync._adapters.declarations.hosts import host_of, read_host
@@ -15,11 +14,10 @@ from pstack_sync._core import baselines
 from pstack_sync._core.deltas.delta import Delta
 from pstack_sync._core.deltas.registry import KINDS
 from pstack_sync._core.host import Allowance, ForbidRule
-from pstack_sync._core.piisms import NOT_OBSERVED
 from pstack_sync._core.proof import OF_BASE, Snapshot, Source, Wanted
-from pstack_sync._core.spec import Base, Capability, Layer, Spec, stack
+from pstack_sync._core.spec import NOT_OBSERVED, Base, Capability, Layer, Spec, stack
 from pstack_sync._text.edits import view
-from pstack_sync._text.patterns import compile_pattern
+from pstack_sync._text.patterns import Pattern
 from pstack_sync._values import paths
 from pstack_sync._values.errors import ConfigError, PortError
 from pstack_sync._values.files import File, Overlay, Reader, Tree
@@ -81,7 +79,7 @@ def _delta(entry: Map, sources: Tree) -> Delta:
 
 
 def _forbid(entry: Map) -> ForbidRule:
-    pattern = compile_pattern(entry["regex"], f"{entry.place()}: {entry['id']}", regex.MULTILINE)
+    pattern = Pattern(entry["regex"], f"{entry.place()}: {entry['id']}", re.MULTILINE)
     return ForbidRule(entry["id"], entry.get("hint", "Reword it."), entry.get("example"), pattern, entry.place())
 
 

@@ -116,8 +116,10 @@ def run_git(cwd: Path, *arguments: str, stdin: bytes = b"", also: int = 0) -> by
     return stdout
 
 
-def transfer(cwd: Path, arguments: Sequence[str], progress: Progress, url: str = "ssh:") -> None:
-    """`url` is the one that git will use, after any `insteadOf`."""
+def transfer(
+    cwd: Path, arguments: Sequence[str], progress: Progress, url: str, meanwhile: Callable[[], object]
+) -> None:
+    """Run git against a remote, and call `meanwhile` while git works. `url` is the URL after any `insteadOf`."""
     patience, attended = _patience(), os.isatty(0) and sys.stderr.isatty()
     # Over HTTP git can time the line itself, and so counts neither a prompt nor a download that it does not report.
     timing = {"GIT_HTTP_LOW_SPEED_LIMIT": "1", "GIT_HTTP_LOW_SPEED_TIME": str(math.ceil(patience))}
@@ -126,6 +128,7 @@ def transfer(cwd: Path, arguments: Sequence[str], progress: Progress, url: str =
     untimed = url.startswith(("http:", "https:")) or (may_ask and is_ssh)
     process = start_git(cwd, arguments, subprocess.DEVNULL, attended, timing)
     try:
+        meanwhile()
         stderr = _follow(process, progress, None if untimed else patience)
     except (Empty, subprocess.TimeoutExpired):
         raise _timed_out(patience) from None

@@ -44,6 +44,8 @@ class Upstream:
         whole = str((base / Path(url).expanduser()).resolve()) if is_local(url) else url
         self.url, self.shown = clone or whole, redact(clone or url)
         self.progress = progress
+        self.meanwhile: Callable[[], object] = lambda: None
+        """Work to do while git fetches."""
         cache = Path(os.environ.get("PSTACK_SYNC_CACHE") or user_cache_path("pstack-sync")).absolute()
         self._home = cache / hashlib.sha256(os.fsencode(redact(whole))).hexdigest()[:16]
         self._has_history = False
@@ -127,7 +129,7 @@ class Upstream:
         arguments = [HERE, "fetch", *fixed, *options, "--", self.url, *refspecs]
         real = self.url if is_local(self.url) else run_git(repository, HERE, "ls-remote", "--get-url", self.url)
         try:
-            transfer(repository, arguments, self.progress, os.fsdecode(real))
+            transfer(repository, arguments, self.progress, os.fsdecode(real), self.meanwhile)
         except ForeignError as error:
             raise UpstreamError(*error.messages) from None
         except GitError as error:

@@ -309,7 +309,7 @@ def example_of(rule: Rule) -> str | None:
     """A rule of the port's that is plain text but for escapes and boundaries is its own example."""
     if rule.example or not isinstance(rule, ForbidRule):
         return rule.example
-    guess = re.sub(r"\\(\W)", r"\1", re.sub(r"\\b|^\(\?\w+\)|^\^|\$$", "", rule.pattern.pattern))
+    guess = re.sub(r"\\(\W)", r"\1", re.sub(r"\\b|^\(\?\w+\)|^\^|\$$", "", rule.pattern.source))
     return guess if any(rule.spans(guess)) else None
 
 

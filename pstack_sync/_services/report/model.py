@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pstack_sync._core.deltas.delta import UNREVIEWED, Delta
-from pstack_sync._core.piisms import NOT_OBSERVED
 from pstack_sync._core.render import Rendered
-from pstack_sync._core.spec import Capability, Spec
+from pstack_sync._core.spec import NOT_OBSERVED, Capability, Spec
 from pstack_sync._core.verify import ClassifiedFile
 from pstack_sync._services.report.changes import Diff
 from pstack_sync._values.findings import Finding, Place, envelope

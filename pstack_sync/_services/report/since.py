@@ -97,7 +97,7 @@ def _allowances(spec: Spec, repeated: Collection[str]) -> _Entries:
 
 
 def _forbidden(spec: Spec) -> _Entries:
-    return {it.id: (_given(regex=it.pattern.pattern, hint=it.hint, example=it.example), it.place) for it in spec.forbid}
+    return {it.id: (_given(regex=it.pattern.source, hint=it.hint, example=it.example), it.place) for it in spec.forbid}
 
 
 def _capabilities(spec: Spec) -> _Entries:

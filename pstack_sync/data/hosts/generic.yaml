@@ -30,7 +30,7 @@ rules:
     example: 'Start it with `readonly: true`.'
   - id: agent-type
     family: built-in agent types
-    needs: [general, agent]
+    needs: [general, '`explore`', '`plan`', '`shell`']
     regex: '\bgeneralPurpose\b|(?<=`)(?:explore|plan|shell)(?=` (?:sub-?)?agent)'
     hint: Name an agent that the host has, or one that the package ships.
     example: Use a generalPurpose child.
@@ -68,7 +68,7 @@ rules:
     example: Run it on quasar-9.1-thinking-max.
   - id: model-alias
     family: model aliases
-    needs: [inherit-parent, auto, fast]
+    needs: [inherit-parent, '`auto`', 'model:']
     only: '(?i)model|inherit-parent'
     regex: '\binherit-parent\b|(?<=`)auto(?=`)|(?:(?<=\bmodel: )|(?<=\bmodel: ["'']))(?:fast|auto)(?![\w/-])'
     hint: Use the host's own word for inheriting the model, or leave the model out.
@@ -92,7 +92,7 @@ rules:
     example: Check with AskQuestion.
   - id: host-tool
     family: built-in tools
-    needs: [Todo, Mode, CreatePlan, GenerateImage, CallMcpTool, in-app browser]
+    needs: [Todo, SwitchMode, CreatePlan, GenerateImage, CallMcpTool, in-app browser]
     regex: '\b(?:Todo(?:Write|Read)|SwitchMode|CreatePlan|GenerateImage|CallMcpTool|in-app browser)\b'
     hint: Name the host's own tool, or keep lists, plans and pictures in files.
     example: List the steps with TodoWrite.

@@ -12,6 +12,7 @@ rules:
   - id: readonly
     hint: 'Pi ignores it and the child can still write. Use an agent with `excludeTools: edit, write`.'
   - id: agent-type
+    needs: [general, '`explore`', '`plan`', '`shell`', '`Explore`', '`Plan`']
     also: '(?<=[`"])general-purpose(?=[`"])|\bgeneral-purpose(?= sub-?agent)|(?:(?<=[Aa]gent \()|(?<=Task \()|(?<=tool \())general-purpose\b|(?<=`)(?:Explore|Plan)(?=` (?:sub-?)?agent)'
     hint: Name an agent that exists, such as `delegate`, `scout` or one that the package ships.
   - id: chat-mode
@@ -31,7 +32,7 @@ rules:
     hint: Ask in chat with numbered options, and end the turn.
   - id: host-tool
     family: tools that Pi lacks
-    needs: [Todo, Mode, CreatePlan, GenerateImage, CallMcpTool, in-app browser, Task, update_plan]
+    needs: [Todo, SwitchMode, PlanMode, CreatePlan, GenerateImage, CallMcpTool, in-app browser, Task, update_plan]
     also: '\b(?:Enter|Exit)PlanMode\b|(?<=`)(?:Task(?:Create|Update|List|Get)|update_plan)(?=`)|\bTask(?:Create|Update|List|Get)(?= tool\b)'
     hint: Pi has no such tool. Keep lists and plans in a Markdown file, and write pictures and pages to files.
   - id: slash-command

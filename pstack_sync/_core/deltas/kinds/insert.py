@@ -1,10 +1,10 @@
 """`insert`: whole lines beside the one line that holds an anchor."""
 
-import regex
+import re
 
 from pstack_sync._core.deltas.delta import NOTHING, Delta, Effect, Entry, Misfit, typed, whole_lines
 from pstack_sync._text.edits import Edit, line_bounds, occurrences
-from pstack_sync._text.patterns import compile_pattern, matches
+from pstack_sync._text.patterns import Pattern
 from pstack_sync._values.files import File, Mode, Tree
 from pstack_sync._values.findings import Code
 
@@ -20,7 +20,7 @@ class Insert(Delta):
         self.pattern = None
         self.by_shape = entry.get("match") == "first-regex"
         if self.by_shape:
-            self.pattern = compile_pattern(self.anchor, self.where, regex.MULTILINE)
+            self.pattern = Pattern(self.anchor, self.where, re.MULTILINE)
 
     def apply(self, upstream: File, mode: Mode, text: str | None) -> Effect:
         if text is None or not (held := self._lines(text)):
@@ -37,7 +37,7 @@ class Insert(Delta):
 
     def found(self, text: str) -> list[tuple[int, int]]:
         if self.pattern:
-            return [match.span() for match in matches(self.pattern, text, self.where, 1)]
+            return [match.span() for match in self.pattern.matches(text, 1)]
         return [(at, at + len(self.anchor)) for at in occurrences(text, self.anchor)]
 
     def giving(self, text: str, wanted: str) -> Delta | None:

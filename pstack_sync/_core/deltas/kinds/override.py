@@ -1,7 +1,6 @@
 """`override`: a whole file from `deltas/` in place of upstream's."""
 
 from pstack_sync._core.deltas.delta import NOTHING, Delta, Effect, Entry
-from pstack_sync._text.diff import with_view
 from pstack_sync._values.errors import ConfigError
 from pstack_sync._values.files import File, Mode, Tree
 
@@ -22,6 +21,8 @@ class Override(Delta):
         return Effect(1, data=self.copied[self.top].data, hides=upstream.blob) if mode.regular else NOTHING
 
     def giving(self, text: str, wanted: str) -> Delta:
+        from pstack_sync._text.diff import with_view  # only a merge needs the diff
+
         source = self.copied[self.top]
         edited = File(with_view(source.text() or "", wanted).encode(), source.mode)
         return Override(self.entry, self.place, {self.top: edited})

@@ -2,23 +2,16 @@
 
 import re
 from collections.abc import Iterable, Iterator
-
-import regex
+from typing import TYPE_CHECKING
 
 from pstack_sync._core.deltas.delta import NOTHING, Delta, Effect, Entry, typed
 from pstack_sync._text.edits import Edit, each_occurrence, has_mixed_endings, onto_raw, splice, stored_as
-from pstack_sync._text.patterns import (
-    Pattern,
-    compile_pattern,
-    copied_length,
-    count_matches,
-    matches,
-    needed_by,
-    substituted,
-)
+from pstack_sync._text.patterns import Pattern, copied_length
 from pstack_sync._values import limits
-from pstack_sync._values.errors import ConfigError
 from pstack_sync._values.files import File, Mode, Tree
+
+if TYPE_CHECKING:
+    import regex
 
 _WORDS_ONLY = r"(?:\\[b\W]|[^\\.*+?\[({|^$])*"
 _SHORT = 16  # with a longer replacement, a regex could fill the memory before its result is measured
@@ -31,9 +24,9 @@ class Replace(Delta):
     def configure(self, entry: Entry, available: Tree) -> None:
         self.by = self.one_of("find", "regex")
         self.find = typed(entry, self.by)
-        self.pattern = compile_pattern(self.find, self.where) if self.by == "regex" else None
+        self.pattern = Pattern(self.find, self.where) if self.by == "regex" else None
         self.by_shape = bool(self.pattern) and not re.fullmatch(_WORDS_ONLY, self.find)
-        self.needs = needed_by(self.pattern) if self.pattern else (self.find,)
+        self.needs = self.pattern.needs if self.pattern else (self.find,)
         self.replacement = typed(entry, "with")
         self.count = entry.get("count")
         self.takes_every_match = self.by_shape and not self.count
@@ -42,7 +35,7 @@ class Replace(Delta):
         if text is None:
             return NOTHING
         if self.pattern:
-            edits = tuple(self._expanded(matches(self.pattern, text, self.where)))
+            edits = tuple(self._expanded(self.pattern, self.pattern.matches(text)))
         else:
             edits = tuple(self._literal(text)) if self.find in text else ()
         return Effect(len(edits), edits) if edits else NOTHING
@@ -58,14 +51,14 @@ class Replace(Delta):
         return hits, stored_as(raw, text.replace(self.find, self.replacement))
 
     def _pattern_in_bulk(self, pattern: Pattern, raw: str, text: str, most: int) -> tuple[int, str] | None:
-        first = list(matches(pattern, text, self.where, most + 1))
+        first = pattern.matches(text, most + 1)
         if len(first) <= most:
             return None
         if has_mixed_endings(raw) or len(self.replacement) > _SHORT:
-            hits = count_matches(pattern, text, self.where)
-            return hits, splice(raw, onto_raw(raw, self._expanded(pattern.finditer(text))))
-        next(self._expanded(first))  # for its error, if with does not fit
-        result, hits = substituted(pattern, self.replacement, text, self.where)
+            hits = pattern.count(text)
+            return hits, splice(raw, onto_raw(raw, self._expanded(pattern, pattern.compiled.finditer(text))))
+        next(self._expanded(pattern, first))  # for its error, if with does not fit
+        result, hits = pattern.substitute(self.replacement, text)
         self.enforce_size(len(result))
         return hits, stored_as(raw, result)
 
@@ -85,17 +78,12 @@ class Replace(Delta):
     def _literal(self, text: str) -> Iterator[Edit]:
         return (Edit(at, at + len(self.find), self.replacement) for at in each_occurrence(text, self.find))
 
-    def _expanded(self, found: Iterable[regex.Match[str]]) -> Iterator[Edit]:
+    def _expanded(self, pattern: Pattern, found: "Iterable[regex.Match[str]]") -> Iterator[Edit]:
         size, copies = 0, self.replacement.count("\\")
         for match in found:
             if copies * len(match.string) > limits.FILE_BYTES:
                 self.enforce_size(copied_length(match, self.replacement))
-            try:
-                words = match.expand(self.replacement)
-            except (regex.error, IndexError) as error:
-                raise ConfigError(
-                    f"{self.where}: with does not fit the regex: {error}. Write a backslash as \\\\."
-                ) from None
+            words = pattern.expand(match, self.replacement)
             if (size := size + len(words)) > limits.FILE_BYTES:
                 self.enforce_size(size)
             yield Edit(*match.span(), words)
