@@ -24,13 +24,18 @@ def _as_text(value: Text | None) -> str | None:
 
 
 def _as_texts(values: Texts) -> tuple[str, ...]:
-    """One string is one value, and not a list of letters."""
-    return (os.fspath(values),) if isinstance(values, str | os.PathLike) else tuple(os.fspath(it) for it in values)
+    """Turn values into texts. One string is one value, and not a list of letters."""
+    return (
+        (os.fspath(values),) if isinstance(values, str | os.PathLike) else tuple(os.fspath(value) for value in values)
+    )
 
 
 @contextmanager
 def _running(folder: Path | None = None) -> Iterator[None]:
-    """Without `folder`, a mistyped path would find the port above it. No error keeps a credential."""
+    """Raise every failure as a `PortError` without credentials.
+
+    `folder` must exist, or the port above it would be found.
+    """
     try:
         if folder and not folder.is_dir():
             raise ConfigError(f"{folder}: there is no such folder. Name one that exists.")
@@ -237,7 +242,7 @@ class Port:
             return demo(self.path / directory if directory else None, run or _through_the_api)
 
     def schema(self, name: str) -> public.SchemaResult:
-        """The JSON Schema of `port.yaml` (`port`), a delta file (`deltas`) or a host file (`host`)."""
+        """Return the JSON Schema of `port.yaml` (`port`), a delta file (`deltas`) or a host file (`host`)."""
         from pstack_sync._commands.schema import schema
 
         with _running():

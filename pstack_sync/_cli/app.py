@@ -81,14 +81,14 @@ def _global_options(
 
 @cache
 def _program(command: str | None) -> Callable[..., object]:
-    """Building a command's options takes time, so only the one that is asked for is built, if that is plain."""
+    """Build the program. Options are slow to build, so only the named command is built, if there is such a command."""
     narrow = copy(app)
     narrow.registered_commands = [known for known in app.registered_commands if known.name == command]
     return typer.main.get_command(narrow if narrow.registered_commands else app)
 
 
 def run(arguments: Sequence[str]) -> int:
-    """One command, as from a shell. Returns its exit status."""
+    """Run one command as a shell would, and return the exit status."""
     session = Session(run)
     named = arguments[2:] if arguments and arguments[0] == "-C" else arguments
     try:

@@ -86,7 +86,7 @@ def update(
         bool, typer.Option("--merge", help="Carry the port's edits over, and rewrite the deltas.")
     ] = False,
     continue_: Annotated[bool, typer.Option("--continue", help="Finish the open merge.")] = False,
-    abort: Annotated[bool, typer.Option("--abort", help="Take the open merge back.")] = False,
+    abort: Annotated[bool, typer.Option("--abort", help="Abort the open merge.")] = False,
     reason: Annotated[
         str | None, typer.Option(metavar="TEXT", help="With --continue: why the port needs edits outside any delta.")
     ] = None,
@@ -137,12 +137,14 @@ def record(
     dry_run: DryRunOption = False,
     output_format: FormatOption = Format.TEXT,
     purpose: Annotated[
-        Purpose | None, typer.Option(help="policy is a choice of yours, which a merge never retires unasked.")
+        Purpose | None, typer.Option(help="policy marks your own choice, which a merge never retires without asking.")
     ] = None,
     delta_id: Annotated[
         str | None, typer.Option("--id", metavar="ID", help="The new delta's id. Others are numbered.")
     ] = None,
-    to: Annotated[str | None, typer.Option(metavar="FILE", help="The file in deltas/ to add them to.")] = None,
+    to: Annotated[
+        str | None, typer.Option(metavar="FILE", help="The file in deltas/ to add the new deltas to.")
+    ] = None,
 ) -> None:
     """Keep hand edits of the output, by turning them into deltas."""
     session = begin(context, output_format)
@@ -194,7 +196,7 @@ def doctor(
         str | None, typer.Option(metavar="EXE", help="Have this Pi load the package. That runs its extensions.")
     ] = None,
     subagents: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="The pi-subagents package. Default: the one beside Pi.")
+        Path | None, typer.Option(metavar="DIR", help="The pi-subagents package. Default: the package beside Pi.")
     ] = None,
     output_format: FormatOption = Format.TEXT,
     host: HostOption = None,
@@ -326,7 +328,9 @@ def adopt(
     accept: AcceptOption = None,
     dry_run: DryRunOption = False,
     output_format: FormatOption = Format.TEXT,
-    literal: Annotated[bool, typer.Option("--literal", help="Learn no rules: keep one delta an edit.")] = False,
+    literal: Annotated[
+        bool, typer.Option("--literal", help="Learn no rules, and write one delta for each edit.")
+    ] = False,
 ) -> None:
     """Declare the hand-edited port in the working folder, without changing a byte of it."""
     session = begin(context, output_format)

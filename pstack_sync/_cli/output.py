@@ -37,7 +37,7 @@ class Session:
         return Port(self.directory, progress=self.progress)
 
     def progress(self, text: str) -> None:
-        """One line that overwrites itself, on a terminal only."""
+        """Show one line that overwrites itself, on a terminal only."""
         if sys.stderr.isatty():
             print(f"\r\x1b[K{terminal(text)[:79]}", end="", file=sys.stderr, flush=True)
             self._progress_shown = bool(text)
@@ -57,7 +57,7 @@ _MOST_NOTICES = 30
 
 
 def finish(session: Session, result: Result, summary: Sequence[str] = (), opening: Sequence[str] = ()) -> NoReturn:
-    """`opening` and `summary` are lines for people, before and after the findings."""
+    """Print a result and exit. `opening` and `summary` are lines for people, before and after the findings."""
     session.end_progress()
     if session.format == Format.JSON:
         print_json(result)
@@ -85,7 +85,7 @@ def print_json(result: Result, error: str | None = None) -> None:
 
 
 def in_utf8() -> None:
-    """For what a browser, an editor or GitHub will read. A terminal keeps its own encoding."""
+    """Switch to UTF-8 for what a browser, an editor or GitHub will read. A terminal keeps its own encoding."""
     if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
         sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)
 

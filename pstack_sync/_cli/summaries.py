@@ -32,7 +32,10 @@ def of_sync(result: public.SyncResult) -> list[str]:
     if result.findings:
         return [refusal_line(result.findings)]
     if result.dry_run:
-        return [*[f"would {it.action} {it.path}" for it in result.changes], f"Dry run at {rev}: {files} would change."]
+        return [
+            *[f"would {change.action} {change.path}" for change in result.changes],
+            f"Dry run at {rev}: {files} would change.",
+        ]
     done = f"Synced to {rev}: {files} changed." if result.changes else f"Already in step with {rev}."
     return [class_line(result.counts), done]
 
@@ -66,14 +69,15 @@ def of_guards(result: public.GuardsResult) -> list[str]:
     counts = result.counts
     table = [f"{'kind':<26}" + "".join(f"{outcome:>12}" for outcome in TrialOutcome)]
     table += [
-        f"{kind:<26}" + "".join(f"{tally[it] or '-':>12}" for it in TrialOutcome)
+        f"{kind:<26}" + "".join(f"{tally[outcome] or '-':>12}" for outcome in TrialOutcome)
         for kind, tally in result.kinds.items()
     ]
     total = (
         f"{plural(counts['mutants'], 'mutant')}: {counts['caught']:,} caught, {counts['missed']:,} missed. "
         f"{counts['harmless'] - counts['false_alarms']} of {counts['harmless']} harmless changes passed."
     )
-    total += f" {counts['among_others']:,} shared a run; --singly gives each its own." * bool(counts["among_others"])
+    if counts["among_others"]:
+        total += f" {counts['among_others']:,} shared a run; --singly runs each mutant alone."
     return [*table, total, verdict_line(result.findings, "The guards hold.")]
 
 
@@ -97,9 +101,10 @@ def of_explain(result: public.ExplainResult) -> list[str]:
             lines.append(f"  is {whose}'s line {line.upstream_number}, unchanged")
         else:
             lines += [f"  {whose}'s line {line.upstream_number}", *quoted(line.upstream_text)]
-        lines += ["  changed by hand, which no delta declares"] * line.by_hand
+        if line.by_hand:
+            lines.append("  changed by hand, which no delta declares")
     for delta in result.deltas:
-        declared = f"{'the base, at ' * (delta['owner'] == 'base')}{delta['declared']}"
+        declared = f"the base, at {delta['declared']}" if delta["owner"] == "base" else delta["declared"]
         lines += [f"  {delta['kind']:<9} {delta['id']} ({declared})", f"            {delta['reason']}"]
     return lines
 
@@ -111,7 +116,7 @@ def of_record(result: public.RecordResult) -> list[str]:
         return ["There is no hand edit to record."]
     verb = "Would record" if result.dry_run else "Recorded"
     return [
-        *[f"{'would ' * result.dry_run}{change.action} {change.path}" for change in result.changes],
+        *[f"{'would ' if result.dry_run else ''}{change.action} {change.path}" for change in result.changes],
         f"{verb} {plural(len(result.recorded), 'file')}, with {plural(len(result.deltas), 'new delta')}.",
     ]
 
@@ -123,7 +128,7 @@ def of_tidy(result: public.TidyResult) -> list[str]:
         return [f"There is nothing to tidy in {plural(len(result.deltas), 'delta')}."]
     verb = "Would tidy" if result.dry_run else "Tidied"
     return [
-        *[f"{'would ' * result.dry_run}{change.action} {change.path}" for change in result.changes],
+        *[f"{'would ' if result.dry_run else ''}{change.action} {change.path}" for change in result.changes],
         f"{verb} {plural(len(result.before), 'delta')} into {len(result.deltas):,}. The output is the same.",
     ]
 
@@ -134,7 +139,7 @@ def of_init(result: public.InitResult, directory: Path, github: bool) -> list[st
     return [
         *[f"wrote {name}" for name in result.written],
         f"Pinned to {result.rev[:7]}. Next: pstack-sync {elsewhere}sync-upstream",
-        *[variable] * github,
+        *([variable] if github else []),
     ]
 
 

@@ -21,13 +21,13 @@ _MERGEABLE = (Code.STALE_DELTA, Code.COUNT, Code.STALE_BASELINE, Code.STALE_ALLO
 def story(result: UpdateResult) -> str:
     old, new = result.old_rev[:7], result.rev[:7]
     if result.way is Way.ABORT and result.old_rev != result.rev:
-        return f"Taking back the merge of {old}."
+        return f"Aborting the merge of {old}."
     if result.old_rev == result.rev:
         return f"The pin is at {new} already."
     if result.findings and result.way is Way.CONTINUE and not result.upstream_files:  # it stopped before comparing
         return f"From {old} to {new}."
     if result.pins and not result.same_content:
-        was, now = (it[:7] if it else "an unknown commit" for it in result.pins)
+        was, now = (rev[:7] if rev else "an unknown commit" for rev in result.pins)
         pin = f"stays at {now}" if was == now else f"goes from {was} to {now}: {plural(len(result.commits), 'commit')}"
         return f"The base goes from {old} to {new}: {plural(len(result.base_commits), 'commit')}. Upstream {pin}."
     if result.same_content:
@@ -54,8 +54,8 @@ def _outcome(result: UpdateResult) -> str:
 def _commands(result: UpdateResult) -> list[str]:
     lines = [result.rerun or "", *_accept_hint(result)]
     if result.open and not result.dry_run:
-        lines.append("# or take it all back: pstack-sync update --abort")
-    elif result.way is Way.ASK and any(it.code in _MERGEABLE for it in result.findings):
+        lines.append("# or abort the merge: pstack-sync update --abort")
+    elif result.way is Way.ASK and any(finding.code in _MERGEABLE for finding in result.findings):
         lines.append("# or add --merge, which rewrites the deltas and leaves any conflict in the text")
     return lines
 
@@ -63,7 +63,7 @@ def _commands(result: UpdateResult) -> list[str]:
 def _accept_hint(result: UpdateResult) -> list[str]:
     codes = (Code.STALE_BASELINE, Code.NEW_HIT)
     ids = dict.fromkeys(finding.delta for finding in result.findings if finding.code in codes and finding.delta)
-    options = " ".join(f"--accept {shlex.quote(it)}" for it in ids)
+    options = " ".join(f"--accept {shlex.quote(name)}" for name in ids)
     return [f"# once you have read what these deltas hide or change, add: {options}"] if ids else []
 
 
@@ -81,12 +81,12 @@ def show(result: UpdateResult) -> None:
 
 
 def _rank(notice: Finding) -> int:
-    """Copies of a person's words come first."""
+    """Order notices by urgency. Backups of a person's edits come first."""
     return -2 if notice.code is Code.SAVED else _ROUTINE.index(notice.code) if notice.code in _ROUTINE else -1
 
 
 def _shortened(finding: Finding, has_markers: bool = False) -> Finding:
-    """A conflict's texts are left out where the file itself has them."""
+    """Cut a finding's detail short. A conflict's texts are left out if the file has them between markers."""
     if not finding.detail or (has_markers and finding.code is Code.CONFLICT and finding.line):
         return replace(finding, detail=None)
     lines = [line if len(line) <= _WIDEST else f"{line[:_WIDEST]}…" for line in finding.detail.split("\n")]
@@ -134,10 +134,13 @@ def markdown(result: UpdateResult) -> str:
     if result.rerun:
         # The reader of an issue has a working copy of their own, in which no merge is open yet.
         first = [f"pstack-sync update {result.rev} --merge  # in any other clone, first"]
-        commands = first * (result.open and not result.dry_run) + _commands(result)
+        commands = (first if result.open and not result.dry_run else []) + _commands(result)
         lead += ["", fenced("\n".join(commands)[:4000], "bash")]
         sections.append(finding_list("## Questions", result.findings))
-    decided = sorted((it for it in result.notices if it.code in _DECISIONS), key=lambda it: _DECISIONS.index(it.code))
+    decided = sorted(
+        (finding for finding in result.notices if finding.code in _DECISIONS),
+        key=lambda finding: _DECISIONS.index(finding.code),
+    )
     others = [notice for notice in result.notices if notice.code not in _DECISIONS]
     if decided:
         sections.append(finding_list("## What the merge decided", decided))
@@ -151,8 +154,8 @@ def markdown(result: UpdateResult) -> str:
     of_base = [("The base's", result.base_commits)] if result.pins else []
     for whose, commits in (*of_base, ("Upstream's", result.commits)):
         sections.append(
-            table(f"## {whose} commits", ["Commit", "Subject"], [(it.id[:7], it.subject) for it in commits])
+            table(f"## {whose} commits", ["Commit", "Subject"], [(commit.id[:7], commit.subject) for commit in commits])
         )
-    if words := [f"{cell(it.path)}\n\n{fenced(chr(10).join(it.lines), 'text')}\n" for it in result.words]:
+    if words := [f"{cell(file.path)}\n\n{fenced(chr(10).join(file.lines), 'text')}\n" for file in result.words]:
         sections.append(Section("## Words that change in the output", rows=words))
     return page(sections)

@@ -21,7 +21,7 @@ class DemoStep(NamedTuple):
     options: Mapping[str, str]
 
     def words(self) -> list[str]:
-        """As it is typed after `pstack-sync`."""
+        """Return the words that are typed after `pstack-sync`."""
         options = [word for name, value in self.options.items() for word in (f"--{name}", value)]
         return [self.command, *self.arguments, *options]
 
@@ -40,7 +40,7 @@ def demo(directory: Path | None, run: Run) -> Result:
 
 @contextmanager
 def _apart(cache: str) -> Iterator[None]:
-    """The user's mirror is for the real upstream, and the user's cache should get no sample."""
+    """Hide the user's mirror, which is for the real upstream, and keep the sample out of the user's cache."""
     before = dict(os.environ)
     os.environ.pop("PSTACK_SYNC_UPSTREAM", None)
     os.environ["PSTACK_SYNC_CACHE"] = cache

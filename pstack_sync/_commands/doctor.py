@@ -74,7 +74,7 @@ def _from_root(by_package: Mapping[str, Sequence[Finding]]) -> tuple[Finding, ..
 
 
 def _port_package(start: Path, memo: Memo) -> tuple[Path, frozenset[str] | None]:
-    """The output of the port around `start`, or `start` itself; and its executables, where the disk cannot say."""
+    """Return the output of the port around `start`, or else `start`. Add the executables if the disk keeps no modes."""
     if find_root(start.resolve()) is None:
         return start, None
     folder = open_port(start)
@@ -87,9 +87,9 @@ def _port_package(start: Path, memo: Memo) -> tuple[Path, frozenset[str] | None]
 
 
 def _port_of(package: Path, memo: Memo) -> tuple[Spec | None, Callable[[str], bool] | None]:
-    """The port in whose output it lies, as far as says its host, and which of the package's files are that port's.
+    """Return the port whose output holds the package, and a test of whether the port owns a file of the package.
 
-    Its delta files are read only if either needs them, so that a mistake there does not stop the check of a package.
+    The delta files are read only if needed, so that a mistake in a delta file does not stop the check of a package.
     """
     root, settings = find_root(package), None
     with suppress(ConfigError):

@@ -77,7 +77,7 @@ def _described(delta: Delta) -> dict[str, str]:
 
 
 def _find(verdict: Verdict, folder: Folder, start: Path, typed: str) -> ClassifiedFile | None:
-    """By output path first; then by upstream path, or by the place that an excluded file would have."""
+    """Find a file by output path, then by upstream path, then by the place that an excluded file would have."""
     spec, entries = verdict.spec, verdict.entries
     outputs = output_paths(folder, spec.output, start, typed.removeprefix(paths.ADDED))
     upstreams = output_paths(folder, paths.SNAPSHOT, start, typed)

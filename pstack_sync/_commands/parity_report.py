@@ -37,7 +37,7 @@ class ReportResult(Result):
         return "".join(self.pieces())
 
     def pieces(self) -> Iterable[str]:
-        """`text` bit by bit, since the HTML holds the whole of every translated file."""
+        """Return `text` in pieces, since the HTML holds the whole of every translated file."""
         if self.format == "json":
             return [json.dumps(self._fields(), indent=1), "\n"]
         if self.format == "html":

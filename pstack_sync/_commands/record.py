@@ -33,7 +33,11 @@ class RecordResult(Result):
     changes: tuple[Change, ...]
 
     def _fields(self) -> dict[str, object]:
-        return {"recorded": self.recorded, "deltas": self.deltas, "changes": [it.as_json() for it in self.changes]}
+        return {
+            "recorded": self.recorded,
+            "deltas": self.deltas,
+            "changes": [change.as_json() for change in self.changes],
+        }
 
 
 def record(start: Path, typed: Sequence[str], label: Label, dry_run: bool) -> RecordResult:
@@ -86,8 +90,10 @@ PURPOSES = ("host", "policy")
 
 
 def _merge_attribute(disk: Folder, planned: Plan) -> list[Change]:
-    """Two branches add their baselines at the same line. Git is told to keep both."""
-    needed = any(it.path == paths.ACCEPTED and it.old for it in planned.changes) and not disk.read(_ATTRIBUTES)
+    """Tell git to keep both sides of the baselines, since two branches add baselines at the same line."""
+    needed = any(change.path == paths.ACCEPTED and change.old for change in planned.changes) and not disk.read(
+        _ATTRIBUTES
+    )
     return [Change(_ATTRIBUTES, None, File(b"accepted.json merge=union\n"))] if needed else []
 
 

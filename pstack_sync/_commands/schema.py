@@ -14,7 +14,7 @@ class SchemaResult(Result):
     text: str
 
     def as_json(self) -> dict[str, Any]:
-        """The schema itself, which is all that the command prints."""
+        """Return the schema itself, which is all that the command prints."""
         document: dict[str, Any] = json.loads(self.text)
         return document
 

@@ -37,7 +37,7 @@ class TidyResult(Result):
     changes: tuple[Change, ...]
 
     def _fields(self) -> dict[str, object]:
-        return {"before": self.before, "deltas": self.deltas, "changes": [it.as_json() for it in self.changes]}
+        return {"before": self.before, "deltas": self.deltas, "changes": [change.as_json() for change in self.changes]}
 
 
 def tidy(start: Path, dry_run: bool) -> TidyResult:
@@ -93,7 +93,7 @@ def _are_new_rules(fresh: Sequence[Delta], spec: Spec, lock: Lock) -> bool:
 
 
 def _as_locked(disk: Folder, spec: Spec, rendered: Rendered, lock: Lock) -> Iterator[tuple[str, File]]:
-    """The output files that are as the last sync wrote them."""
+    """Yield the output files that are as the last sync wrote them."""
     for path in rendered.files:
         file = disk.read(at := paths.join(spec.output, path))
         if file and file.fingerprint == lock.fingerprints.get(at):
@@ -101,7 +101,7 @@ def _as_locked(disk: Folder, spec: Spec, rendered: Rendered, lock: Lock) -> Iter
 
 
 def _waits_for_tidy(output: Tree, rendered: Rendered, lock: Lock) -> bool:
-    """Where every delta fits, a new rule that changes the output only needs a sync."""
+    """Tell whether only new rules keep the port from verifying. If every delta fits, a sync is all that is needed."""
     is_whole = len(output) == len(rendered.files) == len(lock.fingerprints)
     differing = [item for path, item in rendered.files.items() if item.file != output.get(path)]
     return is_whole and all(item.upstream for item in differing) and bool(rendered.findings or not differing)

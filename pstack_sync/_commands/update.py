@@ -19,13 +19,13 @@ from pstack_sync._values.urls import redact
 
 
 def way_of(rev: str | None, reason: str | None, **asked: bool) -> Way:
-    """`--merge` says nothing new beside `--continue` or `--abort`, and may stay on the line."""
+    """Choose what to do from the options. `--merge` may stay on the line beside `--continue` or `--abort`."""
     ways = [Way(name.rstrip("_")) for name, given in asked.items() if given]
     way = ways[-1] if ways else Way.ASK
     if Way.CONTINUE in ways and Way.ABORT in ways:
         raise ConfigError("Give --continue or --abort, not both.")
     if rev and way in (Way.CONTINUE, Way.ABORT):
-        raise ConfigError(f"--{way} takes no REV: the open merge has one. Leave it out.")
+        raise ConfigError(f"--{way} takes no REV: the open merge already has its commit. Leave REV out.")
     if reason is not None and way is not Way.CONTINUE:
         raise ConfigError("--reason is for the edits that --continue finds. Leave it out.")
     if reason is not None and not reason.strip():

@@ -55,7 +55,7 @@ def parse(file: File | None) -> Accepted:
 
 
 def _with_commas(data: bytes) -> bytes:
-    """Git's union merge keeps the lines of both sides, whatever that does to the commas and brackets between them."""
+    """Repair the commas and brackets after git's union merge, which keeps the lines of both sides."""
     rows = re.findall(rb'(?m)^  (\{"path": .*\}),?\r?$', data)
     frame = re.sub(rb'(?m)^  \{"path": .*\},?\r?$|\s', b"", data)
     joined = re.fullmatch(rb'\{"format":1,(?:"accepted":\[\]?|\])+\}', frame)
@@ -63,7 +63,11 @@ def _with_commas(data: bytes) -> bytes:
 
 
 def unknown(rendered: Rendered, accepted: Accepted, accept: Collection[str] = ()) -> list[Hidden]:
-    return [it for it in hidden(rendered) if (it.upstream, it.hash) not in accepted and it.delta not in accept]
+    return [
+        entry
+        for entry in hidden(rendered)
+        if (entry.upstream, entry.hash) not in accepted and entry.delta not in accept
+    ]
 
 
 def stale(spec: Spec, rendered: Rendered, accepted: Accepted) -> Iterator[Finding]:

@@ -46,7 +46,10 @@ class HostRule(NamedTuple):
         return self._spans(text, lambda start, end: self.fits(text[start:end]))
 
     def flowed_spans(self, flowed: Flowed) -> Iterator[tuple[int, int]]:
-        """A line of flowed text is a whole paragraph, so `fits` is left to the caller."""
+        """Yield the matches in lines that were joined.
+
+        Such a line is a whole paragraph, so `fits` is left to the caller.
+        """
         return self._spans(flowed.text, flowed.has_gap)
 
     def fits(self, line: str) -> bool:
@@ -55,7 +58,9 @@ class HostRule(NamedTuple):
     def _spans(self, text: str, wanted: Callable[[int, int], bool]) -> Iterator[tuple[int, int]]:
         for start, end in sorted({bounds for needle in self.needs for bounds in _lines_with(text, needle)}):
             if wanted(start, end):
-                yield from ((start + it.start(), start + it.end()) for it in re.finditer(self.regex, text[start:end]))
+                yield from (
+                    (start + match.start(), start + match.end()) for match in re.finditer(self.regex, text[start:end])
+                )
 
 
 class ForbidRule(NamedTuple):
@@ -138,7 +143,7 @@ class Host(NamedTuple):
     id: str
     """The name of a built-in one, or the path of its file."""
     name: str
-    """As a sentence calls it."""
+    """The host's name in messages."""
     rules: tuple[Rule, ...]
     names: Mapping[str, frozenset[str]]
     file: File | None = None
@@ -148,7 +153,7 @@ class Host(NamedTuple):
         return self.file.sha256 if self.file else self.id
 
     def named(self, what: str) -> frozenset[str]:
-        """Its `commands`, `skills`, `agents` or `skill_keys`. Empty where they are not known."""
+        """Return the host's `commands`, `skills`, `agents` or `skill_keys`. Empty if the names are not known."""
         return self.names.get(what, frozenset())
 
 

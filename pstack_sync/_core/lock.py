@@ -45,7 +45,7 @@ class Lock(NamedTuple):
 
 
 def dump_rows(document: Mapping[str, Any]) -> bytes:
-    """JSON with one list item a line, so that diffs and merges are per item."""
+    """Write JSON with one list item on each line, so that git diffs and merges by item."""
     members = []
     for key, value in document.items():
         if isinstance(value, list) and value:
@@ -137,7 +137,7 @@ def parse_lock(data: bytes) -> Lock:
 
 
 def changed_hits(lock: Lock, spec: Spec, rendered: Rendered) -> Iterator[Finding]:
-    """Notices for the files where an unchanged delta now has other hits under a wildcard."""
+    """Yield a notice for each file where an unchanged delta now has other hits under a wildcard."""
     for delta in spec.own():
         if delta.id not in lock.deltas or lock.deltas[delta.id][0] != delta.digest:
             continue
@@ -156,17 +156,20 @@ Journal = Mapping[str, list[str]]
 class Records(NamedTuple):
     lock: Lock | None
     lock_bytes: bytes | None
-    """With LF endings, whatever git's settings did to it."""
+    """The lock with LF endings, whatever git's settings did to the file."""
     lock_fault: str | None
     journal: Journal
 
     def written(self, path: str, file: File) -> bool:
-        """Whether a sync put exactly this file there, so that replacing it loses nothing."""
+        """Tell whether a sync put exactly this file there, so that replacing the file loses nothing."""
         locked = self.lock and file.fingerprint == self.lock.fingerprints.get(path)
         return bool(locked) or file.fingerprint in self.journal.get(path, ())
 
     def written_here(self, path: str) -> list[str]:
-        """The fingerprints that this working copy's syncs put there. Until it has had one, the lock's."""
+        """Return the fingerprints that this working copy's syncs put at a path.
+
+        Before the first sync, return the lock's.
+        """
         if self.journal or not self.lock:
             return self.journal.get(path, [])
         return [self.lock.fingerprints[path]] if path in self.lock.fingerprints else []
@@ -197,7 +200,7 @@ def dump_journal(journal: Journal) -> File:
 
 
 def _parse_journal(data: bytes) -> Journal:
-    """A journal only ever excuses files, so one that cannot be read is safely taken as empty."""
+    """Read the journal. A journal only ever excuses files, so an unreadable journal is safely taken as empty."""
     try:
         return {path: list(map(str, seen)) for path, seen in json.loads(data).items() if paths.is_safe(path)}
     except (ValueError, TypeError, AttributeError):

@@ -29,7 +29,7 @@ class Scan(NamedTuple):
 
 
 def readable(file: File) -> str | None:
-    """Wider than what deltas edit: a Latin-1 file ships its instructions too."""
+    """Return a file's text for a scan. Deltas edit only UTF-8, but a Latin-1 file ships its instructions too."""
     return view(file.data.decode(errors="replace")) if file.mode.regular and b"\0" not in file.data else None
 
 
@@ -123,14 +123,14 @@ def scan_text(path: str, text: str, rules: Sequence[Rule], allowances: Sequence[
 
 
 def _places(flowed: Flowed, allowed: str) -> list[tuple[int, int]]:
-    """Where the allowed text stands, as it was typed or however it is wrapped."""
+    """Return where the allowed text stands, as typed or wrapped in any way."""
     words = Flowed(allowed).text
     typed = [(at, at + len(allowed)) for at in occurrences(flowed.original, allowed)]
     return sorted({*typed, *[flowed.in_original(at, at + len(words)) for at in occurrences(flowed.text, words)]})
 
 
 def _covers(allowance: Allowance, places: list[tuple[int, int]], hit: Match) -> bool:
-    """Whether the whole hit lies inside an occurrence of the allowed text."""
+    """Tell whether the whole hit lies inside an occurrence of the allowed text."""
     before = bisect_right(places, hit.start, key=lambda place: place[0])
     return before > 0 and hit.end <= places[before - 1][1] and allowance.rule in (None, hit.rule.id)
 
@@ -145,7 +145,7 @@ def evidence_file(capability: Capability) -> str:
 
 
 def missing_evidence(capabilities: Iterable[Capability], reader: Reader) -> Iterator[Finding]:
-    for capability in [it for it in capabilities if not it.place.inherited]:
+    for capability in [capability for capability in capabilities if not capability.place.inherited]:
         path = evidence_file(capability)
         file = reader.read(path) if paths.is_safe(path) else None
         text = file.text() if file else None
@@ -157,7 +157,7 @@ def missing_evidence(capabilities: Iterable[Capability], reader: Reader) -> Iter
 
 
 def stale_provisions(capabilities: Iterable[Capability], used: Collection[str]) -> Iterator[Finding]:
-    """`used` holds the id of each provided rule that some text matches."""
+    """Find the `provides` entries that are not in `used`, the ids of the provided rules that some text matches."""
     for capability in capabilities:
         for rule in [rule for rule in capability.provides if rule not in used]:
             problem = f"{capability.id} provides {rule}, which no text uses."

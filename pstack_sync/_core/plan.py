@@ -32,7 +32,7 @@ class Observed(NamedTuple):
     declared: Sequence[Change]
     """Where `deltas/` differs from the declarations that are to be written."""
     obstacles: Mapping[str, set[str]]
-    """For each output path that has no file, what lies inside it or stands where a folder above it must be."""
+    """For each output path that has no file: the files inside that path, and the files where its folders must be."""
     proven: Collection[str] = ()
     """The files of the vendored base that are to change, and whose bytes its stored proof names."""
 
@@ -40,10 +40,14 @@ class Observed(NamedTuple):
 def observe(
     disk: Reader, spec: Spec, snapshot: Snapshot, rendered: Rendered, memo: Memo, declarations: Writes, vendored: bool
 ) -> Observed:
-    stored = {path: disk.read(path) for path in (*_STORED, *[paths.BASE_PROOF] * bool(spec.base))}
+    stored = {path: disk.read(path) for path in ((*_STORED, paths.BASE_PROOF) if spec.base else _STORED)}
     records = read_records(Overlay(None, stored), memo)
     output = survey(spec, rendered, records, Overlay(disk, declarations) if declarations else disk)
-    absent = [it.at for it in output.differences if it.found is None or it.found.mode is Mode.FOLDER]
+    absent = [
+        difference.at
+        for difference in output.differences
+        if difference.found is None or difference.found.mode is Mode.FOLDER
+    ]
     base = list(_changes_to(disk, paths.BASE, spec.base.files, ())) if spec.base else []
     return Observed(
         records,
@@ -57,7 +61,7 @@ def observe(
 
 
 def declaration_changes(disk: Reader, declarations: Writes) -> list[Change]:
-    """In an order in which no delta ever names a source that is not there, and the port is one only when whole."""
+    """Order the changes so that no delta ever names a missing file, and `port.yaml` is written last."""
 
     def rank(change: Change) -> tuple[bool, bool, int]:
         return change.new is None, change.path == paths.PORT_FILE, -change.path.count("/")
@@ -69,7 +73,7 @@ def declaration_changes(disk: Reader, declarations: Writes) -> list[Change]:
 def _proven(changes: Sequence[Change], stored: File | None) -> set[str]:
     with suppress(ProofError):
         trees = b"".join(parse_proof(stored.data, paths.BASE_PROOF).values()) if stored and changes else b""
-        return {it.path for it in changes if it.old and bytes.fromhex(it.old.blob) in trees}
+        return {change.path for change in changes if change.old and bytes.fromhex(change.old.blob) in trees}
     return set()
 
 
@@ -93,7 +97,10 @@ def _obstacles(disk: Reader, absent: Sequence[str]) -> dict[str, set[str]]:
     found = {at: {*disk.walk(at, lambda _: False), *blocked.intersection(paths.parents(at))} for at in absent}
     listed = as_spelt_on_disk(disk, {path for inside in found.values() for path in inside})
     real, same = {paths.folded(path): path for path in listed}, set(listed)
-    return {at: {it if it in same else real.get(paths.folded(it), it) for it in found[at]} for at in absent}
+    return {
+        at: {obstacle if obstacle in same else real.get(paths.folded(obstacle), obstacle) for obstacle in found[at]}
+        for at in absent
+    }
 
 
 class Options(NamedTuple):
@@ -118,10 +125,10 @@ class Plan:
     journal: Journal
     stored: Writes = field(default_factory=dict)
     """The tool's own records, as they were when this was decided."""
-    self_recorded: tuple[Hidden, ...] = ()
+    auto_accepted: tuple[Hidden, ...] = ()
     """The baselines that are new, and that nobody was asked to accept."""
     opens_or_aborts_merge: bool = False
-    """It opens a merge or takes one back. Its changes are made whatever the findings, and the journal stays."""
+    """True when the plan opens or aborts a merge. The plan is then written despite findings, and the journal stays."""
 
 
 def plan(
@@ -161,28 +168,32 @@ def decide(
     files = sorted([*observed.vendor, *output], key=lambda change: change.new is not None)
     changes = (*observed.declared, *files, *_record_changes(observed.stored, derived))
 
-    self_recorded, unseen = _new_baselines(observed, spec, rendered, options)
+    auto_accepted, unseen = _new_baselines(observed, spec, rendered, options)
     findings = [*rendered.findings, *unseen]
     if not rendered.findings:
         findings += [*blocked, *_obstructed(observed, spec, output)]
         findings += _locked(changes) if options.locked else []
     return Plan(
         spec,
-        _entries_after(found.entries, rendered, {it.path for it in spared}),
+        _entries_after(found.entries, rendered, {difference.path for difference in spared}),
         tuple(findings),
-        (*render_notices(spec, snapshot, rendered, records, memo), *[it.finding() for it in spared], *found.idle_adds),
+        (
+            *render_notices(spec, snapshot, rendered, records, memo),
+            *[difference.finding() for difference in spared],
+            *found.idle_adds,
+        ),
         changes,
-        {it.path: it.old for it in files if it.old and _by_hand(it.path, it.old, observed)},
-        journal_after(spec, snapshot, rendered, records, [it.at for it in spared]),
+        {change.path: change.old for change in files if change.old and _by_hand(change.path, change.old, observed)},
+        journal_after(spec, snapshot, rendered, records, [difference.at for difference in spared]),
         observed.stored,
-        tuple(self_recorded),
+        tuple(auto_accepted),
     )
 
 
 def _output_changes(
     differences: Sequence[Difference], records: Records, options: Options
 ) -> tuple[list[Change], list[Finding], list[Difference]]:
-    """The changes, the findings that forbid them, and the differences that stay."""
+    """Return the changes, the findings that forbid the changes, and the differences that stay."""
     changes, blocked, spared = [], [], []
     known = records.outputs()
     for difference in differences:
@@ -229,11 +240,13 @@ def _by_hand(path: str, file: File, observed: Observed) -> bool:
 def _new_baselines(
     observed: Observed, spec: Spec, rendered: Rendered, options: Options
 ) -> tuple[list[Hidden], list[Finding]]:
-    """Those that record themselves, and findings for the others."""
+    """Return the new baselines that are accepted automatically, and findings for the other new baselines."""
     stored = observed.stored[paths.ACCEPTED]
     accepted = baselines.parse(stored)
     new = baselines.unknown(rendered, accepted, options.accept)
-    own = [it for it in new if can_auto_accept(it, spec, rendered, observed.records, accepted if stored else None)]
+    own = [
+        entry for entry in new if can_auto_accept(entry, spec, rendered, observed.records, accepted if stored else None)
+    ]
     return own, [baselines.unaccepted(spec, entry) for entry in new if entry not in own]
 
 
@@ -257,9 +270,11 @@ def _entries_after(
 
 
 def can_auto_accept(entry: Hidden, spec: Spec, rendered: Rendered, records: Records, accepted: Accepted | None) -> bool:
-    """Only for a change of the deltas that was made on top of a sync at this pin. `accepted` is None if it is missing.
+    """Tell whether a baseline comes from a change of the deltas on top of a sync at this pin, so its author saw the
+    text.
 
-    The lock alone does not show that: a git merge can take it from one side, and the deltas from the other.
+    The lock alone does not show that: a git merge can take the lock from one side, and the deltas from the other.
+    `accepted` is None if the baselines are missing.
     """
     if spec.delta(entry.delta).inherited:
         return False
@@ -274,7 +289,7 @@ def can_auto_accept(entry: Hidden, spec: Spec, rendered: Rendered, records: Reco
 
 
 def _follows_on(lock: Lock, upstream: str, spec: Spec, rendered: Rendered, accepted: Accepted) -> bool:
-    """Whether a file's baselines are those of the lock's sync, and its deltas have changed since."""
+    """Tell whether a file's baselines come from the lock's sync, and the file's deltas have changed since."""
     before = [(name, digest) for name, (digest, matches) in lock.deltas.items() if upstream in matches]
     now = [(delta.id, delta.digest) for delta in spec.deltas if upstream in rendered.matches[delta.id]]
     recorded = sum(path == upstream for path, _ in accepted)
@@ -284,7 +299,7 @@ def _follows_on(lock: Lock, upstream: str, spec: Spec, rendered: Rendered, accep
 def journal_after(
     spec: Spec, snapshot: Snapshot, rendered: Rendered, records: Records, spared: Iterable[str]
 ) -> Journal:
-    """A file that the sync leaves as it is keeps its entry, since that says what its hand edit began from."""
+    """Return the journal after a sync. A spared file keeps its entry, which says what the hand edit began from."""
     journal = {paths.join(spec.output, path): [item.file.fingerprint] for path, item in rendered.files.items()}
     for path in spared:
         journal[path] = records.written_here(path)
@@ -293,7 +308,10 @@ def journal_after(
 
 
 def journalled(changes: Sequence[Change], stored: File | None, before: Journal, after: Journal) -> list[Change]:
-    """The changes between two states of the journal: it first vouches for the old and the new, and last for the new."""
+    """Put the changes between two writes of the journal.
+
+    The first write vouches for old and new files, the last for new.
+    """
     both = {path: list(seen) for path, seen in before.items()}
     for change in changes:
         if change.new and change.path in after:
@@ -303,9 +321,9 @@ def journalled(changes: Sequence[Change], stored: File | None, before: Journal, 
 
 
 def with_backups(planned: Plan, before: Spec, new: Sequence[str]) -> Plan:
-    """The delta files that lose a delta, and the sources that lose a word, as they are now.
+    """Add backups of the topic files that lose a delta, and of the copied files that lose a word.
 
-    A delta with an id in `new` counts as lost, since it may not say what it did.
+    A delta with an id in `new` counts as lost, since the delta may no longer say what it said.
     """
     staying = {delta.id for delta in planned.spec.own()}.difference(new)
     topics = {delta.place.file for delta in before.own() if delta.id not in staying}
@@ -316,5 +334,9 @@ def with_backups(planned: Plan, before: Spec, new: Sequence[str]) -> Plan:
             return path in topics
         return now is None or not Counter(old.data.split()) <= Counter(now.data.split())
 
-    lost = {it.path: it.old for it in planned.changes if it.old and loses(it.path, it.old, it.new)}
+    lost = {
+        change.path: change.old
+        for change in planned.changes
+        if change.old and loses(change.path, change.old, change.new)
+    }
     return replace(planned, displaced={**planned.displaced, **lost})

@@ -97,7 +97,7 @@ def _entries(folder: str, tree: bytes, owner: str) -> Iterator[tuple[str, Mode, 
 
 
 def _mode(bits: int) -> Mode:
-    """Old repositories hold modes such as 100664, which git reads as this does."""
+    """Read a mode as git does. Old repositories hold modes such as 100664."""
     special = {0o04: Mode.FOLDER, 0o12: Mode.LINK, 0o16: Mode.SUBMODULE}
     return special.get(bits >> 12) or (Mode.EXECUTABLE if bits & 0o100 else Mode.FILE)
 
@@ -117,7 +117,7 @@ def parse_proof(data: bytes, where: str = paths.PROOF) -> dict[str, bytes]:
 
 
 def as_spelt_on_disk(reader: Reader, asked: Iterable[str]) -> list[str]:
-    """The files at these paths in any case, as the disk spells them."""
+    """Return the files at these paths in any letter case, as the disk spells them."""
     way = {paths.folded(part) for path in asked for part in (path, *paths.parents(path))}
     return reader.walk("", lambda path: paths.folded(path) not in way) if way else []
 
@@ -125,9 +125,9 @@ def as_spelt_on_disk(reader: Reader, asked: Iterable[str]) -> list[str]:
 def case_sensitive(
     reader: Reader, wanted: Collection[str], others: Collection[str], written: Container[str] = ()
 ) -> Reader:
-    """The reader, in which a wanted path and another spelling of it are never the same file.
+    """Return a reader in which a wanted path and another spelling of that path are never the same file.
 
-    Otherwise a rename in case alone would find the new file in place, and then remove it as the old one.
+    Otherwise a rename in letter case alone would find the new file in place, and then remove it as the old file.
     """
     by_fold = {paths.folded(path): path for path in wanted} if others else {}
     twins = {other: by_fold[key] for other in others if (key := paths.folded(other)) in by_fold}
@@ -149,7 +149,7 @@ class Snapshot(NamedTuple):
     files: Tree
 
     def versions(self) -> dict[str, str]:
-        """Each vendored folder's version, where it has a plugin manifest with a plain one."""
+        """Return each vendored folder's version, if the folder has a plugin manifest with a plain version."""
         found = {}
         for folder in sorted(self.listing.trees):
             try:
@@ -162,7 +162,7 @@ class Snapshot(NamedTuple):
         return found
 
     def notices(self) -> list[Finding]:
-        """What upstream's blobs only point to."""
+        """Return a notice for each submodule and each Git LFS pointer."""
         submodules = [
             Finding(Code.SUBMODULE, path, "This is a submodule upstream. Its files are not vendored.")
             for path in self.listing.submodules
@@ -204,7 +204,7 @@ class Vendored(NamedTuple):
         return VendoredCopy(listing, files, findings)
 
     def surplus(self, listing: Listing, reader: Reader, memo: Memo) -> Iterator[Finding]:
-        """What the folder and the proof hold beside what they must."""
+        """Find the extra files in the folder, and the extra objects in the proof."""
         pinned = {f"{self.folder}/{path}" for path in listing.files}
         others = [path for path in reader.walk(self.folder, paths.is_clutter) if path not in pinned]
         for path in filter(case_sensitive(reader, pinned, others).read, others):
@@ -245,6 +245,6 @@ OF_BASE = Vendored(paths.BASE, paths.BASE_PROOF, "the base", "")
 
 
 def read_snapshot(pin: Source, reader: Reader, memo: Memo) -> tuple[Snapshot | None, list[Finding]]:
-    """The snapshot if every file of it is authentic, and whatever is wrong with the copy."""
+    """Return the snapshot if every file is authentic, and the findings about the copy."""
     copy = OF_UPSTREAM.read(pin, reader, memo)
     return copy.snapshot, [*copy.findings, *(OF_UPSTREAM.surplus(copy.listing, reader, memo) if copy.listing else ())]

@@ -21,7 +21,7 @@ class TracedChange(NamedTuple):
 
 
 def edit_history(item: Shipped) -> Iterator[tuple[str, str, Sequence[Edit]]]:
-    """Each delta that edited a text file, with the text that it received and its edits."""
+    """Yield each delta that edited a text file, with the text that the delta received and the edits."""
     text = item.original.text() if item.original else None
     if text is None or item.file.text() is None:
         return
@@ -32,7 +32,7 @@ def edit_history(item: Shipped) -> Iterator[tuple[str, str, Sequence[Edit]]]:
 
 
 def trace_changes(steps: Iterable[tuple[str, str, Sequence[Edit]]]) -> list[TracedChange]:
-    """In order, and cut down to the words that differ."""
+    """Return the changes in order, cut down to the words that differ."""
     found: list[TracedChange] = []
     for delta, text, edits in steps:
         narrow = [
@@ -45,7 +45,7 @@ def trace_changes(steps: Iterable[tuple[str, str, Sequence[Edit]]]) -> list[Trac
 
 
 def written_ranges(item: Shipped) -> list[TracedChange]:
-    """All the text that deltas wrote, with the words of upstream's that they only repeat."""
+    """Return all the text that deltas wrote, including upstream's words that a delta only repeats."""
     found: list[TracedChange] = []
     for delta, _, edits in edit_history(item):
         found = list(_composed(found, edits, delta))
@@ -53,7 +53,7 @@ def written_ranges(item: Shipped) -> list[TracedChange]:
 
 
 def traced_phrases(item: Shipped) -> list[TracedChange]:
-    """A file's changes as people read them: a rewritten sentence that happens to keep "the" is still one."""
+    """Return a file's changes as people read them: a rewritten sentence that keeps "the" is still one change."""
     text = item.file.text() or ""
     found: list[TracedChange] = []
     for change in trace_changes(edit_history(item)):
@@ -66,8 +66,11 @@ def traced_phrases(item: Shipped) -> list[TracedChange]:
 
 def _composed(earlier: Sequence[TracedChange], edits: Sequence[Edit], delta: str) -> Iterator[TracedChange]:
     # Each part is a range of the text in between, with how much it grew before and how much it grows now.
-    parts = [(it.start, it.end, it.end - it.start - (it.old_end - it.old_start), 0, it.deltas) for it in earlier]
-    parts += [(it.start, it.end, 0, len(it.text) - (it.end - it.start), (delta,)) for it in edits]
+    parts = [
+        (change.start, change.end, change.end - change.start - (change.old_end - change.old_start), 0, change.deltas)
+        for change in earlier
+    ]
+    parts += [(edit.start, edit.end, 0, len(edit.text) - (edit.end - edit.start), (delta,)) for edit in edits]
     parts.sort(key=lambda part: part[:2])
     grown = growing = index = 0
     while index < len(parts):
@@ -83,7 +86,7 @@ def _composed(earlier: Sequence[TracedChange], edits: Sequence[Edit], delta: str
 
 
 Rewrites = Mapping[str, Sequence[Delta]]
-"""By id, the deltas that take one's place. None at all retire it."""
+"""For each delta's id, the deltas that replace that delta. An empty list retires the delta."""
 
 
 class Stage(NamedTuple):
@@ -131,9 +134,11 @@ def rewritten(chain: Iterable[Delta], rewrites: Rewrites) -> list[Delta]:
 
 
 def stage_changes(stages: Iterable[Stage]) -> list[TracedChange]:
-    """Where in the last text each delta left its words."""
+    """Return where in the last text each delta left its words."""
     return trace_changes(
-        (it.delta.id, it.before, word_diff(it.before, it.after)) for it in stages if it.before != it.after
+        (stage.delta.id, stage.before, word_diff(stage.before, stage.after))
+        for stage in stages
+        if stage.before != stage.after
     )
 
 

@@ -24,15 +24,18 @@ class Renames(NamedTuple):
     clear: Mapping[str, str]
     """No other reading is plausible, so edits may follow."""
     likely: Mapping[str, str]
-    """Those, and the best match of each other file. For uses where a wrong match changes no shipped byte."""
+    """The clear renames, and the best match of each other file.
+
+    For uses where a wrong match changes no shipped byte.
+    """
     unclear: Mapping[str, Sequence[str]]
     """Every candidate of each file that has no clear one, the best first."""
 
 
 def closeness(old: File, new: File) -> float:
-    """Above 1 for the same bytes, and 0 for files that are not versions of one."""
+    """Score two files: above 1 for the same bytes, and 0 for files that are not versions of each other."""
     if old.data == new.data:
-        return 2 * (old.mode == new.mode or (old.mode.regular and new.mode.regular))
+        return 2 if old.mode == new.mode or (old.mode.regular and new.mode.regular) else 0
     before, after = old.text(), new.text()
     score = likeness(before, after) if before and after else 0
     return score if score >= ALIKE else 0
@@ -113,7 +116,7 @@ class _Candidates:
         return is_alone and not (is_orphan or is_boilerplate) and self._has_its_content(pair)
 
     def _has_its_name(self, pair: _Pair, clear: Mapping[str, str]) -> bool:
-        """A name that many files have, such as README.md, counts only with the name of its folder."""
+        """Tell whether the names agree. A common name, such as README.md, counts only with the name of its folder."""
         was, now = _name(pair[0], self._old), _name(pair[1], self._new)
         if (skill := _skill_of(pair[0], self._old)) and skill in clear and skill != pair[0]:
             return clear[skill] == _skill_of(pair[1], self._new) and was[1] == now[1]

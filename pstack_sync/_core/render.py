@@ -35,7 +35,7 @@ class Applied(NamedTuple):
 
 
 class Addition(NamedTuple):
-    """A file that the base adds. The port's deltas take it for one of upstream's, under `paths.ADDED`."""
+    """A file that the base adds. The port's deltas see the file as an upstream file under `paths.ADDED`."""
 
     delta: str
     source: str
@@ -48,22 +48,22 @@ class Shipped(NamedTuple):
     original: File | None = None
     steps: tuple[Applied, ...] = ()
     source: str | None = None
-    """For a Pi-only file, where under `deltas/` it is copied from."""
+    """For a Pi-only file, the file under `deltas/` that is copied."""
     addition: Addition | None = None
 
     @property
     def from_upstream(self) -> str | None:
-        """Its path there, if upstream really has it."""
+        """The upstream path, unless the base adds the file."""
         return None if self.addition else self.upstream
 
     @property
     def copied_from(self) -> str | None:
-        """Its source, whether the port adds it or the base does."""
+        """The file under `deltas/` that is copied, whether the port or the base adds the file."""
         return self.addition.source if self.addition else self.source
 
     @property
     def added_by_base(self) -> tuple[str, ...]:
-        """The id of the base's delta that adds it, if one does."""
+        """The id of the base's delta that adds the file, if there is such a delta."""
         return (self.addition.delta,) if self.addition else ()
 
     def file_class(self) -> FileClass:
@@ -97,7 +97,7 @@ def translate(upstream: File, deltas: Sequence[Delta]) -> tuple[File, tuple[Appl
 def through(
     upstream: File, due: Callable[[Callable[[], str | None]], Iterable[Delta]]
 ) -> tuple[File, tuple[Applied, ...]]:
-    """`due` gives the deltas, and may ask at any time for the text as it is then."""
+    """Pass a file through the deltas that `due` gives. `due` may ask for the current text at any time."""
     data, mode, raw = upstream.data, upstream.mode, upstream.text()
     text = raw and view(raw)
     steps, most = [], limits.LISTED_EDITS
@@ -135,7 +135,7 @@ def through(
 
 
 def received(upstream: File, deltas: Sequence[Delta]) -> str | None:
-    """The text that a delta gets after these have run."""
+    """Return the text that the next delta receives after these deltas."""
     raw = translate(upstream, deltas)[0].text()
     return raw and view(raw)
 
@@ -157,7 +157,7 @@ class _RuleIndex:
 
 
 class Chain:
-    """One for all files that the same deltas select."""
+    """The deltas of a file. Files that the same deltas select share one chain."""
 
     def __init__(self, declared: Sequence[Delta], selecting: list[int], index_of_rules: _RuleIndex) -> None:
         """An override voids the text edits before it."""
@@ -170,7 +170,9 @@ class Chain:
         self.overrides = any(self.deltas[at].replaces_whole for at in self._always)
 
     def due(self, current: Callable[[], str | None]) -> Iterator[Delta]:
-        """Without the rules whose literals are not in the text, as `current` gives it when their turn comes."""
+        """Yield the deltas, but skip each rule whose literals are not in the text that `current` gives at the rule's
+        turn.
+        """
         if not self._index.rules:
             yield from self.deltas
             return
@@ -184,7 +186,10 @@ class Chain:
             at += 1
 
     def _stops(self, text: str) -> list[int]:
-        """A rule that is not in the chain stops it at the next that is, which does no harm."""
+        """Return the positions to stop at.
+
+        A rule outside the chain gives a stop at the next delta, which does no harm.
+        """
         needed = [bisect_left(self._indexes, index) for index in self._index.rules_in(text)]
         return sorted([*self._always, *needed, len(self.deltas)])
 
@@ -207,7 +212,7 @@ def shared_chains(spec: Spec, upstream: list[str], memo: Memo) -> dict[str, Chai
 
 
 def chains_of(spec: Spec, upstream: list[str], memo: Memo) -> dict[str, list[Delta]]:
-    """Files may share a list."""
+    """Return each file's deltas. Several files may share one list."""
     return {path: chain.deltas for path, chain in shared_chains(spec, upstream, memo).items()}
 
 
@@ -218,10 +223,7 @@ def render(spec: Spec, snapshot: Snapshot, memo: Memo) -> Rendered:
 
 
 def _render(spec: Spec, snapshot: Snapshot, memo: Memo) -> Rendered:
-    adds = [(add, path, source) for add in spec.adds() for path, source in add.targets().items()]
-    inherited = {f"{paths.ADDED}{path}": (add, source) for add, path, source in adds if add.inherited}
-    # A file that the base adds twice stays in the list once, as the collision that it is.
-    own = [it for it in adds if inherited.get(f"{paths.ADDED}{it[1]}") != (it[0], it[2])]
+    inherited, own = _additions(spec)
     upstream = sorted([*snapshot.files, *inherited])
     excluded = exclusions(spec, upstream)
     places = {path: spec.mounted(path) for path in upstream if path not in excluded}
@@ -234,14 +236,10 @@ def _render(spec: Spec, snapshot: Snapshot, memo: Memo) -> Rendered:
 
     added = {path: add.content(source, facts) for path, (add, source) in inherited.items()}
     originals = {**snapshot.files, **added}
-    shipped = [
-        item._replace(addition=Addition(it[0].id, it[1])) if (it := inherited.get(item.upstream or "")) else item
-        for item in _translated(spec, originals, placed, memo)
-    ]
+    shipped = [_with_addition(item, inherited) for item in _translated(spec, originals, placed, memo)]
     shipped += [Shipped(path, add.content(at, facts), steps=(Applied(add.id, 1),), source=at) for add, path, at in own]
     alone = render_base(spec.base, snapshot, memo) if spec.base else None
     shipped = [with_base_baselines(spec, item, alone) for item in shipped] if alone else shipped
-
     files = {item.path: item for item in sorted(shipped, key=lambda item: item.path)}
     matches = _matches(spec, shipped, excluded)
     findings = [
@@ -254,8 +252,25 @@ def _render(spec: Spec, snapshot: Snapshot, memo: Memo) -> Rendered:
     return Rendered(files, excluded, matches, tuple(findings), added)
 
 
+def _additions(spec: Spec) -> tuple[dict[str, tuple[Delta, str]], list[tuple[Delta, str, str]]]:
+    """Return the files that the base adds, by the path under which deltas see them, and the port's own added files."""
+    adds = [(add, path, source) for add in spec.adds() for path, source in add.targets().items()]
+    inherited = {f"{paths.ADDED}{path}": (add, source) for add, path, source in adds if add.inherited}
+    # A file that the base adds twice stays in the second list once, so that it shows as a collision.
+    return inherited, [
+        (add, path, source) for add, path, source in adds if inherited.get(f"{paths.ADDED}{path}") != (add, source)
+    ]
+
+
+def _with_addition(item: Shipped, inherited: Mapping[str, tuple[Delta, str]]) -> Shipped:
+    if item.upstream is None or item.upstream not in inherited:
+        return item
+    add, source = inherited[item.upstream]
+    return item._replace(addition=Addition(add.id, source))
+
+
 def render_base(base: Base, snapshot: Snapshot, memo: Memo) -> Rendered:
-    """The base by itself, on the snapshot of its pin. It is never written."""
+    """Render the base alone, on the snapshot of its pin. The result is never written."""
     key = ("base alone", base.listing.commit, snapshot.listing.commit, len(snapshot.files))
     return memo.of(key, lambda: _render(base.spec, snapshot, memo))
 
@@ -280,7 +295,7 @@ def _misfits_of_the_base(
 
 
 def render_once(spec: Spec, snapshot: Snapshot, memo: Memo) -> Rendered:
-    """For the snapshot of `spec`'s own pin, which its digest therefore covers."""
+    """Render with a cache. `snapshot` must be of `spec`'s own pin, which the digest covers."""
     return memo.of(("render", spec.digest), lambda: render(spec, snapshot, memo))
 
 
@@ -314,7 +329,7 @@ _CATALOG = {
 
 
 def template_facts(spec: Spec, snapshot: Snapshot, origins: Mapping[str, str | None]) -> dict[str, str]:
-    """`origins` gives each output path's upstream path."""
+    """Return what a template may ask for. `origins` has each output path's upstream path."""
     facts = {"url": redact(spec.upstream.url), "rev": spec.upstream.rev, "short_rev": spec.upstream.rev[:7]}
     facts |= {f"versions.{folder}": version for folder, version in snapshot.versions().items()}
     for name, shape in _CATALOG.items():
@@ -328,7 +343,7 @@ def template_facts(spec: Spec, snapshot: Snapshot, origins: Mapping[str, str | N
 
 
 def with_base_baselines(spec: Spec, item: Shipped, alone: Rendered) -> Shipped:
-    """The base answers for what its own deltas hide. The port's override hides the base's result."""
+    """Adjust what deltas hide: the base answers for its own deltas, and the port's override hides the base's result."""
     if not (spec.base and item.upstream and any(step.hides for step in item.steps)):
         return item
     theirs, accepted = alone.files.get(mounted(spec.base.layer.mounts, item.upstream) or ""), spec.base.accepted
@@ -338,7 +353,7 @@ def with_base_baselines(spec: Spec, item: Shipped, alone: Rendered) -> Shipped:
     def seen(step: Applied) -> Applied:
         delta = spec.delta(step.delta)
         if delta.inherited:
-            is_theirs = step.hides in [it.hides for it in theirs.steps]
+            is_theirs = step.hides in [applied.hides for applied in theirs.steps]
             is_accepted = is_theirs if accepted is None else (item.upstream, step.hides) in accepted
             return step._replace(hides=None) if is_accepted else step
         if delta.replaces_whole:
@@ -352,11 +367,9 @@ def with_base_baselines(spec: Spec, item: Shipped, alone: Rendered) -> Shipped:
 def as_in_the_base(
     spec: Spec, shipped: Sequence[Shipped], excluded: Mapping[str, str], alone: Rendered
 ) -> tuple[list[Shipped], dict[str, str]]:
-    """With each file that the port excludes or overrides as the base has it, whose deltas are not stale for that."""
+    """Put back the base's version of each file that the port excludes or overrides, to check the base's deltas."""
     inherited = {delta.id for delta in spec.deltas if delta.inherited}
-    overriding = {delta.id for delta in spec.own() if delta.replaces_whole}
-    shadowed = {path for path, name in excluded.items() if name not in inherited}
-    shadowed |= {item.upstream for item in shipped if item.upstream and not overriding.isdisjoint(item.deltas())}
+    shadowed = _shadowed(spec, shipped, excluded)
     theirs = [
         item._replace(steps=tuple(step for step in item.steps if step.delta in inherited), addition=None)
         for item in alone.files.values()
@@ -369,13 +382,24 @@ def as_in_the_base(
     )
 
 
+def _shadowed(spec: Spec, shipped: Sequence[Shipped], excluded: Mapping[str, str]) -> set[str]:
+    """Return the upstream paths that the port's own deltas exclude or override."""
+    own = {delta.id for delta in spec.own()}
+    overriding = {delta.id for delta in spec.own() if delta.replaces_whole}
+    overridden = {item.upstream for item in shipped if item.upstream and not overriding.isdisjoint(item.deltas())}
+    return overridden | {path for path, name in excluded.items() if name in own}
+
+
 def unmapped(path: str) -> Finding:
     advice = "Mount it in deltas/port.yaml or exclude it."
     return Finding.of(Code.UNMAPPED, path, "This upstream file has no place.", advice, files=(path,))
 
 
 def collisions(spec: Spec, shipped: Sequence[Shipped]) -> Iterator[Finding]:
-    """Paths are compared as macOS and Windows compare them, so that the port checks out there too."""
+    """Find files that need one place.
+
+    Paths are compared as on macOS and Windows, so that the port checks out there too.
+    """
     taken: dict[str, Shipped] = {}
     for item in shipped:
         if (first := taken.setdefault(folded(item.path), item)) is not item:
@@ -388,12 +412,14 @@ def collisions(spec: Spec, shipped: Sequence[Shipped]) -> Iterator[Finding]:
     for add in spec.adds():
         for path in add.kept.select(places):
             problem = "keeps this path by hand, and the port also ships a file there."
-            yield add.finding(Code.COLLISION, path, problem, "Exclude one or narrow the other.")
+            yield add.finding(Code.COLLISION, path, problem, "Exclude that file, or narrow this delta.")
 
 
 def _collision(item: Shipped, other: Shipped) -> Finding:
     both = " and ".join(f"{one.upstream or one.source} (at {one.path})" for one in (other, item))
-    return Finding.of(Code.COLLISION, item.path, f"{both} need the same place.", "Mount one elsewhere or exclude it.")
+    return Finding.of(
+        Code.COLLISION, item.path, f"{both} need the same place.", "Mount either file elsewhere, or exclude it."
+    )
 
 
 def refuse_unsafe(spec: Spec, files: Mapping[str, Shipped]) -> None:
@@ -424,7 +450,7 @@ def _links(files: Mapping[str, Shipped]) -> dict[str, Shipped]:
 
 
 def _resolved(link: str, links: Mapping[str, Shipped]) -> str | None:
-    return paths.followed(link, lambda path: os.fsdecode(it.file.data) if (it := links.get(folded(path))) else None)
+    return paths.followed(link, lambda path: os.fsdecode(item.file.data) if (item := links.get(folded(path))) else None)
 
 
 _REPAIR = "Correct it or delete it."
@@ -473,7 +499,7 @@ class _FitCheck:
         if not faults and delta.count not in (None, total):
             problem = f"has {plural(total, 'match', 'matches')}, and its count is {delta.count}."
             only = self.shown(next(iter(hits))) if len(hits) == 1 else None
-            yield only, Misfit(Code.COUNT, problem, "Read them, then correct the count or the anchor.")
+            yield only, Misfit(Code.COUNT, problem, "Read the matches, then correct the count or the anchor.")
 
     def _in_files(self, delta: Delta, hits: Mapping[str, int]) -> Iterator[tuple[str | None, Misfit]]:
         steps = self.steps[delta.id]
@@ -497,7 +523,10 @@ class _FitCheck:
         return next(filter(None, causes), (f"it finds nothing to change in {plural(len(selected), 'file')}.", _REPAIR))
 
     def _cause(self, delta: Delta, path: str, among_many: bool = False) -> tuple[str, str] | None:
-        """Among many files, only a cause that shows the delta would otherwise have applied to this one."""
+        """Return why a delta does nothing to a file.
+
+        `among_many` asks only for causes that kept a match from applying.
+        """
         if path not in self.upstream and path.startswith(ADDED):
             return "the base adds no such file.", _REPAIR
         if path not in self.upstream:

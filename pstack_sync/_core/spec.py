@@ -70,7 +70,10 @@ class Base(NamedTuple):
 
 
 def mounted(mounts: Mapping[str, str], upstream: str) -> str | None:
-    """The output path of an upstream file, by the longest mount that holds it. What a base adds has its own."""
+    """Return a file's output path, by the longest mount that holds the file.
+
+    A file that the base adds keeps its place.
+    """
     added = upstream.startswith(paths.ADDED)
     for source in (upstream, *paths.parents(upstream), ""):
         if source in mounts and source.startswith(paths.ADDED) == added:
@@ -129,8 +132,10 @@ class Spec:
         return {delta.id for layer in self.layers[:-1] for delta in layer.deltas}.difference(self.top.drop)
 
     def providers(self) -> list[Capability]:
-        """The port's own. The base's evidence is in its repository, and is its to check."""
-        return [it for it in self.capabilities if it.provides and not it.place.inherited]
+        """Return the port's own capabilities that provide a rule. The base checks its own evidence."""
+        return [
+            capability for capability in self.capabilities if capability.provides and not capability.place.inherited
+        ]
 
     def provided(self) -> frozenset[str]:
         return frozenset(rule for capability in self.capabilities for rule in capability.provides)
@@ -142,7 +147,7 @@ class Spec:
         return next(delta for delta in self.deltas if delta.id == delta_id)
 
     def with_deltas(self, deltas: Iterable[Delta]) -> "Spec":
-        """The port with other deltas, which stand in no file yet."""
+        """Return the port with other deltas, which stand in no file yet."""
         deltas = tuple(deltas)
         return replace(self, deltas=deltas, digest=" ".join([self.digest, *[delta.identity for delta in deltas]]))
 
@@ -150,14 +155,14 @@ class Spec:
         return mounted(self.mounts, upstream)
 
     def owned(self) -> list[str]:
-        """The files and folders of the output in which everything needs a source."""
+        """Return the files and folders of the output in which everything needs a source."""
         if self.output:
             return [""]
         added = [add.path or path.partition("/")[0] for add in self.adds() for path in add.targets()]
         return sorted({*self.mounts.values(), *added})
 
     def with_file_mounts(self, upstream: Collection[str]) -> "Spec":
-        """With upstream's paths, a file that is mounted at `.` is told from a folder, and owns only its own name."""
+        """Resolve the mounts at `.`: a mounted file, unlike a folder, owns only its own name."""
         mounts = dict(self.mounts)
         for source in [source for source, target in mounts.items() if source and not target and upstream]:
             if not source.startswith(paths.ADDED) and not any(path.startswith(f"{source}/") for path in upstream):
@@ -168,19 +173,19 @@ class Spec:
         return any(paths.within(path, top) for top in self.owned())
 
     def keeps(self, path: str) -> bool:
-        """Whether an output path is declared as kept by hand."""
+        """Tell whether an output path is declared as kept by hand."""
         return any(add.kept.matches(path) for add in self.adds())
 
     def claims(self, path: str) -> bool:
-        """Whether an output path is owned, kept by hand or skipped."""
+        """Tell whether an output path is owned, kept by hand or skipped."""
         return self.keeps(path) or self.owns(path) or self.skips(paths.join(self.output, path))
 
     def reserves(self, path: str) -> bool:
-        """Whether a path from the root holds declarations or records."""
+        """Tell whether a path from the root holds declarations or records."""
         return paths.is_reserved(path, self.extends is not None)
 
     def skips(self, path: str) -> bool:
-        """Whether a path from the root, at or below the output, is none of the tool's business."""
+        """Tell whether the tool ignores a path from the root, at or below the output."""
         inside = paths.below(path, self.output)
         if paths.is_clutter(inside) or self.reserves(path):
             return True
@@ -212,7 +217,7 @@ def stack(layers: Sequence[Layer], base: Base | None = None) -> Spec:
 
 
 def _capabilities(layers: Sequence[Layer], host: str) -> tuple[Capability, ...]:
-    """A lower layer's package provides its features only on that layer's own host."""
+    """Combine the ledgers. A lower layer's package provides its features only on that layer's own host."""
     found: dict[str, Capability] = {}
     for layer in layers:
         provides = layer is layers[-1] or (layer.host or DEFAULT_HOST) == host

@@ -40,7 +40,7 @@ class Difference(NamedTuple):
     code: Code
     path: str
     at: str
-    """The same path, from the port's root."""
+    """The path from the port's root."""
     wanted: File | None
     found: File | None
 
@@ -55,7 +55,7 @@ class Difference(NamedTuple):
 
 _MESSAGES = {
     Code.MISSING: "This file is missing. Run sync-upstream to restore it, or `record` to exclude it.",
-    Code.OUTDATED: "This file is as an earlier sync left it, and not as one would now. Run sync-upstream.",
+    Code.OUTDATED: "This file is out of date: a sync would write other bytes now. Run sync-upstream.",
     Code.UNDECLARED: "This file has no source. Declare it with `record` or an add delta, or move it away.",
     Code.EDITED: "This file was edited by hand and is no longer shipped. "
     "Move it away, or drop it with `sync-upstream --force`.",
@@ -75,13 +75,13 @@ def count_classes(entries: Iterable[ClassifiedFile]) -> dict[str, int]:
 
 
 def owned_paths(spec: Spec, reader: Reader, skip: Skip | None = None) -> set[str]:
-    """The output paths on disk that the port answers for. `skip` stands in for the port's own choice."""
+    """Return the output paths on disk that the port answers for. `skip` replaces the port's own `ignore`."""
     owned = {path for top in spec.owned() for path in _walk(spec, reader, top, skip)}
     return owned.union(kept_by_hand(spec, reader, skip))
 
 
 def kept_by_hand(spec: Spec, reader: Reader, skip: Skip | None = None) -> dict[str, list[str]]:
-    """Each hand-kept file, with the deltas that declare it."""
+    """Return each hand-kept file, with the deltas that declare the file."""
     kept: dict[str, list[str]] = {}
     for add in spec.adds():
         for top in add.kept.tops():
@@ -128,7 +128,11 @@ def survey(spec: Spec, rendered: Rendered, records: Records, reader: Reader) -> 
     entries += [ClassifiedFile(path, path, FileClass.EXCLUDED, (delta,)) for path, delta in rendered.excluded.items()]
     used = {delta for ids in kept.values() for delta in ids}
     idle = [
-        add.finding(Code.STALE_DELTA, add.path, "keeps files by hand, and none matches. Create one or delete it.")
+        add.finding(
+            Code.STALE_DELTA,
+            add.path,
+            "keeps files by hand, and no file matches. Create such a file, or delete the delta.",
+        )
         for add in spec.adds()
         if add.kept.patterns and add.id not in used
     ]
@@ -172,7 +176,7 @@ class Verdict(NamedTuple):
     notices: tuple[Finding, ...] = ()
     snapshot: Snapshot | None = None
     rendered: Rendered | None = None
-    """Both are None when the snapshot is not authentic: nothing can be derived from it then."""
+    """`snapshot` and `rendered` are None when the snapshot is not authentic, since nothing can be derived then."""
 
 
 def verify_spec(spec: Spec, reader: Reader, memo: Memo) -> Verdict:
@@ -202,10 +206,10 @@ def verify_spec(spec: Spec, reader: Reader, memo: Memo) -> Verdict:
 
 
 def untraceable(spec: Spec, copy: Vendored, tampering: Sequence[Finding], reader: Reader, memo: Memo) -> Verdict:
-    """Of a port in which that copy is not authentic."""
+    """Return the verdict for a port whose vendored `copy` is not authentic."""
     records = read_records(reader, memo)
     if reader.read(copy.proof) is None and not any(
-        reader.walk(it, paths.is_clutter) for it in {paths.SNAPSHOT, copy.folder}
+        reader.walk(folder, paths.is_clutter) for folder in {paths.SNAPSHOT, copy.folder}
     ):
         raise ConfigError("There is no snapshot to verify against yet. Run sync-upstream first.")
     spec = spec.with_file_mounts(records.upstream())
@@ -214,13 +218,16 @@ def untraceable(spec: Spec, copy: Vendored, tampering: Sequence[Finding], reader
 
 
 def _open_merge(differences: Iterable[Difference]) -> tuple[Finding, ...]:
-    """The output is then meant to differ from the render."""
+    """Report an open merge and its markers. The output is meant to differ from the render during a merge."""
     markers = [finding for edit in differences for finding in marker_findings(edit.path, edit.wanted, edit.found)]
     return (Finding(Code.OPEN_MERGE, None, MERGE_IS_OPEN), *markers)
 
 
 def _moved_pin(spec: Spec, records: Records) -> Iterator[Finding]:
-    """Or a lock that cannot be read, which on a disk with no modes is why the snapshot seems wrong."""
+    """Report a lock for another pin, or an unreadable lock.
+
+    On a disk with no modes, that makes the snapshot seem wrong.
+    """
     if records.lock is None:
         yield _rebuild(records)
     elif records.lock.followed != spec.followed.rev:
@@ -266,7 +273,7 @@ def render_notices(
     return memo.of(("notices", spec.digest, records.lock_bytes), compute)
 
 
-MERGE_IS_OPEN = "A merge is open. Finish it with `update --continue`, or take it back with `update --abort`."
+MERGE_IS_OPEN = "A merge is open. Finish it with `update --continue`, or abort it with `update --abort`."
 
 # A row of `=` alone is also how Markdown underlines a heading.
 _MARKER = rb"(?m)^(?:\xef\xbb\xbf)?(?:<{7,}|>{7,}|\|{7,})(?: .*|\r?)$"
@@ -282,10 +289,12 @@ def marker_findings(path: str, rendered: File | None, found: File | None, divide
 
 
 def _marker_lines(data: bytes, had: bytes, dividers: bool) -> list[int]:
-    """Where each conflict starts, or else the first stray marker. A text about merging `had` some already."""
+    """Return where each conflict starts, or else the first stray marker. Markers that the text `had` do not count."""
     pattern = re.compile(_MARKER + _DIVIDER if dividers else _MARKER)
     known, found = [line.rstrip() for line in pattern.findall(had)], list(pattern.finditer(data))
     if len(found) <= len(known) or b"\0" in data:
         return []
     new = [match for match in found if match[0].rstrip() not in known] or found
-    return [data.count(b"\n", 0, it.start()) + 1 for it in [it for it in new if b"<" * 7 in it[0]] or new[:1]]
+    return [
+        data.count(b"\n", 0, match.start()) + 1 for match in [match for match in new if b"<" * 7 in match[0]] or new[:1]
+    ]

@@ -47,14 +47,14 @@ def clone_notices(disk: Folder, planned: Plan) -> list[Finding]:
 
 
 def hidden_from_git(root: Path, spec: Spec, files: Collection[str]) -> tuple[dict[str, IgnoreRule], set[str]]:
-    """The files that a rule singles out, and those of a snapshot or an output that the maintainer does not commit.
+    """Return the files that an ignore rule singles out, and the files of a snapshot or output that is ignored whole.
 
-    A rule of the second kind also matches a new file of any name there. Tracked files are not told apart.
+    A folder is ignored whole if the rule also matches a new file of any name there. Tracked files are not told apart.
     """
     tops = [
         "",
         paths.SNAPSHOT,
-        *[paths.BASE] * bool(spec.base),
+        *([paths.BASE] if spec.base else []),
         *[paths.join(spec.output, top) for top in spec.owned()],
     ]
     rules = working_copy.ignore_rules(root, [*files, *[paths.join(top, _ANY_FILE) for top in tops]])
@@ -91,7 +91,7 @@ def _converted(disk: Folder, spec: Spec, committed: Collection[str], written: Co
     culprits: dict[str, list[str]] = {}
     for path, attributes in working_copy.attributes(disk.root, committed, _CONVERTING).items():
         nearest = (paths.join(folder, ".gitattributes") for folder in (*paths.parents(path), ""))
-        theirs = next((it for it in nearest if it in written), "")
+        theirs = next((at for at in nearest if at in written), "")
         if attributes != {"text": "unset"} and (file := disk.read(path)) and _converts(attributes, file, bool(theirs)):
             culprits.setdefault(theirs, []).append(path)
     for theirs, files in culprits.items():
@@ -107,7 +107,10 @@ def _converted(disk: Folder, spec: Spec, committed: Collection[str], written: Co
 
 
 def _converts(attributes: Mapping[str, str], file: File, outranks: bool) -> bool:
-    """As gitattributes(5) has it. A file that `outranks` the port's own `-text` also exposes LF to core.autocrlf."""
+    """Tell whether git converts a file, by gitattributes(5).
+
+    A rule that `outranks` `-text` exposes LF to core.autocrlf.
+    """
     given = {name for name, value in attributes.items() if value != "unset"}
     if not file.mode.regular or not file.data:
         return False
@@ -130,7 +133,7 @@ def written_at_another_pin(disk: Folder, planned: Plan, snapshot: Snapshot, memo
 
     @cache
     def elsewhere(topic: str) -> list[tuple[_Entries, bytes]]:
-        """The topic's deltas and the lock, in each commit of it that has another pin."""
+        """Return the topic's deltas and the lock, in each commit of the topic that has another pin."""
         return [
             (_entries(topic, text), old_lock)
             for text, old_lock, *settings in versions(disk.root, topic, [paths.LOCK, *PORT_FILES])
@@ -141,7 +144,7 @@ def written_at_another_pin(disk: Folder, planned: Plan, snapshot: Snapshot, memo
     def today(topic: str) -> dict[str, dict[str, Any]]:
         return {entry["id"]: _acting(entry) for entry in _entries(topic, (disk.read(topic) or File(b"")).data)}
 
-    for entry in planned.self_recorded:
+    for entry in planned.auto_accepted:
         # Under a base, the same file of upstream's does not mean the same text.
         delta, blob = spec.delta(entry.delta), None if spec.base else snapshot.files[entry.upstream].blob.encode()
         digest, matches = lock.deltas.get(delta.id, ("", {})) if lock else ("", {})

@@ -39,7 +39,7 @@ def choose_edits(
     origins = Origins(disk, spec, rendered, records)
     ignored = dict(ignored_by_git(disk, spec, [edit for edit in found.values() if edit.code is Code.UNDECLARED]))
     edited = {path: edit for path, edit in found.items() if path not in ignored and origins.is_edit(edit)}
-    moved = {old: new for old, new in _renames(edited, rendered).items() if old in chosen or new in chosen}
+    moved = _renames(edited, rendered, chosen)
     taken = {*chosen, *moved, *moved.values()}
     files = {path: edit.found for path, edit in edited.items() if path in taken}
     refusals = [refusal for path in files if (refusal := origins.refusal(edited[path]))]
@@ -64,10 +64,11 @@ def _differences(
     return found | chosen, chosen
 
 
-def _renames(edited: Mapping[str, Difference], rendered: Rendered) -> Mapping[str, str]:
+def _renames(edited: Mapping[str, Difference], rendered: Rendered, chosen: Collection[str]) -> dict[str, str]:
     gone = {path: edit.wanted for path, edit in edited.items() if edit.wanted and not edit.found}
     appeared = {path: edit.found for path, edit in edited.items() if edit.found and edit.code is Code.UNDECLARED}
-    return find_renames({path: file for path, file in gone.items() if rendered.files[path].upstream}, appeared).likely
+    moved = find_renames({path: file for path, file in gone.items() if rendered.files[path].upstream}, appeared).likely
+    return {old: new for old, new in moved.items() if old in chosen or new in chosen}
 
 
 def _ignored_files(
@@ -91,7 +92,7 @@ def _edits_at(
 ) -> dict[str, Difference]:
     for path in output_paths(disk, spec.output, start, given):
         at = paths.join(spec.output, path)
-        inside = {it.path: it for it in found.values() if paths.within(it.at, at)}
+        inside = {difference.path: difference for difference in found.values() if paths.within(difference.at, at)}
         file = disk.read(at)
         # With `output: .` a file outside the mounts is nobody's until it is named.
         if file and file.mode.regular and not inside and path not in rendered.files and not spec.claims(path):
@@ -104,11 +105,14 @@ def _edits_at(
 
 
 def ignored_by_git(disk: Folder, spec: Spec, new: Sequence[Difference]) -> Iterator[tuple[str, IgnoreRule]]:
-    """Where git ignores the whole output, it is asked about the output alone, and about the would-be source."""
+    """Yield the new files that git ignores.
+
+    If git ignores the whole output, ask about the output alone, and the copy.
+    """
     if not new:
         return
-    places = {it.at: it.path for it in new}
-    sources = {f"{paths.DELTAS}/{RECORDED}/{it.path}": it.at for it in new}
+    places = {difference.at: difference.path for difference in new}
+    sources = {f"{paths.DELTAS}/{RECORDED}/{difference.path}": difference.at for difference in new}
     hidden, wholesale = hidden_from_git(disk.root, spec, [*places, *sources])
     known = tracked(disk.root) if hidden else {}
     yield from ((places[at], rule) for at, rule in hidden.items() if at in places and at not in known)
@@ -135,7 +139,7 @@ class Origins:
         self._root, self._spec, self._rendered, self._records = disk.root, spec, rendered, records
 
     def is_edit(self, difference: Difference) -> bool:
-        """A file that was never here was not deleted by hand."""
+        """Tell whether a person made a difference. A file that was never here was not deleted by hand."""
         at = difference.at
         if difference.code is not Code.MISSING:
             return difference.code is not Code.OUTDATED
@@ -154,11 +158,11 @@ class Origins:
             return None
         if edit.found is None:
             return Finding(Code.OUTDATED, edit.path, f"This file is gone, and {_CHANGED} Run sync-upstream first.")
-        step = "Take the change back and record first, or run `sync-upstream --force` and edit again."
+        step = "Undo that change and record first, or run `sync-upstream --force` and edit again."
         return Finding(Code.OUTDATED, edit.path, f"This file was edited by hand, and {_CHANGED} {step}")
 
     def _began_from(self, at: str, item: Shipped) -> bool:
-        """Whether the file, before the edit, was what the deltas give today."""
+        """Tell whether the file, before the edit, was what the deltas give today."""
         records = self._records
         if item.file.fingerprint in records.written_here(at):
             return True

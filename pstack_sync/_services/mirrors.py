@@ -41,7 +41,7 @@ class Mirrors(NamedTuple):
         return BaseRepository(self.base or pin.url, folder.root, self.progress)
 
     def upstream_of(self, spec: Spec, folder: Folder) -> "Upstream":
-        """A base from elsewhere does not get to name a folder of this machine."""
+        """Open the upstream of a spec. A base from another machine may not name a folder of this machine."""
         url = spec.upstream.url
         if spec.extends and not self.mirror and _is_here(url):
             if not _is_here(home := self.base or spec.extends.url):
@@ -52,7 +52,10 @@ class Mirrors(NamedTuple):
         return self.open(url, folder)
 
     def fetch_base(self, pin: Source, folder: Folder, memo: Memo, held: Reader | None = None) -> Base:
-        """From then on `load_spec` finds it. An authentic copy in `held`, or else the folder, needs no network."""
+        """Read a base, so that `load_spec` finds the base.
+
+        An authentic copy in `held` or the folder needs no network.
+        """
 
         def read() -> Base:
             vendored = read_base(pin, held or folder, memo)[0]
@@ -66,7 +69,7 @@ def _is_here(url: str) -> bool:
 
 
 def named_upstream(typed: str | None, variable: str = VARIABLE) -> str | None:
-    """The environment's stands in for one that is not given."""
+    """Return the typed mirror, or else the mirror that the environment names."""
     return (os.environ.get(variable) if typed is None else typed) or None
 
 

@@ -34,7 +34,7 @@ _ELSEWHERE = (
 
 
 def is_blank(target: str) -> bool:
-    """Whether it is one to fill in."""
+    """Tell whether a name is a placeholder."""
     return bool(_BLANK.search(target))
 
 
@@ -43,8 +43,8 @@ class Sentence:
 
     def __init__(self, lines: list[str], line: int, name: str) -> None:
         above, (before, _, after) = lines[max(0, line - 3) : line - 1], lines[line - 1].partition(name)
-        before = "\n".join([*[it[-_REACH:] for it in above], before[-_REACH:]]).replace("e.g. ", "e.g., ")
-        after = "\n".join([after[:_REACH], *[it[:_REACH] for it in lines[line : line + 2]]])
+        before = "\n".join([*[folder[-_REACH:] for folder in above], before[-_REACH:]]).replace("e.g. ", "e.g., ")
+        after = "\n".join([after[:_REACH], *[row[:_REACH] for row in lines[line : line + 2]]])
         self._before = " ".join(re.split(_END, before)[-1].split()) + " " * before[-1:].isspace()
         self.text = f"{self._before}{name}{re.split(_END, after)[0]}"
 
@@ -52,7 +52,10 @@ class Sentence:
         return bool(re.search(_EXAMPLE, self._before, re.I))
 
     def promises(self) -> bool:
-        """Not if it gives an example, names a file to write, speaks of another project, or allows for the lack."""
+        """Tell whether the sentence counts on the name.
+
+        An example, a file to write or another project's file does not.
+        """
         hedged = re.search(_TO_BE_WRITTEN, self._before, re.I) or re.search(_ELSEWHERE, self.text, re.I)
         return not hedged and not self.is_example()
 
@@ -95,7 +98,7 @@ def check_references(
 
 
 def note_unread_links(package: Package, read: Collection[str]) -> None:
-    """People may still follow them."""
+    """Note broken links in files that the model never reads. People may still follow such links."""
     for path, file in package.files.items():
         text = readable(file) if is_markdown(path) and path not in read else None
         for line, kind, target in references(text or ""):
@@ -161,7 +164,10 @@ def _is_broken_link(package: Package, path: str, link: str) -> bool:
 
 
 def _missing_path(package: Package, path: str, code: str) -> str | None:
-    """A path stands alone, as a command, or after a program that runs or reads it."""
+    """Return a path that does not exist.
+
+    A path stands alone, as a command, or after a program that runs or reads it.
+    """
     if not (match := _COMMAND_PATH.match(code)) or is_blank(target := match[1]):
         return None
     above = [*paths.parents(path), ""]
@@ -181,8 +187,10 @@ _PATH = re.compile(r"\]\(<?([^)#>\s]+)|(?<![\w./-])(\.\./[\w./-]+)")
 
 
 def home_of(package: Package, path: str) -> str | None:
-    """The folder of the skill that holds it."""
-    return next((it for it in (*paths.parents(path), "") if paths.join(it, "SKILL.md") in package.files), None)
+    """Return the folder of the skill that holds a file."""
+    return next(
+        (folder for folder in (*paths.parents(path), "") if paths.join(folder, "SKILL.md") in package.files), None
+    )
 
 
 def reached_files(package: Package, loaded: Iterable[str]) -> frozenset[str]:
@@ -199,7 +207,10 @@ def reached_files(package: Package, loaded: Iterable[str]) -> frozenset[str]:
 
 
 def _led_to(package: Package, path: str, home: str | None, beside: list[str]) -> Iterator[str]:
-    """A skill's own file needs only its name, or its folder's and a slash. Any other needs a link or a `../` path."""
+    """Yield the files that a text leads to.
+
+    A skill's own file needs only its name or folder; others need a link or `../`.
+    """
     text = readable(package.files[path]) or ""
     words = {unquote(word).rstrip(".") for word in _WORD.findall(text.lower())}
     for other in beside:

@@ -17,7 +17,7 @@ _SAMPLE = DATA / "sample"
 
 
 def build_upstream(repository: Path) -> None:
-    """A real bare repository, with the same commit ids on every machine."""
+    """Build a real bare repository, with the same commit ids on every machine."""
 
     def data(text: str) -> str:
         return f"data {len(text.encode())}\n{text}\n"
@@ -42,7 +42,7 @@ def add_deltas(port: Path) -> None:
 
 
 def commit_port(port: Path) -> None:
-    """The port gets a repository of its own. Written as an object, the commit needs no name, key or clock."""
+    """Commit the port to a new repository. The commit is written as an object, and so needs no name, key or clock."""
     run_git(port, "init", "--quiet", "--template=", "--initial-branch=main", ".")
     run_git(port, "-c", "core.safecrlf=false", "add", "--all")
     tree = run_git(port, "write-tree").decode().strip()
@@ -57,7 +57,7 @@ def edit(port: Path, old: str, new: str) -> None:
 
 
 def copy_by_hand(port: Path, copy: Path) -> None:
-    """The output alone, with the executable bits lost on the way."""
+    """Copy the output alone, and lose the executable bits on the way."""
     output = Folder(port / _OUTPUT)
     files = {path: file for path in output.walk("", lambda _: False) if (file := output.read(path))}
     write_files(Folder(copy), {path: File(file.data) for path, file in files.items()})

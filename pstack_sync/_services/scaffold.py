@@ -41,14 +41,14 @@ def template(name: str) -> str:
 
 class Address(NamedTuple):
     url: str
-    """As `port.yaml` gets it."""
+    """The URL to record in `port.yaml`."""
     clone: str = ""
     """Where to read it this time, if not there."""
     notices: tuple[Finding, ...] = ()
 
 
 def address_of(root: Path, start: Path, typed: str) -> Address:
-    """A relative path is typed from the working folder, and recorded from the port's root."""
+    """Return the URL to record. A relative path is typed from the working folder, and recorded from the port's root."""
     refuse_unsafe_url(typed)
     path = os.path.expanduser(typed)
     if not is_local(typed) and not typed.startswith("file:"):
@@ -63,7 +63,7 @@ def address_of(root: Path, start: Path, typed: str) -> Address:
 
 
 def placed_host(root: Path, start: Path, typed: str) -> tuple[str, dict[str, File]]:
-    """What `port.yaml` calls the host, and its file if it has one. One that lies outside `deltas/` is copied there."""
+    """Return what `port.yaml` calls the host, and any host file. A file outside `deltas/` is copied there."""
     if typed_host(start, typed).id in HOSTS:
         return typed, {}
     file = (start / typed).resolve()
@@ -95,7 +95,7 @@ def refuse_overwriting(folder: Folder, files: dict[str, File]) -> None:
 
 
 def port_files(spec: Spec, ignore: Sequence[str] = ()) -> dict[str, File]:
-    """`port.yaml`, and the schemas that editors are pointed at."""
+    """Return `port.yaml`, and the schemas that editors are pointed at."""
     pin = {"url": redact(spec.upstream.url), "rev": spec.upstream.rev, "track": spec.upstream.track}
     document = {
         "format": FORMAT if spec.host in (DEFAULT_HOST, NO_HOST) else PORT_FORMAT,
@@ -109,7 +109,7 @@ def port_files(spec: Spec, ignore: Sequence[str] = ()) -> dict[str, File]:
 
 
 def extending_files(base: Source, output: str, host: str) -> dict[str, File]:
-    """The same for a port that builds on another."""
+    """Return `port.yaml` and the schemas, for a port that extends another port."""
     document = {"format": PORT_FORMAT, "extends": {"url": redact(base.url), "rev": base.rev}, "output": output or "."}
     return _with_schemas(document | ({"host": host} if host else {}))
 
@@ -137,7 +137,7 @@ def _patterns(tops: Iterable[str]) -> Iterable[str]:
 
 
 def new_attributes(folder: Folder, spec: Spec) -> tuple[dict[str, File], list[Finding]]:
-    """Attributes in files that do not exist yet, and a notice if those cannot cover everything."""
+    """Return new `.gitattributes` files, and a notice if new files cannot cover everything."""
     if folder.read(ATTRIBUTES) is None:
         return {ATTRIBUTES: File(attribute_lines(spec).encode())}, []
     tops = [*_RECORDS, *spec.owned()]
@@ -213,7 +213,7 @@ def new_port(folder: Folder, request: InitRequest, progress: Callable[[str], Non
 
 
 def _default_folders(listed: Sequence[str]) -> list[str]:
-    """Our two plugins where upstream has them, else the folders that look like plugins, else all of it."""
+    """Return pstack and cursor-team-kit, else the folders that look like plugins, else the whole repository."""
     plugins = sorted({parts[0] for path in listed if len(parts := path.split("/")) > 2 and parts[1] in _PARTS[:2]})
     if any(path.startswith("skills/") for path in listed):
         return [""]
@@ -237,10 +237,10 @@ def _mounts(spec: Spec, files: Tree) -> dict[str, str]:
 
 
 def _place_of(top: str, name: str, spec: Spec, files: Tree) -> str | None:
-    """Where a host looks for it, if it is one skill, a folder of skills, or of agents."""
+    """Return where a host looks for a folder that is one skill, a folder of skills, or a folder of agents."""
     inside = [paths.below(path, top) for path in files if paths.within(path, top)]
     if spec.host == NO_HOST:
         return None
     if "SKILL.md" in inside:
         return f"skills/{name}"
-    return name if name in _PARTS[:2] else "skills" if any(it.endswith("/SKILL.md") for it in inside) else None
+    return name if name in _PARTS[:2] else "skills" if any(path.endswith("/SKILL.md") for path in inside) else None

@@ -44,7 +44,7 @@ class CheckResult(Result):
 
 
 def scan_file(shown: str, file: File | None, rules: Sequence[Rule], allowances: Sequence[Allowance]) -> Scan | None:
-    """None for a file that is not text."""
+    """Scan one file. Return None for a file that is not text."""
     text = readable(file) if file else None
     return None if text is None else scan_text(shown, text, rules, allowances)
 
@@ -110,7 +110,10 @@ def check_paths(start: Path, given: Sequence[str], host: Host | None) -> CheckRe
 
 
 def _scan_path(base: Path, typed: str, host: Host | None) -> tuple[list[Scan], list[Finding]]:
-    """Without `host`, files in some port get its host's rules, and in its output its own rules and allowances too."""
+    """Scan one typed path.
+
+    Without `host`, a port's file gets the port's host, and in the output its rules and allowances.
+    """
     target = (base / typed).resolve()
     if not target.exists():
         raise ConfigError(f"{typed} does not exist. Name a file or a folder.")
@@ -133,7 +136,7 @@ def _scan_path(base: Path, typed: str, host: Host | None) -> tuple[list[Scan], l
 
 
 def shipped_paths(spec: Spec, reader: Reader, memo: Memo) -> tuple[set[str], list[str]]:
-    """Every output path, whatever `ignore` says, and the `node_modules` folders, in which only a sync's are known."""
+    """Return every output path, whatever `ignore` says, and the `node_modules` folders, which are not read."""
     records = read_records(reader, memo)
     if not spec.output:
         vendored = [paths.below(at, paths.SNAPSHOT) for at in reader.walk(paths.SNAPSHOT, paths.is_clutter)]
@@ -161,7 +164,7 @@ class Clutter:
 def scan_all(
     reader: Reader, shown: Mapping[str, str], scan: Callable[[str, File], Scan | None]
 ) -> tuple[list[Scan], list[Finding]]:
-    """The scans of the files in `shown`, and a notice for each that has none, under the name that it gives."""
+    """Scan the files in `shown`, and return a notice for each file that cannot be read."""
     scans, unread = [], []
     for at, name in shown.items():
         try:

@@ -58,14 +58,14 @@ def plan_sync(
     vendored: bool = False,
     as_if: Writes | None = None,
 ) -> Plan:
-    """What brings the port to `spec`'s render. `declarations` are files of the maintainer's to write with it.
+    """Plan what brings the port to `spec`'s render. `declarations` are the maintainer's files to write with the plan.
 
-    `vendored` says that this run has just found exactly `snapshot` on disk. `as_if` stands in for files there.
+    `vendored` says that this run has just found exactly `snapshot` on disk. `as_if` stands in for files on disk.
     """
     disk.refuse_links(paths.DELTAS, paths.SNAPSHOT, paths.BASELINES, spec.output, paths.BASE if spec.base else "")
     refuse_unknown_baselines(spec, options.accept)
     planned = plan(Overlay(disk, as_if) if as_if else disk, spec, snapshot, options, memo, declarations or {}, vendored)
-    if not planned.self_recorded:
+    if not planned.auto_accepted:
         return planned
     from pstack_sync._services.git_checks import written_at_another_pin  # it loads git
 
@@ -73,7 +73,7 @@ def plan_sync(
 
 
 def no_plan(spec: Spec, findings: Sequence[Finding] = ()) -> Plan:
-    """Of a command that refuses, or has nothing to do."""
+    """Return the empty plan of a command that refuses, or has nothing to do."""
     return Plan(spec, (), tuple(findings), (), (), {}, {})
 
 
@@ -129,7 +129,7 @@ def refuse_unknown_baselines(spec: Spec, accept: Sequence[str]) -> None:
 
 
 def _may_trouble_a_clone(planned: Plan, dry_run: bool) -> bool:
-    """Git is asked about files on disk. With nothing new there, only if the port itself brings rules for git."""
+    """Tell whether to ask git about the files on disk: after a write, or if the port itself ships rules for git."""
     if planned.changes:
         return not dry_run
     return any(path.rpartition("/")[2] in (".gitignore", ".gitattributes") for path in planned.journal)

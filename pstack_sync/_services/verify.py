@@ -23,7 +23,10 @@ def verify(reader: Reader, memo: Memo) -> Verdict:
 
 
 def as_committed(folder: Folder, tracked: bool, memo: Memo) -> tuple[Reader, list[Finding]]:
-    """With a notice of what is left out. What the lock lists stays, since a port need not commit what it builds."""
+    """Hide the files that git does not track, with a notice.
+
+    Locked files stay, since a port need not commit its output.
+    """
     if not tracked:
         return folder, []
     from pstack_sync._adapters.git.working_copy import untracked  # a plain check runs no git
@@ -33,6 +36,6 @@ def as_committed(folder: Folder, tracked: bool, memo: Memo) -> tuple[Reader, lis
     tops = untracked(folder.root, [paths.DELTAS, paths.SNAPSHOT, load_settings(folder, memo).output])
     found = [path for top in tops for path in folder.walk(top, paths.is_clutter)]
     drafts = [path for path in found if path not in known and not paths.within(path, paths.BASELINES)]
-    message = f"This check leaves out {plural(len(drafts), 'file')} that git does not track. `git add` brings one in."
+    message = f"This check leaves out {plural(len(drafts), 'file')} that git does not track. `git add` includes a file."
     notice = Finding(Code.UNCHECKED, None, message, detail="\n".join(drafts[:20]))
-    return Overlay(folder, dict.fromkeys(drafts)), [notice] * bool(drafts)
+    return Overlay(folder, dict.fromkeys(drafts)), [notice] if drafts else []

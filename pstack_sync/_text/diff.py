@@ -28,7 +28,7 @@ _SHOWN_BLOCKS = 3
 
 
 def blocks(a: Sequence[str], b: Sequence[str]) -> list[Block]:
-    """Patience diff: split at items that occur once on each side, and compare the gaps closely."""
+    """Return the blocks that differ, by a patience diff, which splits at items that each side has once."""
     found: list[Block] = []
     gaps = [(0, len(a), 0, len(b))]
     while gaps:
@@ -53,7 +53,7 @@ def blocks(a: Sequence[str], b: Sequence[str]) -> list[Block]:
 
 
 def _anchors(a: Sequence[str], b: Sequence[str]) -> list[tuple[int, int]]:
-    """The longest run of unique items that stand in the same order on both sides."""
+    """Return the longest run of unique items that stand in the same order on both sides."""
     in_a, in_b = Counter(a), Counter(b)
     where = {item: y for y, item in enumerate(b) if in_b[item] == 1 and in_a[item] == 1}
     pairs = [(x, where[item]) for x, item in enumerate(a) if item in where]
@@ -90,17 +90,17 @@ def _without_anchors(a: Sequence[str], b: Sequence[str]) -> Iterator[Block]:
 
 
 def with_view(raw: str, text: str) -> str:
-    """`raw` with another text, in its own line endings and with its BOM."""
+    """Return `raw` with another text, in `raw`'s own line endings and with its BOM."""
     return splice(raw, to_raw(raw, word_diff(view(raw), text))) if raw != view(raw) else text
 
 
 def is_near(text: str, end: int, start: int) -> bool:
-    """Whether what ends at one place and what starts at a later one belong to one phrase."""
+    """Tell whether the text from `end` to `start` is short enough to lie inside one phrase."""
     return start - end <= PHRASE and "\n" not in text[end:start]
 
 
 def joined(text: str, edits: Sequence[Edit], gap: int) -> list[Edit]:
-    """Edits with at most `gap` characters of one line between them, as one."""
+    """Join the edits that have at most `gap` characters of one line between them."""
     groups: list[list[Edit]] = []
     for edit in edits:
         at = groups[-1][-1].end if groups else None
@@ -112,7 +112,7 @@ def joined(text: str, edits: Sequence[Edit], gap: int) -> list[Edit]:
 
 
 def follow(edits: Sequence[Edit], start: int, end: int) -> tuple[int, int]:
-    """Where a range lies once the edits are made. An edit that reaches into it is taken in whole."""
+    """Return where a range lies once the edits are made. An edit that reaches into it is taken in whole."""
     before = inside = 0
     low, high = start, end
     for edit in edits:
@@ -125,7 +125,7 @@ def follow(edits: Sequence[Edit], start: int, end: int) -> tuple[int, int]:
 
 
 def word_changes(old: str, new: str) -> tuple[int, int, int]:
-    """How many words `old` has, how many of them `new` lacks, and how many `new` adds."""
+    """Count the words that `old` has, the words of `old` that `new` lacks, and the words that `new` adds."""
     a, b = re.findall(r"\w+", old), re.findall(r"\w+", new)
     changed = blocks(a, b)
     return (
@@ -136,7 +136,7 @@ def word_changes(old: str, new: str) -> tuple[int, int, int]:
 
 
 def likeness(old: str, new: str) -> float:
-    """The share of the longer text's words that both have, in order."""
+    """Return the share of the longer text's words that both have, in order."""
     words, removed, added = word_changes(old, new)
     return (words - removed) / max(words, words - removed + added, 1)
 
@@ -164,7 +164,7 @@ def short_diff(old: str, new: str) -> tuple[int, str]:
 
 
 WORD = r"\w+(?:[-.]\w+)*"
-"""A name such as `gpt-5.5` is one word, so that two changes of it never blend."""
+"""A name such as `gpt-5.5` is one word, so that two changes of the name never blend."""
 
 TOKEN = regex.compile(rf"{WORD}|\S")  # unlike `re`, it takes a combining mark for part of its word
 _SENTENCE_END = re.compile(r"\n|[.!?][)*`\"']* +|[\u3002\uff01\uff1f]")
@@ -175,7 +175,7 @@ _REWRAPPED = 0.6
 
 
 def word_diff(old: str, new: str) -> list[Edit]:
-    """A line that was added or removed is an edit of its own, and never part of its neighbour's."""
+    """Return edits of whole words that turn `old` into `new`. An added or removed line is an edit of its own."""
     head, tail = _same_ends(old, new)
     a, b = (lines(text[head : len(text) - tail]) for text in (old, new))
     starts = list(accumulate(map(len, a), initial=head))
@@ -195,7 +195,7 @@ def is_whole_lines(text: str, edit: Edit) -> bool:
 
 
 def sentence_bounds(text: str, start: int, end: int) -> tuple[int, int]:
-    """The sentences that hold a range. A line's end ends one too, and is not part of it."""
+    """Return the bounds of the sentences that hold a range. The end of a line also ends a sentence."""
     first = text.rfind("\n", 0, start) + 1
     first = max([first, *[match.end() for match in _SENTENCE_END.finditer(text, first, start)]])
     last = _SENTENCE_END.search(text, max(start, end - 1))
@@ -203,7 +203,7 @@ def sentence_bounds(text: str, start: int, end: int) -> tuple[int, int]:
 
 
 def belong_together(text: str, end: int, start: int) -> bool:
-    """Whether what ends at one place and what starts at a later one are a few words apart, or in one sentence."""
+    """Tell whether `end` and a later `start` are a few words apart, or in one sentence."""
     return start - end <= PHRASE or not _SENTENCE_END.search(text, max(0, end - 1), start)
 
 
@@ -213,7 +213,7 @@ def sentences(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
 
 
 def _same_ends(old: str, new: str) -> tuple[int, int]:
-    """How much at each end needs no comparing: whole lines, and of a very long line the words that are far off."""
+    """Return how much at each end needs no comparing: whole lines, or the far words of a very long line."""
     shorter = min(len(old), len(new))
     head = bisect_left(range(shorter), True, key=lambda at: not old.startswith(new[: at + 1]))
     tail = bisect_left(range(shorter - head), True, key=lambda at: not old.endswith(new[-at - 1 :]))
@@ -227,7 +227,7 @@ def _size(text: str, edits: Sequence[Edit]) -> int:
 
 
 def _paragraph_blocks(a: Sequence[str], b: Sequence[str]) -> list[Block]:
-    """Blank lines all look alike, so a match of those alone says nothing of what belongs together."""
+    """Compare lines, and join blocks that only blank lines part. A match of blank lines alone means nothing."""
     found: list[Block] = []
     for block in blocks(a, b):
         if found and not any(re.search(r"\w", line) for line in a[found[-1][1] : block[0]]):
@@ -254,7 +254,7 @@ def _by_lines(a: Sequence[str], b: Sequence[str], offset: int) -> Iterator[Edit]
 
 
 def _versions(a: Sequence[str], b: Sequence[str]) -> list[tuple[int, int]]:
-    """The pairs of lines, in order, that are versions of one another and share the most words."""
+    """Return the pairs of lines, in order, that are versions of one another and share the most words."""
     if not 1 < len(a) * len(b) <= _PAIRED:
         return []
     left, right = ([Counter(re.findall(WORD, line)) for line in side] for side in (a, b))
@@ -276,7 +276,7 @@ def _edits_by_words(old: str, new: str, offset: int) -> list[Edit]:
 
 
 def _word_edits(old: str, new: str) -> Sequence[Edit]:
-    """Spaces take no part in the matching. What lies between two matched tokens is then compared as it is."""
+    """Compare tokens and ignore spaces. The text between two matched tokens is then compared as it is."""
     a, b = list(TOKEN.finditer(old)), list(TOKEN.finditer(new))
     kept, x, y = [(0, 0, 0, 0)], 0, 0
     for i, i_end, j, j_end in [*_token_blocks(a, b), (len(a), len(a), len(b), len(b))]:
@@ -302,7 +302,7 @@ def _same_space(one: str, other: str) -> int:
 
 
 def _token_blocks(a: Sequence[regex.Match[str]], b: Sequence[regex.Match[str]]) -> list[Block]:
-    """Changes with only punctuation between them are one."""
+    """Compare tokens, and join changes that only punctuation parts."""
     found: list[Block] = []
     for block in blocks([token[0] for token in a], [token[0] for token in b]):
         last = found[-1][1] if found else 0
@@ -322,7 +322,9 @@ def _token_blocks(a: Sequence[regex.Match[str]], b: Sequence[regex.Match[str]]) 
 
 
 def _to_a_sentence(tokens: Sequence[regex.Match[str]], start: int, end: int, before: int, after: int) -> int:
-    """How far to shift a run that only one side has, to no other effect, so that it starts where a sentence does."""
+    """Return how far to shift a run that only one side has, to no other effect, so that it starts where a sentence
+    does.
+    """
     left = right = 0
     while left < before and tokens[start - left - 1][0] == tokens[end - left - 1][0]:
         left += 1
@@ -340,7 +342,7 @@ _LONGEST = 400
 
 
 def marked_words(old: str, new: str, most: int = 20) -> list[str]:
-    """One line for each change, with a little of the text around it."""
+    """Return a line for each change, marked as `git diff --word-diff` does, with a little context."""
     old, new = view(old), view(new)
     edits = joined(old, word_diff(old, new), 1)
     more = [f"… and {len(edits) - most:,} more"] if len(edits) > most else []
@@ -353,7 +355,8 @@ def _marked(text: str, edit: Edit) -> str:
     last = edit.end if first == edit.start and (edit.text or gone).endswith("\n") else last
     before, after = text[max(first, edit.start - _CONTEXT) : edit.start], text[edit.end : last][:_CONTEXT].rstrip("\n")
     change = (f"[-{_short(gone)}-]" if gone else "") + (f"{{+{_short(edit.text)}+}}" if edit.text else "")
-    return "…" * (edit.start - _CONTEXT > first) + before + change + after + "…" * (edit.end + _CONTEXT + 1 < last)
+    before = f"…{before}" if edit.start - _CONTEXT > first else before
+    return before + change + (f"{after}…" if edit.end + _CONTEXT + 1 < last else after)
 
 
 def _short(words: str) -> str:

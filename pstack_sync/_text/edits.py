@@ -26,17 +26,17 @@ def splice(text: str, edits: Iterable[Edit]) -> str:
 
 
 def edited_part(text: str, start: int, end: int, edits: Iterable[Edit]) -> str:
-    """What `text[start:end]`, which must hold the edits, becomes."""
+    """Return what `text[start:end]`, which must hold the edits, becomes."""
     return splice(text[start:end], [Edit(edit.start - start, edit.end - start, edit.text) for edit in edits])
 
 
 def edited_range(text: str, edit: Edit, start: int, end: int) -> str:
-    """What `text[start:end]`, which must hold the edit, becomes."""
+    """Return what `text[start:end]`, which must hold the edit, becomes."""
     return text[start : edit.start] + edit.text + text[edit.end : end]
 
 
 def view(raw: str) -> str:
-    """The text without its BOM and with LF endings."""
+    """Return the text without its BOM and with LF endings."""
     text = raw.removeprefix(BOM)
     return text.replace("\r\n", "\n") if "\r" in text else text
 
@@ -46,8 +46,8 @@ def has_mixed_endings(raw: str) -> bool:
 
 
 def stored_as(raw: str, text: str) -> str:
-    """A new view, with the BOM and the line endings of `raw`, which must not be mixed."""
-    return BOM * raw.startswith(BOM) + (text.replace("\n", "\r\n") if "\r\n" in raw else text)
+    """Give a new view the BOM and the line endings of `raw`, whose endings must not be mixed."""
+    return (BOM if raw.startswith(BOM) else "") + (text.replace("\n", "\r\n") if "\r\n" in raw else text)
 
 
 def to_raw(raw: str, edits: Iterable[Edit]) -> tuple[Edit, ...]:
@@ -75,12 +75,12 @@ def onto_raw(raw: str, edits: Iterable[Edit]) -> Iterator[Edit]:
 
 
 def lines(text: str) -> list[str]:
-    """Lines with their endings. Only LF ends one, as in git and in editors' line numbers."""
+    """Split a text into lines with their endings. Only LF ends a line, as in git and in editors' line numbers."""
     return re.findall(r"[^\n]*\n|[^\n]+", text)
 
 
 def line_starts(text: str) -> list[int]:
-    """Where each line starts, and last of all where the text ends."""
+    """Return where each line starts, and last of all where the text ends."""
     return list(accumulate(map(len, lines(text)), initial=0))
 
 
@@ -89,17 +89,17 @@ def line_at(text: str, offset: int) -> int:
 
 
 def line_bounds(text: str, start: int, end: int) -> tuple[int, int]:
-    """Where the whole lines that hold `text[start:end]` begin and end, with their last newline."""
+    """Return where the whole lines that hold `text[start:end]` begin and end, with their last newline."""
     return text.rfind("\n", 0, start) + 1, text.find("\n", max(start, end - 1)) + 1 or len(text)
 
 
 def is_line(text: str, start: int, end: int) -> bool:
-    """Whether a range is one whole line, with its newline."""
+    """Tell whether a range is one whole line, with its newline."""
     return text[start - 1 : start] in ("", "\n") and text.find("\n", start, end) == end - 1 >= start
 
 
 def excerpt(text: str, start: int, end: int, reach: int = 60) -> str:
-    """A passage with a little of its line on each side, short enough to read."""
+    """Return a passage with a little of its line on each side, short enough to read."""
     before = text[max(0, start - reach) : start]
     after = text[end : end + reach]
     left = before.rpartition("\n")[2] if "\n" in before or start <= reach else f"…{before}"
@@ -121,7 +121,7 @@ def _same_start(texts: Sequence[str]) -> int:
 
 
 def occurrences(text: str, anchor: str) -> list[int]:
-    """Where `anchor` starts, left to right, without overlaps."""
+    """Return where `anchor` starts, left to right, without overlaps."""
     return list(each_occurrence(text, anchor))
 
 
@@ -136,7 +136,7 @@ _LONGEST_WORD = 30  # a line without spaces still has short anchors
 
 
 def words_before(text: str, at: int, amount: int, inside: bool = False) -> int:
-    """Back to the start of the word that `at` splits, and then `amount` words further."""
+    """Go back to the start of the word that `at` splits, and then `amount` words further."""
     window = text[max(0, at - (amount + 1) * 2 * _LONGEST_WORD) : at + 1].ljust(
         min(at, (amount + 1) * 2 * _LONGEST_WORD) + 1
     )
@@ -144,7 +144,10 @@ def words_before(text: str, at: int, amount: int, inside: bool = False) -> int:
 
 
 def words_after(text: str, at: int, amount: int, inside: bool = False) -> int:
-    """With `inside`, a word that only touches `at` counts as split."""
+    """Go on to the end of the word that `at` splits, and `amount` words further.
+
+    With `inside`, touching is splitting.
+    """
     rest = rf"\S{{0,{_LONGEST_WORD}}}" if inside or text[max(0, at - 1) : at].strip() else ""
     match = re.compile(rf"{rest}(?:\s{{0,{_LONGEST_WORD}}}\S{{0,{_LONGEST_WORD}}}){{{amount}}}").match(text, at)
     return match.end() if match else at

@@ -19,7 +19,7 @@ class MisfitError(Exception):
 
 
 class _Key(NamedTuple):
-    """One top-level key, and the whole lines that it stands on."""
+    """A top-level key, and the whole lines that the key stands on."""
 
     name: yaml.Node
     value: yaml.Node
@@ -28,7 +28,7 @@ class _Key(NamedTuple):
 
 
 def values_of(text: str) -> dict[str, yaml_nodes.Pair]:
-    """The keys of a whole text's header. One that is not YAML has none."""
+    """Return the keys of a text's frontmatter. Frontmatter that is not YAML has no keys."""
     start, end = header_bounds(text) or (0, 0)
     try:
         return {name: yaml_nodes.pair(name, key.value) for name, key in parse_keys(text[start:end]).items()}
@@ -41,7 +41,7 @@ def parse_keys(header: str) -> dict[str, _Key]:
     if root is None:
         return {}
     if not isinstance(root, yaml.MappingNode) or root.flow_style:
-        raise yaml.YAMLError("it is not one key a line")
+        raise yaml.YAMLError("it does not have one key on each line")
     keys: dict[str, _Key] = {}
     starts = [*[_line_start(header, name) for name, _ in root.value], len(header)]
     for index, (name, value) in enumerate(root.value):
@@ -59,7 +59,7 @@ def _line_start(header: str, node: yaml.Node) -> int:
 
 
 def _find(header: str, name: str) -> _Key | None:
-    """Parses only where the name occurs, so that a wildcard passes over headers that are not YAML."""
+    """Find a key. The header is parsed only if the name occurs, so that a wildcard skips headers that are not YAML."""
     return parse_keys(header).get(name) if name in header else None
 
 
@@ -75,7 +75,7 @@ def with_value(header: str, name: str, line: str) -> str:
 
 
 def _plain(node: yaml.Node) -> object:
-    """A node's meaning, whatever its quoting and layout."""
+    """Return a node's meaning, whatever its quoting and layout."""
     if isinstance(node, yaml.MappingNode):
         return [(_plain(name), _plain(value)) for name, value in node.value]
     if isinstance(node, yaml.SequenceNode):
@@ -89,7 +89,7 @@ def renamed(header: str, names: tuple[str, str]) -> str:
     if not key:
         return header
     if _find(header, new):
-        raise MisfitError(f"would rename {old} to {new}, which is there already.", "Remove one of them first.")
+        raise MisfitError(f"would rename {old} to {new}, which is there already.", "Remove either key first.")
     written = yaml_nodes.serialize(yaml_nodes.scalar(new)).partition("\n")[0]
     return header[: key.name.start_mark.index] + written + header[key.name.end_mark.index :]
 
@@ -106,7 +106,7 @@ def in_metadata(header: str, name: str) -> str:
     if not isinstance(metadata.value, yaml.MappingNode):
         raise MisfitError(f"cannot move {name}: metadata is not a map.", "Remove or rename metadata first.")
     if any(held.value == name for held, _ in metadata.value.value):
-        raise MisfitError(f"cannot move {name}: metadata has it already.", "Remove one of them first.")
+        raise MisfitError(f"cannot move {name}: metadata has it already.", "Remove either key first.")
     first = metadata.value.value[0][0].start_mark
     if metadata.value.flow_style:
         pair = yaml_nodes.serialize(yaml.MappingNode(metadata.value.tag, [(key.name, key.value)], flow_style=True))

@@ -41,7 +41,7 @@ def _same_run(a: Sequence[str], b: Sequence[str], i: int, i_end: int, j: int, j_
 
 
 def _candidates(lines: Sequence[str], other: Sequence[str], start: int, end: int) -> list[int]:
-    """The lines worth matching. A frequent one, such as a blank, is not when it stands among lines with no match."""
+    """Return the lines worth matching. A frequent line, such as a blank, is left out among lines with no match."""
     there = Counter(other)
     frequent = min(1 << (len(lines).bit_length() + 1) // 2, _FREQUENT)
     matches = [there[line] for line in lines[start:end]]
@@ -72,7 +72,10 @@ def _search(a: Sequence[str], b: Sequence[str]) -> Iterator[Block]:
 
 
 def _middle(a: Sequence[str], b: Sequence[str], i: int, i_end: int, j: int, j_end: int) -> tuple[int, int] | None:
-    """Where the shortest paths from the two corners meet. Each table has the furthest index of `a` on a diagonal."""
+    """Return where the shortest paths from the two corners meet.
+
+    Each table has the furthest index of `a` on a diagonal.
+    """
 
     def widened(reached: dict[int, int]) -> range:
         low, high = min(reached), max(reached)
@@ -96,12 +99,12 @@ def _middle(a: Sequence[str], b: Sequence[str], i: int, i_end: int, j: int, j_en
 
 
 def _runs(changed: set[int]) -> Counter[int]:
-    """The length of each run of changed lines, by how many unchanged lines come before it."""
+    """Return the length of each run of changed lines, by the number of unchanged lines before the run."""
     return Counter(at - earlier for earlier, at in enumerate(sorted(changed)))
 
 
 def _slide(lines: Sequence[str], changed: set[int], facing: Counter[int]) -> None:
-    """Each run joins those that it can reach, and rests opposite a run of the other side, or else lowest."""
+    """Slide each run until it joins another run, or faces a run of the other side, or is as low as it can go."""
     start = end = kept = 0
 
     def up() -> bool:

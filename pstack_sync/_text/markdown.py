@@ -20,7 +20,7 @@ def is_markdown(path: str) -> bool:
 
 
 def header_bounds(text: str) -> tuple[int, int] | None:
-    """Where the YAML between the two `---` lines starts and ends."""
+    """Return where the YAML between the two `---` lines starts and ends."""
     match = _HEADER.match(text)
     return match.span(1) if match else None
 
@@ -36,7 +36,7 @@ def _parse(text: str, inline: bool) -> "list[Token]":
 
 
 def sections(text: str) -> list[tuple[str, int, int]]:
-    """Each heading's title and its extent, up to the next heading of the same or a higher level."""
+    """Return each heading's title and its extent, up to the next heading of the same or a higher level."""
     tokens = _parse(text, inline=False)
     starts = line_starts(text)
     found = []
@@ -85,16 +85,16 @@ def _language(fence: "Token") -> str:
 
 
 def fenced_blocks(text: str) -> list[tuple[str, int, int]]:
-    """The language and the extent of each."""
+    """Return the language and the extent of each fenced block."""
     fences = (
         [token for token in _parse(text, inline=False) if token.type == "fence"] if re.search("```|~~~", text) else []
     )
     starts = line_starts(text) if fences else []
-    return [(_language(it), starts[it.map[0]], starts[it.map[1]]) for it in fences if it.map]
+    return [(_language(fence), starts[fence.map[0]], starts[fence.map[1]]) for fence in fences if fence.map]
 
 
 def references(text: str) -> Iterator[tuple[int, str, str]]:
-    """The line, the type (`link` or `code`) and the text of each link target and code span outside code blocks."""
+    """Yield the line, type (`link` or `code`) and text of each link target and code span outside code blocks."""
     for block in _parse(text, inline=True):
         line = block.map[0] + 1 if block.map else 0
         for token in block.children or ():
@@ -125,7 +125,7 @@ class Samples:
         return [(start, end) for language, start, end in fenced_blocks(self._text) if language.lower() in programs]
 
     def around(self, at: int, reach: int = 2000) -> str:
-        """The code on both sides of that place, up to a blank line. Empty outside code."""
+        """Return the code on both sides of that place, up to a blank line. Empty outside code."""
         index = bisect_right(self._bounds, at, key=lambda bounds: bounds[0])
         start, end = self._bounds[index - 1] if index else (0, 0)
         before, after = self._text[max(start, at - reach) : at], self._text[at : min(end, at + reach)]

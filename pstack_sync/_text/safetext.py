@@ -14,12 +14,12 @@ def printable(text: str) -> str:
 
 
 def terminal(text: str) -> str:
-    """One line. A CI log also obeys `::` at the start of a line, and `##[` anywhere."""
+    """Make one inert line. A CI log also obeys `::` at the start of a line, and `##[` anywhere."""
     return re.sub(r"^(\s*)::", r"\1\\::", printable(text)).replace("##[", "##\\[")
 
 
 def markdown(text: str) -> str:
-    """One line, fit for a table cell. A space of no width keeps GitHub from linking a user or an issue."""
+    """Make one line for a table cell. A space of no width keeps GitHub from linking a user or an issue."""
     line = terminal(" ".join(text.split()))
     escaped = re.sub(_MARKDOWN, lambda match: _ENTITIES.get(match[0]) or f"\\{match[0]}", line)
     return re.sub(_ISSUE, r"\g<0>&#8203;", escaped)

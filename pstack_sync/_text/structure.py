@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby, pairwise, takewhile
 
 from pstack_sync._text.diff import sentence_bounds
@@ -155,15 +155,8 @@ def _markdown_faults(text: str) -> Iterator[str]:
         if not is_closed:
             yield "has a code block with no closing fence"
     rows, prose = lines(text), prose_lines(text)
-    for index, header in prose.items():
-        if header and _width(rows[index]) != _width(header):
-            yield f"has a row of width {_width(rows[index])} in a table of width {_width(header)}"
-    for header, indexes in groupby(prose, prose.__getitem__):
-        yield from repeated(f"the row {cells(rows[index])[0]}" for index in indexes if header)
-    defined = [label[1].lower() for index in prose if (label := _LINK_LABEL.match(rows[index]))]
-    yield from repeated(defined)
-    used = {"".join(found).lower() for index in prose for found in _LINK_REFERENCE.findall(rows[index])}
-    yield from (f"uses {label} and does not define it" for label in sorted(used - {"", *defined}))
+    yield from _table_faults(rows, prose)
+    yield from _link_faults(rows, prose)
     for numbers in numbered_lists(text):
         if len(set(numbers)) > 1 or numbers[0] > 1:  # a list may have 1 before every item
             yield from (f"has step {after} after step {step}" for step, after in pairwise(numbers) if after != step + 1)
@@ -171,6 +164,21 @@ def _markdown_faults(text: str) -> Iterator[str]:
     yield from _miscounted(prose_rows)
     yield from _repeated_headings(prose_rows)
     yield from _misannounced_lists(prose_rows)
+
+
+def _table_faults(rows: Sequence[str], prose: Mapping[int, str]) -> Iterator[str]:
+    for index, header in prose.items():
+        if header and _width(rows[index]) != _width(header):
+            yield f"has a row of width {_width(rows[index])} in a table of width {_width(header)}"
+    for header, indexes in groupby(prose, prose.__getitem__):
+        yield from repeated(f"the row {cells(rows[index])[0]}" for index in indexes if header)
+
+
+def _link_faults(rows: Sequence[str], prose: Mapping[int, str]) -> Iterator[str]:
+    defined = [label[1].lower() for index in prose if (label := _LINK_LABEL.match(rows[index]))]
+    yield from repeated(defined)
+    used = {"".join(found).lower() for index in prose for found in _LINK_REFERENCE.findall(rows[index])}
+    yield from (f"uses {label} and does not define it" for label in sorted(used - {"", *defined}))
 
 
 def _misannounced_lists(rows: Sequence[str]) -> Iterator[str]:

@@ -93,7 +93,7 @@ def _restyled(node: yaml.Node) -> yaml.Node:
 
 
 def problem(error: yaml.YAMLError) -> tuple[int, str]:
-    """The line and the cause of a syntax error."""
+    """Return the line and the cause of a syntax error."""
     if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
         return error.problem_mark.line + 1, str(error.problem)
     if isinstance(error, yaml.reader.ReaderError):
@@ -102,7 +102,7 @@ def problem(error: yaml.YAMLError) -> tuple[int, str]:
 
 
 def keys_of(header: str | None, path: str) -> dict[str, yaml.Node] | str:
-    """The keys of a Markdown file's frontmatter, or why it has none."""
+    """Return the keys of a Markdown file's frontmatter, or why it has none."""
     if header is None:
         return "it has no frontmatter, which must start on the first line"
     try:

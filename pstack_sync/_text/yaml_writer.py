@@ -37,18 +37,18 @@ def to_yaml(value: Mapping[str, Any] | Sequence[object]) -> str:
 
 
 def quoted(value: object) -> str:
-    """On one line, and JSON unless it holds a `Pair`."""
+    """Write a value on one line, as JSON unless the value holds a `Pair`."""
     if isinstance(value, Pair):
         listed = yaml.SequenceNode("tag:yaml.org,2002:seq", [value.value()], flow_style=True)
         return str(yaml.serialize(listed, allow_unicode=True, width=1 << 30)).strip()[1:-1]
     if isinstance(value, Mapping):
         return "{" + ", ".join(f"{quoted(key)}: {quoted(member)}" for key, member in value.items()) + "}"
     text = json.dumps(value, ensure_ascii=False)
-    return "".join(it if it.isprintable() else f"\\U{ord(it):08x}" for it in text)
+    return "".join(character if character.isprintable() else f"\\U{ord(character):08x}" for character in text)
 
 
 def bare(value: object) -> str:
-    """Without quotes, where YAML cannot take the text for anything else. A regex keeps its backslashes."""
+    """Write a value without quotes, if YAML cannot mistake the text. A regex keeps its backslashes."""
     is_plain = isinstance(value, str) and _BARE.fullmatch(value) and yaml.safe_load(value) == value
     if isinstance(value, str) and "\\" in value and value.isprintable():
         return "'" + value.replace("'", "''") + "'"

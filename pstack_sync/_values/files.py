@@ -36,7 +36,7 @@ _NOUNS = {
 
 
 def object_id(kind: str, data: bytes, algorithm: str = "sha1") -> str:
-    """Git's name for an object."""
+    """Return git's name for an object."""
     digest = hashlib.new(algorithm, f"{kind} {len(data)}\0".encode())
     digest.update(data)
     return digest.hexdigest()
@@ -62,7 +62,7 @@ class File:
         return f"{self.mode} {self.sha256}"
 
     def text(self) -> str | None:
-        """None for what deltas pass through: links, binary files and other encodings than UTF-8."""
+        """Return the text, or None for what deltas pass through: links, binary files and encodings other than UTF-8."""
         if not self.mode.regular or b"\0" in self.data:
             return None
         try:
@@ -82,7 +82,7 @@ class Reader(Protocol):
     def read(self, path: str) -> File | None: ...
 
     def walk(self, top: str, skip: Callable[[str], bool]) -> list[str]:
-        """Every path at or below `top` that is not a folder, sorted, without what `skip` rejects."""
+        """Return every path at or below `top` that is not a folder, sorted, without what `skip` rejects."""
 
 
 class Overlay(NamedTuple):

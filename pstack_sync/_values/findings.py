@@ -140,7 +140,7 @@ class Finding:
 
 
 def envelope(findings: Sequence[Finding], notices: Sequence[Finding]) -> dict[str, object]:
-    """The fields that every command's JSON starts with."""
+    """Return the fields that every command's JSON starts with."""
     return {
         "format": FORMAT,
         "ok": not findings,
@@ -166,10 +166,10 @@ class Result:
         return not self.findings
 
     def as_json(self) -> dict[str, Any]:
-        """What `--format json` prints, as plain dicts and lists."""
+        """Return what `--format json` prints, as plain dicts and lists."""
         document: dict[str, Any] = json.loads(json.dumps(envelope(self.findings, self.notices) | dict(self._fields())))
         return document
 
     def _fields(self) -> Mapping[str, object]:
-        """What the command adds to the JSON."""
+        """Return what the command adds to the JSON."""
         return {}

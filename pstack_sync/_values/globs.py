@@ -13,12 +13,12 @@ _WILD = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*"}
 
 
 def escape(path: str) -> str:
-    """The glob that names exactly this path."""
+    """Return the glob that names exactly this path."""
     return re.sub(r"[*\\]|^!", r"\\\g<0>", path)
 
 
 def covering(wanted: Iterable[str], others: Iterable[str]) -> list[str]:
-    """Few globs that match every wanted path, and no folder that holds one of the others."""
+    """Return few globs that match every wanted path, and no folder that holds any of the `others`."""
     mixed = {folder for path in others for folder in parents(path)}
     globs = set()
     for path in wanted:
@@ -60,14 +60,14 @@ class Globs(NamedTuple):
     patterns: tuple[str, ...] = ()
 
     def matches(self, path: str) -> bool:
-        """The last pattern that matches decides."""
+        """Tell whether a path matches. The last pattern that matches decides."""
         for pattern in map(_compile, reversed(self.patterns)):
             if pattern.matches(path):
                 return not pattern.negated
         return False
 
     def select(self, paths: Sequence[str]) -> list[str]:
-        """The matches among `paths`, which must be sorted."""
+        """Return the matches among `paths`, which must be sorted."""
         chosen: set[str] = set()
         for pattern in map(_compile, self.patterns):
             hits = filter(pattern.matches, pattern.candidates(paths))
@@ -75,7 +75,7 @@ class Globs(NamedTuple):
         return sorted(chosen)
 
     def named(self) -> list[str]:
-        """The paths that are given without a wildcard."""
+        """Return the paths that are given without a wildcard."""
         patterns = list(map(_compile, self.patterns))
         named = [pattern.prefix for pattern in patterns if not pattern.wild and not pattern.negated]
         return list(filter(self.matches, named)) if any(pattern.negated for pattern in patterns) else named
@@ -84,7 +84,7 @@ class Globs(NamedTuple):
         return any(pattern.wild and not pattern.negated for pattern in map(_compile, self.patterns))
 
     def tops(self) -> list[str]:
-        """The files and folders under which every match lies."""
+        """Return the files and folders under which every match lies."""
         return [
             pattern.prefix.rpartition("/")[0] if pattern.wild else pattern.prefix
             for pattern in map(_compile, self.patterns)

@@ -15,19 +15,19 @@ YAML_DEPTH = 32
 REGEX_SECONDS = 3
 REGEX_REPEATS = 100_000
 LISTED_EDITS = 200_000
-"""Of one delta in one file. Past this they are made without a list of them, and shown as one."""
+"""Edits of one delta in one file. More edits than this are made without listing them, and are shown as one edit."""
 DENSE_EDITS = 1_000
-"""The same, once a delta has edited a file every few characters. A list would take many times the file's size."""
+"""The limit in place of `LISTED_EDITS` once a delta has edited a file every few characters, to save memory."""
 DERIVED_SCAN_BYTES = 500 * MB
 """A file's size times its unlike edits. Past this, record and adopt write an override, which renders at once."""
 DERIVED_CHARACTERS = 400_000
-"""Of one delta, and likewise. Escaped, a character takes up to ten bytes, so this fits a YAML file."""
+"""Characters of one derived delta, past which the file gets an override. Escaped, this many still fit a YAML file."""
 LEARNING_BYTES = 20_000 * MB
 """The port's text times the rules that are tried on it. Past this, adopt and tidy learn no more."""
 COMPARED_CHARACTERS = 50_000_000
-"""Of sentences, for one side of one file. Past this, a merge cannot tell which sentence continues which, and asks."""
+"""Characters of sentences compared for one side of one file. Past this, a merge asks instead of matching sentences."""
 WORD_MERGE_EDITS = 1_000
-"""Of both sides, in one run of changed lines. Past this, the lines are a conflict."""
+"""Edits of both sides in one run of changed lines. Past this, the lines are a conflict."""
 ADOPT_COMMITS = 5_000
 GIT_SILENCE_SECONDS = 30
 LOCK_SECONDS = 60

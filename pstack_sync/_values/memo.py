@@ -10,7 +10,7 @@ class Memo:
     """A key must hold every byte, or a hash of every byte, that the result depends on."""
 
     def __init__(self, shared: "Memo | None" = None) -> None:
-        """Starts with what `shared` knows, and teaches it nothing."""
+        """Start with a copy of the results in `shared`."""
         self._results: dict[Hashable, Any] = dict(shared._results) if shared else {}
 
     def of(self, key: Hashable, compute: Callable[[], T]) -> T:

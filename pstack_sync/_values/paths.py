@@ -35,23 +35,23 @@ def within(path: str, folder: str) -> bool:
 
 
 def below(path: str, folder: str) -> str:
-    """The part of `path` under `folder`, which must hold it."""
+    """Return the part of `path` under `folder`, which must hold it."""
     return path[len(folder) + 1 :] if folder else path
 
 
 def parents(path: str) -> Iterator[str]:
-    """The folders above a path, nearest first, without the root."""
+    """Yield the folders above a path, nearest first, without the root."""
     while path := path.rpartition("/")[0]:
         yield path
 
 
 def folded(path: str) -> str:
-    """The same for all spellings that macOS or Windows take for one path."""
+    """Return one spelling for all the spellings that macOS or Windows take for one path."""
     return unicodedata.normalize("NFC", path).casefold()
 
 
 def followed(path: str, target_of: Callable[[str], str | None]) -> str | None:
-    """Through symlinks, as the system would. None if it leaves the root, or loops."""
+    """Resolve symlinks as the system would. Return None if the path leaves the root, or loops."""
     resolved: list[str] = []
     pending = path.split("/")
     hops = 0
@@ -74,20 +74,20 @@ def followed(path: str, target_of: Callable[[str], str | None]) -> str | None:
 
 
 def is_safe(path: str) -> bool:
-    """Whether a path stays under the folder it is joined to, and out of `.git`."""
+    """Tell whether a path stays under the folder it is joined to, and out of `.git`."""
     return not _UNSAFE.search(path)
 
 
 def is_reserved(path: str, extending: bool = False) -> bool:
-    """Whether a path from the root is the maintainer's declarations or the tool's records.
+    """Tell whether a path from the root holds the maintainer's declarations or the tool's records.
 
-    Only in a port that is `extending` another are the vendored base's among them.
+    The vendored base counts only in a port that is `extending` another port.
     """
     return f"{path.casefold()}/".startswith(_RESERVED) or (extending and in_base(path))
 
 
 def in_base(path: str) -> bool:
-    """Whether a path from the root is the vendored base's."""
+    """Tell whether a path from the root is the vendored base's."""
     return f"{path.casefold()}/".startswith((f"{BASE}/", f"{BASE_PROOF}/"))
 
 

@@ -13,7 +13,7 @@ def redact(text: str) -> str:
 
 
 def is_local(url: str) -> bool:
-    """Git's rule: a colon before any slash makes it remote."""
+    """Tell whether a URL is a local path. By git's rule, a colon before any slash makes a URL remote."""
     return not re.match(r"[^/\\]{2,}:", url)
 
 

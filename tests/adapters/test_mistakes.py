@@ -45,7 +45,7 @@ LISTED = [
     "deltas/a.yaml:10: kind cannot be replce. Did you mean replace?",
     "deltas/a.yaml:11: three: the regex is invalid: missing ) at position 4. Write it in Python's syntax.",
     "deltas/a.yaml:17: one needs reason and files. Add it.",
-    "deltas/a.yaml:17: the id one is already used at deltas/a.yaml:2. Rename one.",
+    "deltas/a.yaml:17: the id one is already used at deltas/a.yaml:2. Rename one of the two.",
     "deltas/a.yaml:19: executable must be true or false.",
     "deltas/a.yaml:20: unknown key colour. Use one of: id, kind, reason, purpose, files, executable.",
     "deltas/a.yaml:22: text is empty. Give it a value.",

@@ -323,7 +323,7 @@ class TestABaseThatCannotBeUsed:
 
     def test_one_that_extends_another(self, tmp_path, base, team):
         team.commit()
-        assert f"It extends another port itself, and one level is all. Extend {base.root}" in self.refused(
+        assert f"It extends another port itself, and only one level is supported. Extend {base.root}" in self.refused(
             tmp_path, team.root
         )
 

@@ -312,11 +312,11 @@ def test_each_base_is_rendered_by_itself_for_its_own_commit():
 @pytest.mark.parametrize(
     ("path", "content", "why"),
     [
-        ("deltas/port.yaml", None, "It is no port: it has no deltas/port.yaml. Name the repository of one."),
+        ("deltas/port.yaml", None, "It is no port: it has no deltas/port.yaml. Name a port's repository."),
         (
             "deltas/port.yaml",
             json.dumps({"format": 2, "extends": {"url": "far", "rev": "0" * 40}}),
-            "It extends another port itself, and one level is all. Extend far instead.",
+            "It extends another port itself, and only one level is supported. Extend far instead.",
         ),
         ("deltas/a.yaml", "deltas: 1", "deltas/a.yaml:1: deltas must be a list."),
     ],

@@ -1,5 +1,4 @@
 import pytest
-import regex
 
 from pstack_sync._core.host import Allowance, ForbidRule, HostRule, Narrowed
 from pstack_sync._core.piisms import Scan, find_matches, readable, scan_text, stale_allowance
@@ -142,7 +141,7 @@ def test_a_text_with_no_hit_uses_no_allowance():
 
 def test_a_narrowed_rule_passes_what_is_right_for_the_host():
     def found(text, right=None, line=None, example="a big tool"):
-        rule = ForbidRule("r", "Hint.", example, regex.compile(r"\w+ tool"), Place("h.yaml", 1), "tools")
+        rule = ForbidRule("r", "Hint.", example, Pattern(r"\w+ tool", ""), Place("h.yaml", 1), "tools")
         narrowed = Narrowed(rule, right and Pattern(right, ""), line and Pattern(line, ""), Place("h.yaml", 2))
         assert (narrowed.id, narrowed.hint, narrowed.family, narrowed.place.line) == ("r", "Hint.", "tools", 2)
         return [text[hit.start : hit.end] for hit in find_matches(text, [narrowed])], narrowed.example

@@ -79,11 +79,23 @@ def test_an_unmapped_file_is_a_finding():
         ([swap("**", "d", count=3)], []),
         (
             [swap("**", "d", count=2)],
-            [("count", None, "d has 3 matches, and its count is 2. Read them, then correct the count or the anchor.")],
+            [
+                (
+                    "count",
+                    None,
+                    "d has 3 matches, and its count is 2. Read the matches, then correct the count or the anchor.",
+                )
+            ],
         ),
         (
             [swap(A, "d", count=2)],
-            [("count", "a.md", "d has 1 match, and its count is 2. Read them, then correct the count or the anchor.")],
+            [
+                (
+                    "count",
+                    "a.md",
+                    "d has 1 match, and its count is 2. Read the matches, then correct the count or the anchor.",
+                )
+            ],
         ),
         (
             [swap([A, "kit/c.md"], "d", count=9)],
@@ -222,12 +234,16 @@ def test_an_override_of_a_link_does_nothing():
 @pytest.mark.parametrize(("first", "second"), [("x", "x"), ("X", "x"), ("caf\u00e9", "cafe\u0301"), ("x", "X/inner")])
 def test_two_files_with_one_place_collide(first, second):
     port = Memory({A: ""}, delta("add", path=second, from_="o"), sources={"o": ""}, mount={A: first})
-    message = f"{A} (at {first}) and deltas/o (at {second}) need the same place. Mount one elsewhere or exclude it."
+    message = (
+        f"{A} (at {first}) and deltas/o (at {second}) need the same place. Mount either file elsewhere, or exclude it."
+    )
     assert said(port.render().findings) == [("collision", second, message)]
 
 
 def test_a_shipped_file_cannot_also_be_kept_by_hand():
-    message = "d keeps this path by hand, and the port also ships a file there. Exclude one or narrow the other."
+    message = (
+        "d keeps this path by hand, and the port also ships a file there. Exclude that file, or narrow this delta."
+    )
     assert faults(Memory({A: ""}, delta("add", id="d", path="*.md"))) == [("collision", "a.md", message)]
 
 

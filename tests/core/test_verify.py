@@ -11,7 +11,7 @@ from tests.core.memory import A, Memory, error_of, link, said, script
 from tests.world import delta
 
 KEEP = "Keep it with `record --reason TEXT`, or drop it with `sync-upstream --force`."
-OUTDATED = "This file is as an earlier sync left it, and not as one would now. Run sync-upstream."
+OUTDATED = "This file is out of date: a sync would write other bytes now. Run sync-upstream."
 UNDECLARED = "This file has no source. Declare it with `record` or an add delta, or move it away."
 ENDINGS = (
     "Only the line endings differ. If git's core.autocrlf did that, mark the port -text in .gitattributes; "
@@ -162,7 +162,11 @@ def test_in_the_root_only_mount_targets_are_owned():
 def test_an_add_that_keeps_nothing_is_stale(port):
     port.declare(SWAP, delta("add", id="kept", path="k/*"))
     assert of_files(port) == [
-        ("stale-delta", "k/*", "deltas/a.yaml:3: kept keeps files by hand, and none matches. Create one or delete it.")
+        (
+            "stale-delta",
+            "k/*",
+            "deltas/a.yaml:3: kept keeps files by hand, and no file matches. Create such a file, or delete the delta.",
+        )
     ]
 
 

@@ -81,7 +81,7 @@ def _plain_value(path: str, node: yaml.Node, key: str) -> Any:
 
 
 def pairs(path: str, node: yaml.MappingNode) -> dict[str, tuple[yaml.Node, yaml.Node]]:
-    """A map's keys, with those that `<<` merges in."""
+    """Return a map's keys, with the keys that `<<` merges in."""
     own: dict[str, tuple[yaml.Node, yaml.Node]] = {}
     merged: dict[str, tuple[yaml.Node, yaml.Node]] = {}
     for name, value in node.value:
@@ -93,7 +93,7 @@ def pairs(path: str, node: yaml.MappingNode) -> dict[str, tuple[yaml.Node, yaml.
                     raise _mistake(path, name, "<< merges maps only. Point it at a map's anchor.")
                 merged = pairs(path, source) | merged
         elif name.value in own:
-            raise _mistake(path, name, f"duplicate key {name.value}. Delete one.")
+            raise _mistake(path, name, f"duplicate key {name.value}. Delete one of the two.")
         else:
             own[name.value] = (name, value)
     return merged | own
@@ -108,7 +108,7 @@ def schema_text(name: str) -> str:
 
 @cache
 def _validator(name: str) -> Callable[[Any], object]:
-    """A wheel has it compiled already."""
+    """Return a schema's validator. A wheel has the validator compiled already; a source checkout compiles it here."""
     validator: Callable[[Any], object]
     try:
         validator = import_module(f"{__package__}._compiled_{name}").validate
@@ -129,10 +129,9 @@ def is_valid(document: Any, schema: str) -> bool:
 
 @cache
 def key_types() -> dict[str, str]:
-    """The keys whose values are not plain text or lists of it, wherever they stand.
+    """Return the type of each key whose value is not plain text or a list of texts.
 
-    Each is an `integer`, a `boolean`, `names` (a map with keys of the maintainer's choice) or `yaml` (a map of
-    anything).
+    The types are `integer`, `boolean`, `names` (a map with keys of the maintainer's choice) and `yaml` (any map).
     """
     return {key: kind for name in SCHEMAS for key, kind in _typed_keys(json.loads(schema_text(name)))}
 
@@ -157,24 +156,26 @@ class Mistake(NamedTuple):
 class Mistakes(list[Mistake]):
     @contextmanager
     def at(self, place: Place) -> Iterator[None]:
-        """Notes what the block raises, and goes on after it."""
+        """Note the error that the block raises, and continue after the block."""
         try:
             yield
         except PortError as error:
             self.append(Mistake(place, error))
 
-    def spoilt(self) -> set[tuple[str | int, ...]]:
-        """The keys of every value that breaks the schema, or holds one that does."""
-        return {it.inside[:depth] for it in self for depth in range(1, len(it.inside) + 1)}
+    def invalid_keys(self) -> set[tuple[str | int, ...]]:
+        """Return the keys of every value that breaks the schema, or that holds such a value."""
+        return {mistake.inside[:depth] for mistake in self for depth in range(1, len(mistake.inside) + 1)}
 
     def refuse(self) -> None:
-        errors = [it.error for it in sorted(self, key=lambda it: (it.place.file, it.place.line or 0))]
+        errors = [
+            mistake.error for mistake in sorted(self, key=lambda mistake: (mistake.place.file, mistake.place.line or 0))
+        ]
         if errors:
             raise type(errors[0])(*dict.fromkeys(message for error in errors for message in error.messages))
 
 
 def read_checked(path: str, file: File, schema: str) -> tuple[Any, Mistakes]:
-    """A document, with every place where it breaks its schema."""
+    """Return a document, with every place where the document breaks its schema."""
     document = read_document(path, file)
     if isinstance(document, Map):
         refuse_newer(document.get("format"), path, PORT_FORMAT if schema == "port" else FORMAT)

@@ -81,12 +81,12 @@ def _expected(value: Any, at: Steps, puts: _Changes, insertions: _Changes) -> An
 
 
 def _in_shape_of(old: object, new: object) -> object:
-    """A list stays a list when only one text is left in it."""
+    """Keep a list a list, even when only one text is left."""
     return [new] if isinstance(old, list) and isinstance(new, str) else new
 
 
 def _without_empty_lists(document: Mapping[str, Any]) -> dict[str, Any]:
-    """A list in block style that loses its last item reads as nothing."""
+    """Replace empty lists with None, since a block list that loses its last item reads as nothing."""
     return {key: None if value == [] else value for key, value in document.items()}
 
 
@@ -123,7 +123,7 @@ class _YamlText:
         return node
 
     def _in_map(self, mapping: yaml.MappingNode, values: Mapping[str, object]) -> Iterator[Edit]:
-        """A new key takes the line of a key that is removed."""
+        """Set and remove keys of a map. A new key takes the line of a key that is removed."""
         held = pairs(self._path, mapping)
         going = [key for key in held if values.get(key, "") is None]
         coming = [key for key, value in values.items() if key not in held and value is not None]
@@ -185,7 +185,7 @@ class _YamlText:
         return self._lines_after(last, name.start_mark.column, "".join(rows))
 
     def inserting(self, listed: yaml.SequenceNode, index: int, items: Sequence[object]) -> Edit:
-        """After an item of a list."""
+        """Insert items after an item of a list."""
         if listed.flow_style:
             end = self._end(listed.value[index])
             return Edit(end, end, "".join(f", {quoted(item)}" for item in items))
@@ -193,7 +193,10 @@ class _YamlText:
         return self._lines_after(listed.value[index], len(first[0]) - 1 if first else 0, to_yaml(items))
 
     def _lines_after(self, node: yaml.Node, column: int, block: str) -> Edit:
-        """The blank lines that end a `|+` text are part of it."""
+        """Insert lines after a node. The blank lines that end a `
+
+        +` text belong to that text.
+        """
         end = line_bounds(self.text, *[self._end(node)] * 2)[1]
         if getattr(last := _last(node), "style", None) in ("|", ">") and last.value.endswith("\n\n"):
             end = last.end_mark.index
@@ -270,7 +273,7 @@ class _YamlText:
         return bool(self.text[line_bounds(self.text, at, at)[0] : at].strip())
 
     def _end(self, node: yaml.Node) -> int:
-        """A block's own end mark lies at the next token, past any comments."""
+        """Return where a node's text ends. A block's end mark lies at the next token, past any comments."""
         node = _last(node)
         start = int(node.start_mark.index)
         return start + len(self.text[start : node.end_mark.index].rstrip())

@@ -20,7 +20,7 @@ _TYPES = {
 
 
 def _pattern(validator: Any, pattern: str, value: Any, schema: Any) -> Any:
-    """As in the quick pass and in JavaScript, `$` does not match before a last newline."""
+    """Check a pattern as JavaScript and the quick validator do: `$` does not match before a last newline."""
     strict = pattern.removesuffix("$") + r"\Z" if pattern.endswith("$") else pattern
     return Draft7Validator.VALIDATORS["pattern"](validator, strict, value, schema)
 

@@ -54,7 +54,9 @@ def read_host(path: str, file: File | None) -> Host:
     for entry in document.get("rules") or ():
         with mistakes.at(entry.place()):
             if entry["id"] in (*seen, *native):
-                raise ConfigError(f"{entry.place()}: {entry['id']} is named twice in this file. Delete one.")
+                raise ConfigError(
+                    f"{entry.place()}: {entry['id']} is named twice in this file. Delete the second entry."
+                )
             seen.add(entry["id"])
             rules[entry["id"]] = _rule(entry, generic)
     mistakes.refuse()
@@ -79,7 +81,7 @@ def _rule(entry: Map, generic: dict[str, HostRule]) -> Rule:
 
 
 def typed_host(start: Path, typed: str) -> Host:
-    """What `--host` names."""
+    """Return what `--host` names."""
     if typed in HOSTS:
         return built_in(typed)
     if not (start / typed).is_file():
@@ -92,7 +94,7 @@ def host_of(spec: Spec) -> Host:
 
 
 def checked_as(spec: Spec | None) -> Host:
-    """The host for a check that was asked for by name or by path, and so must look for something."""
+    """Return the host for a check that was asked for by name or by path, and so must have rules."""
     return host_of(spec) if spec and spec.host != NO_HOST else built_in(DEFAULT_HOST)
 
 

@@ -46,7 +46,7 @@ def read_topic(path: str, file: File, sources: Tree) -> Topic:
     document, mistakes, ids = None, Mistakes(), []
     with mistakes.at(Place(path)):
         document, mistakes = read_checked(path, file, "deltas")
-    spoilt = mistakes.spoilt()
+    invalid = mistakes.invalid_keys()
 
     def section(key: str, read: Callable[[Map], T]) -> list[T]:
         entries = document.get(key) if isinstance(document, Map) else None
@@ -54,7 +54,7 @@ def read_topic(path: str, file: File, sources: Tree) -> Topic:
         for index, entry in enumerate(entries if isinstance(entries, list) else ()):
             if isinstance(entry, Map) and isinstance(entry.get("id"), str):
                 ids.append((key, entry["id"], entry.place()))
-            if (key, index) not in spoilt:
+            if (key, index) not in invalid:
                 with mistakes.at(entry.place()):
                     sound.append(read(entry))
         return sound
@@ -93,7 +93,7 @@ def _allowance(row: Map) -> Allowance:
 
 
 def load_spec(reader: Reader, memo: Memo) -> Spec:
-    """The base is the vendored one, unless this run has read it already."""
+    """Read all declarations. The base comes from its vendored copy, unless this run has read the base already."""
     own = load_own(reader, memo)
     if not (extends := own.extends):
         return own
@@ -123,7 +123,7 @@ def is_topic(path: str) -> bool:
 
 
 def port_file(reader: Reader, home: str = "") -> tuple[str, File]:
-    """`home` is where the port lies, if it is the vendored base."""
+    """Return the path and the bytes of `port.yaml`. `home` is the port's folder, if the port is the vendored base."""
     found = [(at, file) for path in PORT_FILES if (file := reader.read(at := paths.join(home, path)))]
     if len(found) != 1:
         raise ConfigError("A port needs exactly one of deltas/port.yaml and deltas/port.yml, in a real folder.")
@@ -131,7 +131,7 @@ def port_file(reader: Reader, home: str = "") -> tuple[str, File]:
 
 
 def load_settings(reader: Reader, memo: Memo, home: str = "") -> Spec:
-    """What `port.yaml` alone says."""
+    """Return what `port.yaml` alone says."""
     path, file = port_file(reader, home)
     return memo.of(("port", path, file.fingerprint), lambda: stack([read_settings(path, file)]))
 
@@ -212,7 +212,9 @@ def _duplicates(topics: Iterable[Topic]) -> Iterator[Mistake]:
     seen: dict[tuple[str, str], Place] = {}
     for section, name, place in (named for topic in topics for named in topic.ids):
         if first := seen.get((section, name)):
-            yield Mistake(place, ConfigError(f"{place}: the id {name} is already used at {first}. Rename one."))
+            yield Mistake(
+                place, ConfigError(f"{place}: the id {name} is already used at {first}. Rename one of the two.")
+            )
         seen.setdefault((section, name), place)
 
 
@@ -224,7 +226,7 @@ def read_settings(path: str, file: File) -> Layer:
     is_extending = "extends" in document
     key = "extends" if is_extending else "upstream"
     pin = document[key] if isinstance(document.get(key), Map) else Map(path, 1)
-    if "url" in pin and (key, "url") not in mistakes.spoilt():
+    if "url" in pin and (key, "url") not in mistakes.invalid_keys():
         with mistakes.at(pin.place("url")):
             refuse_unsafe_url(pin["url"], f"{pin.place('url')}: ")
     if is_extending:
@@ -251,7 +253,7 @@ def read_settings(path: str, file: File) -> Layer:
 
 def _folders(upstream: Map, mistakes: Mistakes) -> tuple[str, ...]:
     folders = set()
-    for folder in () if ("upstream", "paths") in mistakes.spoilt() else upstream.get("paths", ()):
+    for folder in () if ("upstream", "paths") in mistakes.invalid_keys() else upstream.get("paths", ()):
         with mistakes.at(upstream.place("paths")):
             folders.add(relative(folder, upstream.place("paths")))
     return tuple(sorted(folders))
@@ -265,7 +267,7 @@ def _check_extending(document: Map) -> None:
 
 
 def _host(document: Map, mistakes: Mistakes) -> str:
-    typed: str = "" if ("host",) in mistakes.spoilt() else document.get("host", "")
+    typed: str = "" if ("host",) in mistakes.invalid_keys() else document.get("host", "")
     if typed and typed not in HOSTS:
         with mistakes.at(place := document.place("host")):
             return paths.join(paths.DELTAS, relative(typed, place).removeprefix(f"{paths.DELTAS}/"))
@@ -273,8 +275,8 @@ def _host(document: Map, mistakes: Mistakes) -> str:
 
 
 def _output(document: Map, mistakes: Mistakes) -> str:
-    """The default stands in for a wrong one, so that the mounts can still be checked."""
-    if "output" in document and ("output",) not in mistakes.spoilt():
+    """Return the output folder. The default stands in for a wrong value, so that the mounts can still be checked."""
+    if "output" in document and ("output",) not in mistakes.invalid_keys():
         with mistakes.at(place := document.place("output")):
             output = relative(document["output"], place)
             refuse_reserved(output, place, "extends" in document)
@@ -285,11 +287,11 @@ def _output(document: Map, mistakes: Mistakes) -> str:
 def _mounts(document: Map, output: str, mistakes: Mistakes) -> dict[str, str]:
     declared = document["mount"] if isinstance(document.get("mount"), Map) else Map(document.file, 1)
     mounts: dict[str, str] = {}
-    spoilt = mistakes.spoilt()
-    for typed in [typed for typed in declared if ("mount", typed) not in spoilt]:
+    invalid = mistakes.invalid_keys()
+    for typed in [typed for typed in declared if ("mount", typed) not in invalid]:
         with mistakes.at(place := declared.place(typed)):
             if (source := mount_source(typed, place)) in mounts:
-                raise ConfigError(f"{place}: {source} is mounted twice. Delete one.")
+                raise ConfigError(f"{place}: {source} is mounted twice. Delete the second mount.")
             mounts[source] = relative(declared[typed], place)
             refuse_reserved(paths.join(output, mounts[source]), place, "extends" in document)
     return mounts
@@ -300,7 +302,7 @@ def globs(value: str | list[str]) -> tuple[str, ...]:
 
 
 def relative(typed: str, place: Place | str) -> str:
-    """A path as the tool holds it: no leading `./`, no trailing slash, and empty for `.`."""
+    """Normalise a typed path: no leading `./`, no trailing slash, and empty for `.`."""
     path = "/".join(part for part in typed.split("/") if part not in ("", "."))
     if typed.startswith("/") or not paths.is_safe(path):
         raise ConfigError(f"{place}: {typed} reaches outside the port or into .git. Use a relative path without `..`.")
@@ -328,12 +330,12 @@ class _TamperedError(Exception):
 
 
 def known_base(pin: Source, memo: Memo, read: Callable[[], Base]) -> Base:
-    """A commit's id stands for all its bytes, so a run needs to read it only once."""
+    """Read a base once in a run. A commit's id stands for all the commit's bytes."""
     return memo.of(("base", pin.rev), read)
 
 
 def read_base(pin: Source, reader: Reader, memo: Memo) -> tuple[Base | None, list[Finding]]:
-    """The vendored base if every file of it is authentic, and whatever is wrong with the copy."""
+    """Return the vendored base if every file is authentic, and the findings about the copy."""
 
     def take(tops: tuple[str, ...], wanted: Wanted) -> Snapshot:
         copy = OF_BASE.read(pin._replace(paths=tops), reader, memo, wanted)
@@ -349,7 +351,7 @@ def read_base(pin: Source, reader: Reader, memo: Memo) -> tuple[Base | None, lis
 
 
 def base_from(pin: Source, take: Take, memo: Memo) -> Base:
-    """Only its declarations say which files it keeps by hand, so a base that has any is read twice."""
+    """Read a base. Only the declarations say which files are kept by hand, so a base with such files is read twice."""
 
     def declares(path: str) -> bool:
         return (paths.within(path, paths.DELTAS) or path == paths.ACCEPTED) and not paths.is_clutter(path)
@@ -371,7 +373,7 @@ def base_from(pin: Source, take: Take, memo: Memo) -> Base:
 
 
 def _holding(spec: Spec, kept: Tree) -> Iterator[Delta]:
-    """Two deltas may keep one file by hand, and only one can copy it."""
+    """Make each hand-kept file a copy. Two deltas may keep one file, and only the first delta copies that file."""
     for delta in spec.deltas:
         yield (held := delta.holding(paths.join(paths.BASE, spec.output), kept))
         kept = {path: file for path, file in kept.items() if path not in held.copied} if held is not delta else kept
@@ -384,17 +386,19 @@ def _vendored(files: Tree) -> Tree:
 def _declared(files: Tree, memo: Memo) -> Spec:
     reader = Overlay(None, files)
     if not any(f"{paths.BASE}/{name}" in files for name in PORT_FILES):
-        raise ConfigError(f"It is no port: it has no {paths.PORT_FILE}. Name the repository of one.")
+        raise ConfigError(f"It is no port: it has no {paths.PORT_FILE}. Name a port's repository.")
     if further := load_settings(reader, memo, paths.BASE).extends:
-        raise ConfigError(f"It extends another port itself, and one level is all. Extend {further.url} instead.")
+        raise ConfigError(
+            f"It extends another port itself, and only one level is supported. Extend {further.url} instead."
+        )
     return load_own(reader, memo, paths.BASE)
 
 
 @contextmanager
 def _about(pin: Source) -> Iterator[None]:
-    """Its files are named as they are in its own repository, since they may not have been vendored."""
+    """Say in errors that the base is at fault, with paths as they are in the base's own repository."""
     try:
         yield
     except PortError as error:
         lead = f"The base {redact(pin.url)} at {pin.rev[:7]} cannot be used. "
-        raise type(error)(*[lead + it.replace(f"{paths.BASE}/", "") for it in error.messages]) from None
+        raise type(error)(*[lead + message.replace(f"{paths.BASE}/", "") for message in error.messages]) from None

@@ -19,7 +19,7 @@ HERE = "--git-dir=."
 
 
 class TreeEntry(NamedTuple):
-    """One row of `git ls-tree`."""
+    """A row of `git ls-tree`."""
 
     path: str
     mode: str
@@ -85,7 +85,7 @@ def blob_ids(repository: Path, rev: str, bare: bool = True) -> dict[str, str]:
 
 
 def commit_id(repository: Path, name: str, quick: bool = False) -> str | None:
-    """With `quick`, a ref that was never written costs no process."""
+    """Resolve a name to a commit. With `quick`, a ref that was never written costs no process."""
     if quick and not (repository / name).exists():
         return None
     try:
@@ -105,7 +105,7 @@ class Commit:
 
 
 def commits_between(repository: Path, old: str, new: str, folders: Sequence[str]) -> list[Commit]:
-    """What reached `new`'s branch after `old` and touched the folders, oldest first."""
+    """Return the commits that reached `new`'s branch after `old` and touched the folders, oldest first."""
     if not commit_id(repository, old):
         return []
     options = ("--first-parent", "--reverse", "--format=%H %s")
@@ -114,7 +114,7 @@ def commits_between(repository: Path, old: str, new: str, folders: Sequence[str]
 
 
 def is_ancestor(repository: Path, older: str, newer: str) -> bool | None:
-    """None if the repository lacks one of them, or may lack the way between."""
+    """Tell whether `older` leads to `newer`. None if the repository lacks a commit, or may lack the commits between."""
     if not (commit_id(repository, newer) and commit_id(repository, older)):
         return None
     found = not _ask(repository, "rev-list", "--max-count=1", older, f"^{newer}", "--")
@@ -122,7 +122,10 @@ def is_ancestor(repository: Path, older: str, newer: str) -> bool | None:
 
 
 def changes_along(repository: Path, tip: str, most: int) -> list[tuple[str, dict[str, str | None]]]:
-    """The newest `most` first parents, oldest first, each with the blob ids that it sets. The first has all its own."""
+    """Return the newest `most` first parents, oldest first, with the blob ids that each commit sets.
+
+    The oldest commit lists all its files.
+    """
     options = ("--first-parent", "-m", "--raw", "-z", "--no-abbrev", "--no-renames", "--root", "--format=%H")
     fields = iter(_ask(repository, "log", *options, f"--max-count={most}", tip, "--").split(b"\0"))
     commits: list[tuple[str, dict[str, str | None]]] = []
@@ -137,7 +140,7 @@ def changes_along(repository: Path, tip: str, most: int) -> list[tuple[str, dict
 
 
 def commit_of(root: Path, ref: str) -> str:
-    """The id of a commit of the repository that holds the port."""
+    """Return the id of a commit of the repository that holds the port."""
     refuse_old_git()
     try:
         commit = _ask(root, "rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}", bare=False)
@@ -157,6 +160,6 @@ def files_at(root: Path, commit: str, wanted: Callable[[str], bool]) -> dict[str
 
 
 def file_at(root: Path, ref: str, path: str) -> bytes | None:
-    """None if the commit lacks the file."""
+    """Return a file's bytes at a commit, or None if the commit lacks the file."""
     file = files_at(root, commit_of(root, ref), path.__eq__).get(path)
     return file.data if file else None

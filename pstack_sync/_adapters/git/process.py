@@ -46,7 +46,7 @@ _ENVIRONMENT = {
 }
 _NO_PROMPTS = {"GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never"}
 OLDEST = (2, 30)
-"""It brought `rev-parse --end-of-options`, and 2.29 `fetch --no-write-fetch-head`."""
+"""Git 2.30 brought `rev-parse --end-of-options`, and 2.29 brought `fetch --no-write-fetch-head`."""
 _NO_GIT = "git is not on the PATH. Install it."
 
 
@@ -59,7 +59,7 @@ class ForeignError(GitError):
 
 
 def silent(_: str) -> None:
-    """The progress of a run that nobody watches."""
+    """Ignore the progress of a run that nobody watches."""
 
 
 def refuse_old_git() -> None:
@@ -70,14 +70,17 @@ def refuse_old_git() -> None:
 
 @cache
 def _version(program: str | None) -> str:
-    """Asked once for each program that `git` may mean."""
+    """Ask for git's version, once for each program that `git` may mean."""
     return run_git(Path(os.sep), "--version").decode(errors="replace")
 
 
 def start_git(
     cwd: Path, arguments: Sequence[str], streams: int, attended: bool = False, more: Mapping[str, str] | None = None
 ) -> subprocess.Popen[bytes]:
-    """`streams` is for stdin and stdout. Unless it is `attended`, only a helper or GIT_ASKPASS gives a password."""
+    """Start git.
+
+    `streams` is for stdin and stdout. Unless `attended`, only a helper or GIT_ASKPASS gives a password.
+    """
     environment = {name: value for name, value in os.environ.items() if not _REPOSITORY_VARIABLE.fullmatch(name)}
     if not attended and "SSH_ASKPASS_REQUIRE" not in environment:  # a desktop sets SSH_ASKPASS, and it opens a window
         environment |= {"SSH_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never"}
@@ -108,7 +111,7 @@ def failure(stderr: str) -> GitError:
 
 
 def run_git(cwd: Path, *arguments: str, stdin: bytes = b"", also: int = 0) -> bytes:
-    """A command that stays on this machine. `also` is another exit status that is no failure."""
+    """Run a git command that needs no network. `also` is another exit status that is no failure."""
     process = start_git(cwd, arguments, subprocess.PIPE)
     stdout, stderr = process.communicate(stdin)
     if process.returncode not in (0, also):

@@ -39,7 +39,7 @@ class Upstream:
     noun, option = "upstream", "--upstream"
 
     def __init__(self, url: str, base: Path, progress: Progress = silent, clone: str = "") -> None:
-        """A relative path is taken from `base`. A `clone` is read in place of `url`, and fills that one's cache."""
+        """A relative `url` is taken from `base`. A `clone` is read in place of `url`, and fills the cache of `url`."""
         refuse_unsafe_url(url)
         whole = str((base / Path(url).expanduser()).resolve()) if is_local(url) else url
         self.url, self.shown = clone or whole, redact(clone or url)
@@ -61,7 +61,7 @@ class Upstream:
         return self._in_cache(work)
 
     def resolve(self, name: str | None) -> str:
-        """The commit that a branch, tag or id means upstream now; by default, its HEAD."""
+        """Return the commit that a branch, tag or id means upstream now. The default is upstream's HEAD."""
         if name is not None and (name.startswith("-") or "\0" in name):
             raise ConfigError(
                 f"The revision {name} is refused: git would take it as an option. Name a commit, tag or branch."
@@ -75,7 +75,7 @@ class Upstream:
         return commit
 
     def tip(self, name: str | None) -> str:
-        """The same, but a branch comes before a tag of its name, where git would take the tag."""
+        """Resolve a name as `resolve` does, but prefer a branch to a tag of the same name."""
         plain = name and "\0" not in name
         return (plain and self.history(lambda at: commit_id(at, f"refs/heads/{name}"))) or self.resolve(name)
 
@@ -93,7 +93,10 @@ class Upstream:
         return self.history(is_shallow)
 
     def _in_cache(self, work: Callable[[Path, bool], T]) -> T:
-        """A cache that fails is rebuilt beside itself, so that an outage does not cost a good one."""
+        """Do some work in the cache.
+
+        A failing cache is rebuilt beside the old cache, so that an outage loses nothing.
+        """
         refuse_old_git()
         self._home.mkdir(parents=True, exist_ok=True)
         repository, rebuilt = self._home / "repository", self._home / _REBUILT
@@ -176,7 +179,7 @@ def _deepen(repository: Path) -> list[str]:
 
 
 def _remove(repository: Path) -> None:
-    """Git makes its packs read-only, and Windows does not delete such a file."""
+    """Delete a repository. Git makes packs read-only, and Windows does not delete a read-only file."""
     for path in repository.glob("objects/*/*"):
         with suppress(OSError):
             path.chmod(0o700)
@@ -201,7 +204,7 @@ def _clone_settings(url: str, keys: str) -> dict[str, str]:
 
 
 def remote_of(path: str) -> str | None:
-    """The URL of its `origin` or its only remote, if other machines can use that."""
+    """Return the URL of a clone's `origin` or only remote, if other machines can use that URL."""
     remotes = _clone_settings(path, r"^remote\..*\.url$")
     url = remotes.get("remote.origin.url") or (remotes.popitem()[1] if len(remotes) == 1 else "")
     try:
@@ -212,9 +215,10 @@ def remote_of(path: str) -> str | None:
 
 
 def borrow(repository: Path, url: str, head: str) -> bool:
-    """Has a new repository read the objects of a partial clone in place. False if `url` is none.
+    """Make a new repository read the objects of a partial clone in place. Return False if `url` is no partial clone.
 
-    A fetch from one fails unless it has every file of every commit asked for, even outside the vendored folders.
+    A fetch from a partial clone fails unless the clone has every file of every commit, even outside the vendored
+    folders.
     """
     folder = _clone_folder(url)
     if not folder or not _clone_settings(url, r"^(remote\..*\.promisor|extensions\.partialclone)$"):

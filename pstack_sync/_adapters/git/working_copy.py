@@ -24,7 +24,10 @@ class IgnoreRule(NamedTuple):
 
 
 def ignore_rules(root: Path, paths: Iterable[str], alone: bool = False) -> dict[str, IgnoreRule]:
-    """The rule that matches each path, tracked or not. With `alone`, as if a repository began at `root`."""
+    """Return the rule that matches each path, tracked or not.
+
+    With `alone`, answer as if a repository began at `root`.
+    """
     # Git refuses a path beyond a symlink, and with the index also one that lies in a submodule.
     is_link = cache(lambda folder: os.path.islink(root / folder))
     asked = [path for path in paths if not any(map(is_link, parents(path)))]
@@ -34,20 +37,20 @@ def ignore_rules(root: Path, paths: Iterable[str], alone: bool = False) -> dict[
 
 
 def ignored(root: Path, paths: Iterable[str]) -> dict[str, str]:
-    """The paths that git would leave out of a commit, each with the ignore file that says so."""
+    """Return the paths that git would leave out of a commit, each with the ignore file that says so."""
     rules = ignore_rules(root, paths)
     known = tracked(root) if rules else {}
     return {path: rule.file for path, rule in rules.items() if path not in known}
 
 
 def ignored_folders(root: Path) -> set[str]:
-    """The highest folders that hold nothing but ignored files. Git does not look inside one that a rule names."""
+    """Return the highest folders that hold only ignored files. Git does not look inside a folder that a rule names."""
     listed = _ask(root, ["ls-files", "--others", "--ignored", "--exclude-standard", "--directory"])
     return {path[:-1] for path in listed if path.endswith("/")}
 
 
 def attributes(root: Path, paths: Iterable[str], names: Sequence[str]) -> dict[str, dict[str, str]]:
-    """For each path, those of the attributes that are specified: as `set`, `unset` or a value."""
+    """Return each path's specified attributes, as `set`, `unset` or a value."""
     fields = _ask(root, ["check-attr", *names], paths)
     found: dict[str, dict[str, str]] = {}
     for path, name, value in zip(fields[::3], fields[1::3], fields[2::3], strict=True):
@@ -57,19 +60,22 @@ def attributes(root: Path, paths: Iterable[str], names: Sequence[str]) -> dict[s
 
 
 def tracked(root: Path) -> dict[str, tuple[str, str]]:
-    """The mode and the blob id of each file in the index."""
+    """Return the mode and the blob id of each file in the index."""
     rows = [row.partition("\t") for row in _fields(root, "ls-files", "--stage", "-z")]
     return {path: (head.split()[0], head.split()[1]) for head, _, path in rows}
 
 
 def untracked(root: Path, tops: Sequence[str]) -> list[str]:
-    """What git neither tracks nor ignores there. Of a repository inside this one, only the folder."""
+    """Return the paths that git neither tracks nor ignores. A nested repository is listed as its folder."""
     options = ("--others", "--exclude-standard", "-z", "--", *[top or "." for top in tops])
     return [path.removesuffix("/") for path in _split(run_git(root, "--literal-pathspecs", "ls-files", *options))]
 
 
 def refusal(root: Path) -> str | None:
-    """Why git does not read the repository that is there. The other answers here are then those for none."""
+    """Return why git refuses to read the repository, if git does.
+
+    The other functions then answer as for no repository.
+    """
     try:
         run_git(root, "rev-parse", "--git-dir")
     except PortError as error:
@@ -86,7 +92,7 @@ def committed(root: Path) -> dict[str, str]:
 
 
 def checked_out(root: Path) -> dict[str, set[str]]:
-    """Each file's blob ids in the index and in HEAD."""
+    """Return each file's blob ids in the index and in HEAD."""
     found = {path: {blob} for path, (_, blob) in tracked(root).items()}
     for path, blob in committed(root).items():
         found.setdefault(path, set()).add(blob)
@@ -94,17 +100,20 @@ def checked_out(root: Path) -> dict[str, set[str]]:
 
 
 def saved_since_git_looked(root: Path) -> set[str]:
-    """The tracked files whose time or inode is not the one in the index, even if their bytes are the same."""
+    """Return the tracked files whose time or inode differs from the index, even if the bytes are the same."""
     return set(_fields(root, "diff-files", "--relative", "--name-only", "-z"))
 
 
 def reflog_length(root: Path) -> int:
-    """How often git has moved HEAD. A stash and a reset count too."""
+    """Count how often git has moved HEAD. A stash and a reset count too."""
     return len(_fields(root, "log", "--walk-reflogs", "--format=%H", "-z", "HEAD", "--"))
 
 
 def versions(root: Path, path: str, beside: Sequence[str]) -> list[list[bytes]]:
-    """The file and those `beside` it, in the newest commits that changed it, on any branch. A missing one is empty."""
+    """Return a file and the files `beside` it, in the newest commits of any branch that changed the file.
+
+    A missing file is empty.
+    """
     tips = ("--all", "--reflog", "--ignore-missing", "MERGE_HEAD")
     options = ("-z", "--format=%H", "--full-history", f"--max-count={_VERSIONS}", "--no-follow")
     commits = _fields(root, "--literal-pathspecs", "log", *options, *tips, "--", path)
@@ -117,7 +126,7 @@ def _split(answer: bytes) -> list[str]:
 
 
 def _fields(root: Path, *arguments: str) -> list[str]:
-    """Nothing where there is no git, no repository, or no commit yet."""
+    """Return the NUL-separated fields of git's answer. Empty where there is no git, no repository, or no commit yet."""
     try:
         return _split(run_git(root, *arguments))
     except PortError:
@@ -125,7 +134,7 @@ def _fields(root: Path, *arguments: str) -> list[str]:
 
 
 def _ask(root: Path, command: list[str], paths: Iterable[str] | None = None, alone: bool = False) -> list[str]:
-    """Where there is no repository, the answer is what it will be after `git init`."""
+    """Ask git about paths. Where there is no repository, return what the answer will be after `git init`."""
     if not shutil.which("git"):
         return []
     stdin = b"".join(os.fsencode(f"./{path}\0") for path in paths or ())

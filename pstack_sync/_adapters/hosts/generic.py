@@ -36,7 +36,10 @@ class Adapter:
     def packages(
         self, root: Path, executables: frozenset[str] | None, is_the_ports: Callable[[str], bool] | None
     ) -> dict[str, Package]:
-        """By their folders under `root`. With no manifest to say what the host loads, that is what the port owns."""
+        """Return the packages by their folders under `root`.
+
+        With no manifest, the host loads whatever the port owns.
+        """
         package = read_package(root, executables)
         package.checked = frozenset(filter(is_the_ports, package.files) if is_the_ports else package.files)
         if not any(path.endswith((".md", ".mdc")) for path in package.checked):
@@ -44,29 +47,29 @@ class Adapter:
         return {"": package}
 
     def skills(self, package: Package) -> list[Skill]:
-        """Like `agents`, it notes their faults in the package."""
+        """Return the skills, and note their faults in the package. `agents` does the same for agents."""
         return _read_skills(package, self.host)
 
     def agents(self, package: Package, skills: Sequence[Skill]) -> list[Agent]:
         return []
 
     def loads(self, package: Package, skills: Sequence[Skill], agents: Sequence[Agent]) -> list[str] | None:
-        """The files that the host reads unasked. None if that is not known."""
+        """Return the files that the host reads unasked. None if that is not known."""
         return None
 
     def commands(self, package: Package) -> set[str]:
-        """The slash commands that the package adds, beside its skills."""
+        """Return the slash commands that the package adds, beside its skills."""
         return set()
 
     def loader(self, program: str, beside: Path | None) -> object:
-        """The host's own program, for `try_out`."""
-        raise ConfigError(f"No program can load a package for the host {self.host.id}. Run doctor without one.")
+        """Return the host's own program, for `try_out`."""
+        raise ConfigError(f"No program can load a package for the host {self.host.id}. Run doctor without --pi.")
 
     def try_out(self, package: Package, skills: Sequence[Skill], agents: Sequence[Agent], loader: Any) -> None:
-        """Notes what would fail when it runs."""
+        """Note what would fail when the package runs."""
 
     def own_files(self, places: Collection[str]) -> dict[str, OwnFile]:
-        """By output path, what the host needs beside the files that ship at `places`."""
+        """Return the files that the host needs beside the files that ship at `places`, by output path."""
         return {}
 
 
@@ -75,7 +78,7 @@ _LONGEST = {"name": 64, "description": 1024, "compatibility": 500}
 
 
 def _read_skills(package: Package, host: Host) -> list[Skill]:
-    """A key that the format lacks is a notice, since every host adds some."""
+    """Read the skills. A key that the format lacks is only a notice, since every host adds keys."""
     skills = []
     for path in sorted(package.files if package.checked is None else package.checked):
         if path.rpartition("/")[2] != "SKILL.md" or not package.files[path].mode.regular:
@@ -98,7 +101,7 @@ def _read_skills(package: Package, host: Host) -> list[Skill]:
 
 
 def _header(package: Package, path: str) -> dict[str, yaml.Node] | str:
-    """The keys, or why there are none."""
+    """Return the keys, or why there are none."""
     text = readable(package.files[path]) or ""
     bounds = header_bounds(text)
     return yaml_nodes.keys_of(text[slice(*bounds)] if bounds else None, path)
@@ -107,11 +110,11 @@ def _header(package: Package, path: str) -> dict[str, yaml.Node] | str:
 def _faults(keys: dict[str, yaml.Node], texts: dict[str, str], folder: str) -> Iterator[tuple[str, str]]:
     for key, most in _LONGEST.items():
         if not texts.get(key) and (key != "compatibility" or key in keys.keys() - texts):
-            yield key, f"The frontmatter needs a {key} that is text. Write one."
+            yield key, f"The frontmatter needs a {key} that is text. Add that key."
         elif (length := len(texts.get(key, ""))) > most:
             yield key, f"The {key} is {length:,} characters long. Cut it to {most:,}."
-    name, folder = (unicodedata.normalize("NFKC", it) for it in (texts.get("name", ""), folder))
+    name, folder = (unicodedata.normalize("NFKC", part) for part in (texts.get("name", ""), folder))
     if name and not (_NAME.fullmatch(name) and name == name.lower()):
         yield "name", f"The name {name} is invalid. Use lower-case letters, digits and single inner hyphens."
     elif name and name != folder:
-        yield "name", f"The name {name} must be that of its folder, {folder}. Rename one."
+        yield "name", f"The name {name} must be that of its folder, {folder}. Rename one of the two."

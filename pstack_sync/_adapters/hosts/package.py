@@ -28,7 +28,7 @@ class Skill:
     """Not if the manifest leaves its folder out."""
 
     def prompt_tokens(self) -> int:
-        """Roughly what its entry in the catalog costs on every request."""
+        """Estimate what the skill's entry in the catalog costs on every request."""
         size = len(self.name) + len(self.description) + len(self.path) + _MARKUP_CHARACTERS
         return size // _CHARACTERS_PER_TOKEN if self.visible else 0
 
@@ -68,8 +68,10 @@ class Package:
     dangling: Collection[str] = ()
 
     def has(self, path: str) -> bool:
-        """What lies behind a link that was not followed is taken on trust."""
-        unfollowed = any(it in self.files and self.files[it].mode is Mode.LINK for it in paths.parents(path))
+        """Tell whether a path exists. A path behind a link that was not followed is taken on trust."""
+        unfollowed = any(
+            folder in self.files and self.files[folder].mode is Mode.LINK for folder in paths.parents(path)
+        )
         return path in self.files or path in self.folders or unfollowed
 
     def members(self, kind: str) -> list[str]:
@@ -97,7 +99,7 @@ def package_of(root: Path, files: Tree) -> Package:
 
 
 def read_package(root: Path, executables: frozenset[str] | None) -> Package:
-    """Where the package is a port's root, the port's own files are no part of it."""
+    """Read a folder. If the folder is a port's root, the port's declarations and records are left out."""
     folder = Folder(root, executables)
     is_port, extends = any(map(folder.read, PORT_FILES)), folder.read(paths.BASE_PROOF) is not None
     listed = folder.walk("", lambda path: paths.is_clutter(path) or (is_port and paths.is_reserved(path, extends)))
@@ -127,8 +129,8 @@ def follow_links(files: Tree) -> Followed:
             found.files[shown] = files[path]
         elif real in files:
             found.files[shown], found.real[shown] = files[real], real
-        elif not (inside := [it for it in files if paths.within(it, real)]):
+        elif not (inside := [file for file in files if paths.within(file, real)]):
             found.dangling.append(shown)
         elif real not in through and not paths.within(path, real):  # else it goes round in a circle
-            pending += [(paths.join(shown, paths.below(it, real)), it, (*through, real)) for it in inside]
+            pending += [(paths.join(shown, paths.below(file, real)), file, (*through, real)) for file in inside]
     return found._replace(files=dict(sorted(found.files.items())))

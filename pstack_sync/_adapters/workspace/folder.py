@@ -76,7 +76,7 @@ class Folder:
         return sorted(found)
 
     def refuse_links(self, *folders: str) -> None:
-        """The folders that the tool writes into must really lie inside the port."""
+        """Refuse symlinks, since the folders that the tool writes into must lie inside the port."""
         for path in {part for folder in folders for part in (folder, *paths.parents(folder)) if part}:
             status = self._stat(path)
             if status and not stat.S_ISDIR(status.st_mode):
@@ -85,7 +85,10 @@ class Folder:
 
 
 def keeps_modes(root: Path) -> bool:
-    """Only git's settings and the file system itself can say no. No file of the port can."""
+    """Tell whether executable bits count.
+
+    Only git's settings and the file system can say no; no file of the port can.
+    """
     config = next((at / ".git/config" for at in (root, *root.parents) if (at / ".git").exists()), None)
     if config and config.is_file() and re.search(rb"(?im)^\s*filemode\s*=\s*false", config.read_bytes()):
         return False
@@ -109,7 +112,7 @@ def find_root(start: Path) -> Path | None:
 
 
 def output_paths(folder: Folder, output: str, start: Path, typed: str) -> list[str]:
-    """What a typed path may mean in the output: from the working folder, or else from the output itself."""
+    """Return what a typed path may mean in the output: from the working folder, or else from the output itself."""
     top = folder.root / output
     full = [Path(os.path.normpath(base / typed)) for base in (start.resolve(), top)]
     return ["/".join(path.relative_to(top).parts) for path in full if path.is_relative_to(top)]
@@ -152,7 +155,7 @@ class TrackedFolder(Folder):
         return found
 
     def is_current(self) -> bool:
-        """Reads everything again."""
+        """Read everything again, and tell whether nothing has changed."""
         now = self.fresh()
         return (
             all(now.read(path) == file for path, file in self._kept.items())

@@ -11,7 +11,7 @@ from pstack_sync._values.files import File, Mode, Tree, Writes
 
 
 class TempCopy:
-    """It never uses `Folder`, since that is what the guards test."""
+    """A throw-away copy of a port. The copy never uses `Folder`, since the guards test `Folder`."""
 
     def __init__(self, root: Path, files: Tree, modes: bool) -> None:
         """Without `modes`, or where the disk keeps none, the copy says so to the checker as git would."""
@@ -24,7 +24,7 @@ class TempCopy:
     def can_show(self, changes: Writes) -> bool:
         for path, file in changes.items():
             before = self._files.get(path)
-            modes = {it.mode for it in (before, file) if it}
+            modes = {version.mode for version in (before, file) if version}
             if (modes == {Mode.FILE, Mode.EXECUTABLE} and not self.modes) or (Mode.LINK in modes and not self.links):
                 return False
         return True

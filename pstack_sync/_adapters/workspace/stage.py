@@ -37,7 +37,7 @@ class StagingArea:
         self._real: set[str] = set()
 
     def is_in_use(self) -> bool:
-        """Whether a run is writing, or was killed while it wrote."""
+        """Tell whether a run is writing, or was killed while it wrote."""
         return os.path.lexists(self._root / _LIST)
 
     def fill(self, changes: Sequence[Change], saved: str) -> list[WriteStep]:
@@ -53,7 +53,10 @@ class StagingArea:
         return steps
 
     def left(self) -> tuple[list[WriteStep], str]:
-        """What `fill` was given. A list that cannot be read was cut short, before any step was taken."""
+        """Return the steps and the backup folder of an interrupted run.
+
+        An unreadable list means that no step was taken.
+        """
         self._folder.refuse_links(_STAGE)
         try:
             saved, rows = json.loads((self._root / _LIST).read_bytes())
@@ -69,7 +72,7 @@ class StagingArea:
                 os.unlink(self._root / _LIST)
 
     def read(self, path: str) -> File | None:
-        """What is there at this moment. A folder is no file."""
+        """Read what is on disk at this moment. A folder counts as no file."""
         file = self._folder.fresh().read(path) if os.path.lexists(f"{self._root}/{path}") else None
         return None if file and file.mode is Mode.FOLDER else file
 
@@ -108,7 +111,7 @@ class StagingArea:
 
 
 def _is_irreplaceable(step: WriteStep) -> bool:
-    """A sync can rebuild every other file. It would also erase an edit whose delta a power cut had left empty."""
+    """Tell whether a power cut must not empty this file. A sync can rebuild every other file."""
     return paths.within(step.path, paths.DELTAS) or step.path == paths.ACCEPTED
 
 
@@ -117,7 +120,7 @@ def _hash(file: File | None) -> str | None:
 
 
 def _overtaken(path: str) -> PortError:
-    return PortError(f"{path} was changed during this run, so the run was taken back. Run it again.")
+    return PortError(f"{path} was changed during this run, so the run was rolled back. Run it again.")
 
 
 def resume(folder: Folder, starting: bool) -> list[Finding]:
@@ -142,12 +145,14 @@ def resume(folder: Folder, starting: bool) -> list[Finding]:
 
 
 def _is_half_a_merge(stage: StagingArea, steps: Sequence[WriteStep]) -> bool:
-    """Its record and its files must agree, or a file that was not yet written would pass for a resolution."""
-    return any(step.path == paths.MERGE for step in steps) and any(stage.hash_at(it.path) == it.new for it in steps)
+    """Tell whether a merge was partly written. A file that was not yet written would pass for a resolution."""
+    return any(step.path == paths.MERGE for step in steps) and any(
+        stage.hash_at(step.path) == step.new for step in steps
+    )
 
 
 def _is_as_left(stage: StagingArea, steps: Sequence[WriteStep]) -> bool:
-    """Otherwise someone has worked here since, and what the run meant to do no longer holds."""
+    """Tell whether nobody has changed the files since. Otherwise the interrupted run's plan no longer holds."""
     possible = {(step.path, side) for step in steps for side in (step.old, step.new)}
     return all((step.path, stage.hash_at(step.path)) in possible for step in steps)
 
@@ -159,7 +164,7 @@ def _finish(stage: StagingArea, steps: Sequence[WriteStep]) -> None:
 
 
 def _roll_back(stage: StagingArea, steps: Sequence[WriteStep]) -> None:
-    """Each path goes straight to how it first was, so a file that the run created needs nothing from the stage."""
+    """Put each path straight back to its first state. A file that the run created needs nothing from the stage."""
     first = {step.path: step for step in reversed(steps)}
     moved = [step._replace(new=now) for step in first.values() if (now := stage.hash_at(step.path)) != step.old]
     if all(stage.holds("old", step) for step in moved if step.old):
@@ -167,7 +172,7 @@ def _roll_back(stage: StagingArea, steps: Sequence[WriteStep]) -> None:
 
 
 def write_new(target: Path | str, file: File, durable: bool = False) -> None:
-    """With `durable`, the bytes are on the disk when this returns."""
+    """Create a file. With `durable`, the bytes are on the disk when this returns."""
     if file.mode is Mode.LINK:
         os.symlink(os.fsdecode(file.data), target)
         return

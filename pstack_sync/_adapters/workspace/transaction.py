@@ -37,7 +37,7 @@ def locked(path: Path, what: str) -> Iterator[None]:
 
 @contextmanager
 def exclusive(folder: Folder) -> Iterator[Folder]:
-    """The folder, to be read again, once no other writer has it."""
+    """Wait until no other writer has the port, and yield the folder to read again."""
     folder.refuse_links(paths.STATE)
     state = folder.root / paths.STATE
     state.mkdir(parents=True, exist_ok=True)
@@ -75,7 +75,7 @@ def commit(folder: Folder, changes: Sequence[Change], saved: str = "") -> None:
             stage.undo(started)
             stage.clear()
         except (OSError, PortError):
-            outcome = "Some files could not be put back." + f" Your edits are in {saved}/." * bool(saved)
+            outcome = "Some files could not be put back." + (f" Your edits are in {saved}/." if saved else "")
         if not isinstance(error, OSError):
             raise
         where = started[-1].path if started else paths.STATE
@@ -104,10 +104,11 @@ class Decision(Generic[T]):
 def write_under_lock(
     folder: Folder, decide: Callable[[Folder], Decision[T]], starting: bool = False
 ) -> tuple[T, list[Finding]]:
-    """The result of the decision that counted, and notices of the writing. `starting` is as for `resume`.
+    """Decide what to write, and write it under the port's lock. Return the result, and notices of the writing.
 
-    Taking the lock creates files, so a run that writes nothing must not: it decides first without the lock. Under the
-    lock it reads all of that again, and decides anew if anything differs.
+    Taking the lock creates files, which a run that writes nothing must not do. So the first decision is made without
+    the lock. Under the lock, everything is read again, and decided again if anything differs. `starting` is as for
+    `resume`.
     """
     seen, stage = TrackedFolder(folder), StagingArea(folder)
     decision = None if stage.is_in_use() else decide(seen)
@@ -126,5 +127,5 @@ def write_under_lock(
 
 
 def _backup_notice(place: str, files: Tree) -> Finding:
-    message = f"Words of yours had to go from {plural(len(files), 'file')}. Copies are in {place}/."
+    message = f"Overwrote your edits in {plural(len(files), 'file')}. Backups are in {place}/."
     return Finding(Code.SAVED, place, message, detail="\n".join(list(files)[:20]))

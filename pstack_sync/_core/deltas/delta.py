@@ -19,7 +19,7 @@ Facts = Callable[[], Mapping[str, str]]
 """What a template may ask for."""
 
 UNREVIEWED = "REVIEW:"
-"""Starts a reason that a tool wrote in place of one that it could not know."""
+"""The start of a reason that the tool wrote, because the tool could not know the real reason."""
 
 WHY, HOST_WORDS = "SAY WHY", "THE HOST'S WORDS"
 """What a proposal leaves for the maintainer to fill in."""
@@ -53,25 +53,25 @@ class Delta:
 
     kind: ClassVar[str]
     baselined: ClassVar[bool] = False
-    """It hides upstream text, which someone must accept."""
+    """The delta hides upstream text, which a person must accept."""
     edits_content: ClassVar[bool] = True
-    """It acts on a file's bytes, so it is void once they are replaced whole."""
+    """The delta acts on a file's bytes, so a later override voids the delta."""
     replaces_whole: ClassVar[bool] = False
     """The file's bytes become those of its source, `top`."""
     drops_files: ClassVar[bool] = False
-    """Its files do not ship. That holds wherever it stands among the deltas."""
+    """The delta's files do not ship, wherever the delta stands in the order."""
     adds_files: ClassVar[bool] = False
-    """It has no upstream file. It ships its `targets` at `path`, or declares what is `kept` by hand."""
+    """The delta has no upstream file. The delta ships its `targets` at `path`, or declares what is `kept` by hand."""
 
     anchored: ClassVar[bool] = False
-    """It only edits the text at its anchors, so any other such delta that gives the same text can stand in."""
+    """The delta only edits the text at its anchors, so any anchored delta with the same result can replace it."""
 
     by_shape = False
-    """It finds its text by a pattern or a heading, and so says more than the words that it changes today."""
+    """The delta finds its text by a pattern or a heading, and so claims more than today's words."""
     takes_every_match = False
-    """It is a pattern with no count, so a new match in one of its files is meant too."""
+    """The delta is a pattern with no count, so a new match in the delta's files is meant too."""
     needs: tuple[str, ...] = ()
-    """It does nothing to a text that holds none of these literals. Empty if there is no telling."""
+    """Literals of which a text must hold one for the delta to act. Empty if there is no telling."""
     count: int | None = None
     path = ""
     top = ""
@@ -89,7 +89,7 @@ class Delta:
         self.place = place
         self.inherited = place.inherited
         self.is_fixed = self.is_rule or self.inherited
-        """A merge applies it to both of upstream's texts, and does not rewrite it."""
+        """A merge applies a fixed delta to both of upstream's texts, and does not rewrite the delta."""
         self.where = f"{place}: {self.id}"
         self.copied: Tree = {}
         """The files that it copies, by path from the port's root."""
@@ -103,71 +103,77 @@ class Delta:
         self.identity = f"{self.digest} {self.id}"
 
     def normalised(self, entry: Entry) -> Entry:
-        """The keys as the digest covers them."""
+        """Return the keys as the digest covers them."""
         return entry
 
     def declaration(self) -> Entry:
-        """The keys as a maintainer would write them."""
+        """Return the keys as a maintainer would write them."""
         return self.entry
 
     def configure(self, entry: Entry, available: Tree) -> None:
-        """`available` is everything under `deltas/`."""
+        """Read the kind's own keys. `available` is everything under `deltas/`."""
 
     def apply(self, upstream: File, mode: Mode, text: str | None) -> Effect:
-        """`mode` and `text` are what earlier deltas left: LF text without a BOM, or None if it is not text."""
+        """Return the effect on one file.
+
+        `text` is what earlier deltas left: LF text without a BOM, or None for other files.
+        """
         return NOTHING
 
     def in_bulk(self, raw: str, text: str, most: int) -> tuple[int, str] | None:
-        """In place of `apply`, if it has over `most` edits: its hits, and what `raw`, seen as `text`, becomes."""
+        """Make over `most` edits without listing them.
+
+        Return the hits and the new `raw`, or None if there are fewer edits.
+        """
         return None
 
     def enforce_size(self, size: int) -> None:
         limits.enforce(size, limits.FILE_BYTES, "bytes", f"{self.where}: the result")
 
     def targets(self) -> dict[str, str]:
-        """Each output path that it adds, with its source."""
+        """Return each output path that the delta adds, with the file under `deltas/` that is copied."""
         return {}
 
     def holding(self, top: str, files: Tree) -> "Delta":
-        """The same, but copying the files that it keeps by hand. `top` is the output in which they are."""
+        """Return the delta with its hand-kept files turned into copies. `top` is the output that holds those files."""
         return self
 
     def content(self, source: str, facts: Facts) -> File:
         return self.copied[source]
 
     def found(self, text: str) -> list[tuple[int, int]]:
-        """Where its anchors match."""
+        """Return where the anchors match."""
         return [edit[:2] for edit in self.apply(File(b""), Mode.FILE, text).edits]
 
     def follows(self, old: str, new: str) -> bool:
-        """Whether it needs no merge when `old` becomes `new`: it has no anchor, and hides only what it did."""
+        """Tell whether the delta needs no merge when `old` becomes `new`: it has no anchor, and hides nothing new."""
         return not self.edits_content
 
     def giving(self, text: str, wanted: str) -> "Delta | None":
-        """One like it, with the same anchors, that may make `wanted` of `text`. The caller tries it."""
+        """Propose a delta with the same anchors that turns `text` into `wanted`. The caller must try the proposal."""
         return None
 
     def words_for(self, text: str, wanted: str) -> str | None:
-        """What each of its edits would have to put in."""
+        """Return the words that each edit would have to put in, to turn `text` into `wanted`."""
         edits = self.apply(File(b""), Mode.FILE, text).edits
         added = len(wanted) - len(text) + sum(edit.end - edit.start for edit in edits)
         return wanted[edits[0].start : edits[0].start + added // len(edits)] if edits and added >= 0 else None
 
     def changed(self, keys: Entry) -> "Delta":
-        """The same delta with other values for these keys. None takes a key away."""
+        """Return the same delta with other values for these keys. None takes a key away."""
         entry = {key: value for key, value in {**self.declaration(), **keys}.items() if value is not None}
         return type(self)(entry, self.place, self.copied)
 
     def with_anchor(self, text: str) -> Entry | None:
-        """For the guards: the keys with which it looks for `text` instead. None if it looks for nothing."""
+        """Return keys that make the delta look for `text`, for the guards. None if the delta looks for nothing."""
         return {"files": text}
 
     def with_count(self, count: int) -> Entry | None:
-        """For the guards: the keys with which it expects `count` hits. None if it cannot expect any."""
+        """Return keys that make the delta expect `count` hits, for the guards. None if the kind has no count."""
         return None
 
     def with_other_result(self, word: str) -> Entry | None:
-        """For the guards: keys with which it gives something else. None if no key says what it gives."""
+        """Return keys that change the delta's result, for the guards. None if no key states the result."""
         return None
 
     def finding(self, code: Code, path: str | None, problem: str, advice: str = "") -> Finding:
@@ -181,7 +187,7 @@ class Delta:
         return given[0]
 
     def source(self, available: Tree) -> tuple[str, Tree]:
-        """The file or folder that `from` names, and the files at or below it."""
+        """Return the file or folder that `from` names, and the files at or below that path."""
         name = self.entry["from"].removeprefix("./").removeprefix(f"{paths.DELTAS}/").removesuffix("/")
         top = paths.join(f"{paths.BASE}/{paths.DELTAS}" if self.inherited else paths.DELTAS, name)
         if not paths.is_safe(name):
@@ -201,7 +207,7 @@ class Delta:
 
 
 def typed(entry: Mapping[str, Any], key: str) -> str:
-    """Text from a declaration, with the line endings that deltas see. A BOM typed here is text."""
+    """Return text from a declaration, with the line endings that deltas see. A BOM typed here is text."""
     return view(f" {entry[key]}")[1:]
 
 

@@ -35,7 +35,7 @@ class Translation(NamedTuple):
 
 
 def translation(original: str, stages: Sequence[Stage], rules: Collection[str]) -> Translation:
-    """`rules` are the ids of the deltas whose hits count."""
+    """Find the hits of the deltas whose ids are in `rules`."""
     text = stages[-1].after if stages else original
     found: dict[tuple[str, Range], Hit] = {}
     last = (0, 0), (0, 0)

@@ -25,7 +25,7 @@ class Outcome(Enum):
 class Placement(NamedTuple):
     """A place that the port edits, and what becomes of the edits."""
 
-    fate: Outcome
+    outcome: Outcome
     base: Range
     ours: Range
     edit: Edit
@@ -37,12 +37,19 @@ class Placement(NamedTuple):
 def carry_edits(
     base: str, ours: str, theirs: str, insisting: Sequence[Outcome] = (Outcome.CONFLICT, Outcome.DELETED)
 ) -> str:
-    """Make our edits in `theirs`, also those whose fate is in `insisting`.
+    """Make our edits in `theirs`, also those whose outcome is in `insisting`.
 
     The result is a first try at a delta's new words, which the caller must check against the text that should ship.
     """
     found = placements(base, word_diff(base, ours), word_diff(base, theirs), edits_overlap)
-    return splice(theirs, [spot.edit for spot in found if spot.fate is Outcome.CARRIED or spot.fate in insisting])
+    return splice(
+        theirs,
+        [
+            placement.edit
+            for placement in found
+            if placement.outcome is Outcome.CARRIED or placement.outcome in insisting
+        ],
+    )
 
 
 def edits_overlap(base: str, first: Edit, second: Edit) -> bool:
@@ -55,7 +62,10 @@ def edits_overlap(base: str, first: Edit, second: Edit) -> bool:
 
 
 def edits_adjoin(base: str, first: Edit, second: Edit) -> bool:
-    """Words are neighbours if only spaces part them. The end of a line does not count as a space."""
+    """Tell whether two edits overlap or are neighbours.
+
+    Only spaces may part neighbours, and a line's end is no space.
+    """
     if edits_overlap(base, first, second) or base[first.end : second.start].strip(" \t"):
         return first.end >= second.start
     if is_whole_lines(base, first):
@@ -93,14 +103,14 @@ def placements(base: str, ours: Sequence[Edit], theirs: Sequence[Edit], clash: C
         if our_edits:
             words = edited_part(base, *in_base, our_edits)
             same = words == edited_part(base, *in_base, their_edits)
-            fate = (
+            outcome = (
                 Outcome.CARRIED
                 if not their_edits
                 else Outcome.MADE
                 if same
                 else _of_unlike(base, our_edits, their_edits)
             )
-            yield Placement(fate, in_base, in_ours, Edit(*in_theirs, words), our_edits)
+            yield Placement(outcome, in_base, in_ours, Edit(*in_theirs, words), our_edits)
 
 
 def _of_unlike(base: str, ours: Sequence[Edit], theirs: Sequence[Edit]) -> Outcome:
@@ -110,12 +120,17 @@ def _of_unlike(base: str, ours: Sequence[Edit], theirs: Sequence[Edit]) -> Outco
     if deleted_by(theirs, ours):
         return Outcome.DELETED if any(edit.text.strip() for edit in ours) else Outcome.MADE
     return (
-        Outcome.CARRIED if deleted_by(ours, theirs) and not any(it.text.strip() for it in theirs) else Outcome.CONFLICT
+        Outcome.CARRIED
+        if deleted_by(ours, theirs) and not any(edit.text.strip() for edit in theirs)
+        else Outcome.CONFLICT
     )
 
 
 def _holds(base: str, cut: Edit, edit: Edit) -> bool:
-    """Lines that were added at the edge of a cut may as well belong to the text that stays."""
+    """Tell whether an edit lies inside a deletion.
+
+    Lines added at the edge may as well belong to the text that stays.
+    """
     if edit.start == edit.end and is_whole_lines(base, edit):
         return bool(base[cut.start : edit.start].strip() and base[edit.end : cut.end].strip())
     return not (base[edit.start : cut.start].strip() or base[cut.end : edit.end].strip())

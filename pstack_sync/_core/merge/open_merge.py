@@ -63,7 +63,10 @@ def read_merge(reader: Reader) -> OpenMerge | None:
 
 
 def record_changes(reader: Reader, merge: OpenMerge | None) -> list[Change]:
-    """What stores the record, or with None removes it. It never names a copy that is not there."""
+    """Return the changes that store the record, or with None remove the record.
+
+    Copies are written before the record.
+    """
     wanted: dict[str, File | None] = {}
     if merge:
         files = [file for side in (merge.before, merge.written) for file in side.values() if file]

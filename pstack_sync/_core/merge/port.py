@@ -47,14 +47,14 @@ class EditedFile(NamedTuple):
     old_path: str | None
     """None if the file is new to the port."""
     path: str | None
-    """None if upstream has no text for it any more."""
+    """None if upstream no longer has a text at this path."""
     old: str
     new: str
     stages: Sequence[Stage]
-    """Of the old text."""
+    """What each delta did to the old text."""
     chain: Sequence[Delta]
-    """For the new text."""
-    meant: Intents
+    """The deltas for the new text."""
+    intents: Intents
     """The deltas whose edits are merged. The others apply to both of upstream's texts as they are."""
 
 
@@ -87,43 +87,53 @@ class Refit(NamedTuple):
 
 
 def may_go_unasked(delta: Delta) -> bool:
-    """A translation has nothing left to translate. A policy, or an edit that nobody has explained, may still matter."""
+    """Tell whether a delta may be retired with its text. A policy, or an edit that nobody has explained, may not."""
     return delta.purpose == "host" and delta.is_reviewed
 
 
 def edited_files(step: MergeInput, memo: Memo) -> Iterator[EditedFile]:
     before, after = _chains(step.before, step.old, memo), _chains(step.after, step.new, memo)
     for old_path, chain in before.items():
-        path = step.moved.get(old_path, old_path)
-        # The base's deltas count even where an override voids them, since it stands for their result.
-        had, has = _of_the_base(step.before, old_path), _of_the_base(step.after, path)
-        is_unchanged = step.old[old_path] == step.new.get(path)
-        if is_unchanged and _identities(*had, *chain) == _identities(*has, *after.get(path, ())):
-            continue
-        old, new = text_of(step.old[old_path]), text_of(step.new[path]) if path in after else None
-        if any(text_of(file) is None for delta in chain for file in delta.copied.values()):
-            continue
-        if old is None:
-            yield from [EditedFile(None, path, "", new, (), after[path], {})] if new else ()
-            continue
-        stages = run_chain(old, acting(old, chain))
-        now = {delta.id: delta for delta in after.get(path, ()) if new is not None}
-        inherited = translated(old, had), None if new is None else translated(new, has)
-        meant = {
-            was.delta.id: was._replace(delta=now.get(was.delta.id, was.delta))
-            for was in stages
-            if _is_merged(was, *inherited, step.fresh) and (new is None or was.delta.id in now)
-        }
-        file = EditedFile(old_path, None if new is None else path, old, new or "", stages, list(now.values()), meant)
-        yield file._replace(meant={name: was for name, was in meant.items() if not _covers_the_new_text(was, file)})
+        if file := _continued(step, old_path, chain, after):
+            yield file
     continued = {step.moved.get(path, path) for path in before}
     for path, chain in after.items():
         if path not in continued and chain and (new := text_of(step.new[path])):
             yield EditedFile(None, path, "", new, (), chain, {})
 
 
+def _continued(
+    step: MergeInput, old_path: str, chain: Sequence[Delta], after: Mapping[str, Sequence[Delta]]
+) -> EditedFile | None:
+    """Return what becomes of one old file, or None if the file has no text to merge."""
+    path = step.moved.get(old_path, old_path)
+    # The base's deltas count even where an override voids them, since the override stands for their result.
+    had, has = _of_the_base(step.before, old_path), _of_the_base(step.after, path)
+    has_same_deltas = _identities(*had, *chain) == _identities(*has, *after.get(path, ()))
+    copies_binary = any(text_of(file) is None for delta in chain for file in delta.copied.values())
+    if copies_binary or (has_same_deltas and step.old[old_path] == step.new.get(path)):
+        return None
+    old, new = text_of(step.old[old_path]), text_of(step.new[path]) if path in after else None
+    if old is None:
+        return EditedFile(None, path, "", new, (), after[path], {}) if new else None
+    stages = run_chain(old, acting(old, chain))
+    if new is None:
+        gone = {stage.delta.id: stage for stage in stages if _is_merged(stage, old, None, step.fresh)}
+        return EditedFile(old_path, None, old, "", stages, [], gone)
+    file = EditedFile(old_path, path, old, new, stages, after[path], {})
+    return file._replace(intents=_intents(file, translated(old, had), translated(new, has), step.fresh))
+
+
+def _intents(file: EditedFile, old: str, new: str, fresh: Collection[str]) -> Intents:
+    """Return what each merged delta did to the old text. `old` and `new` are the texts after the base's deltas."""
+    now = {delta.id: delta for delta in file.chain}
+    merged = [stage for stage in file.stages if stage.delta.id in now and _is_merged(stage, old, new, fresh)]
+    stages = [stage._replace(delta=now[stage.delta.id]) for stage in merged]
+    return {stage.delta.id: stage for stage in stages if not _covers_the_new_text(stage, file)}
+
+
 def redundant_endings(step: MergeInput, memo: Memo) -> Iterator[tuple[str, str]]:
-    """By id and new path: each delta that gave a file only CRLF endings or a BOM, which upstream has now done too."""
+    """Yield the id and the new path of each delta that only added CRLF endings or a BOM, which upstream now has too."""
     origins = {new: old for old, new in step.moved.items()}
     for path, chain in _chains(step.after, step.new, memo).items():
         old, new = step.old.get(origins.get(path, path)), step.new[path]
@@ -172,7 +182,7 @@ def _is_merged(was: Stage, old: str, new: str | None, fresh: Collection[str]) ->
 
 
 def _covers_the_new_text(was: Stage, file: EditedFile) -> bool:
-    """A pattern with no count was written for every match, so it stays a pattern while it finds its old sentences."""
+    """Tell whether a pattern with no count still finds its old sentences. Such a pattern stays a pattern."""
     if not (was.delta.takes_every_match and file.path):
         return False
     rules = [delta for delta in file.chain[: file.chain.index(was.delta)] if delta.is_fixed]
@@ -195,7 +205,7 @@ class FileMerge:
         self.new: Translation = translation(file.new, run_chain(file.new, acting(file.new, new)), self._rules)
         self.new_hits, self.lost_hits = new_hits(self.old, self.new), lost_hits(self.old, self.new)
         self._guarded = [hit for hit in self.lost_hits if self.rule(hit).purpose == "policy"]
-        self.needs_merging = bool(file.meant or self._guarded)
+        self.needs_merging = bool(file.intents or self._guarded)
 
     def rule(self, hit: Hit) -> Delta:
         return self._rules[hit.delta]
@@ -225,14 +235,14 @@ class FileMerge:
     def first_owner(self) -> Delta:
         """Return the delta whose reason and purpose a new delta takes, if the merged text needs one."""
         conflicts = self.texts.conflicts()
-        return self.owners(conflicts[0])[0] if conflicts else next(iter(self.file.meant.values())).delta
+        return self.owners(conflicts[0])[0] if conflicts else next(iter(self.file.intents.values())).delta
 
     def authors(self, ours: Range) -> list[Delta]:
         """Return the named deltas that wrote in a range of the port's text, or all of them if none did."""
         first = bisect_left(self._changes, ours[0], key=lambda change: change.end)
         last = bisect_right(self._changes, ours[1], key=lambda change: change.start)
         near = {name for change in self._changes[first:last] for name in change.deltas}
-        everyone = [was.delta for was in self.file.meant.values()]
+        everyone = [was.delta for was in self.file.intents.values()]
         return [delta for delta in everyone if delta.id in near] or everyone
 
     @cached_property
@@ -247,17 +257,23 @@ class FileMerge:
 
 
 def _unmerged_deltas(file: EditedFile, step: MergeInput) -> tuple[list[Delta], list[Delta]]:
-    """Return the deltas that translate the old and the new text. Under an override, the rules that it voids."""
-    old, new = [was.delta for was in file.stages], list(file.chain)
-    if any(was.delta.replaces_whole for was in file.meant.values()):
-        old = [delta for delta in step.before.deltas if delta.is_fixed and delta.files.matches(file.old_path or "")]
-        new = [delta for delta in step.after.deltas if delta.is_fixed and delta.files.matches(file.path or "")]
-        voided = {delta.id for delta in old if not delta.inherited} - {was.delta.id for was in file.stages}
-        # The source has a voided rule's words only if its author wrote them.
-        unused = {delta.id for delta in old if delta.id in voided and apply_delta(delta, file.stages[-1].after).hits}
-        old, new = ([delta for delta in side if delta.id not in unused] for side in (old, new))
-    before, after = ([delta for delta in side if delta.id not in file.meant] for side in (old, new))
+    """Return the deltas that translate the old and the new text, and that are applied as they are."""
+    old, new = [stage.delta for stage in file.stages], list(file.chain)
+    if any(stage.delta.replaces_whole for stage in file.intents.values()):
+        old, new = _rules_under_override(file, step)
+    before, after = ([delta for delta in side if delta.id not in file.intents] for side in (old, new))
     return before, after
+
+
+def _rules_under_override(file: EditedFile, step: MergeInput) -> tuple[list[Delta], list[Delta]]:
+    """Return the rules that an override stands for. The override has a rule's words only if its author wrote them."""
+    old, new = (
+        [delta for delta in spec.deltas if delta.is_fixed and delta.files.matches(path or "")]
+        for spec, path in ((step.before, file.old_path), (step.after, file.path))
+    )
+    voided = {delta.id for delta in old if not delta.inherited} - {stage.delta.id for stage in file.stages}
+    unused = {delta.id for delta in old if delta.id in voided and apply_delta(delta, file.stages[-1].after).hits}
+    return [delta for delta in old if delta.id not in unused], [delta for delta in new if delta.id not in unused]
 
 
 def for_the_old_text(spec: Spec, fresh: Collection[str]) -> Spec:
@@ -290,10 +306,13 @@ class PortMerge:
                 yield delta, path
 
     def text(self, file: FileMerge) -> str:
-        """With our side of each conflict. A new delta that needs our words has its turn last."""
+        """Return the merged text, with the port's side in conflicts.
+
+        New deltas that match only the port's text apply last.
+        """
         fresh = [delta for delta in file.file.chain if delta.id in self.step.fresh and not delta.is_rule]
-        own = run_chain(file.file.new, [delta for delta in file.file.chain if delta.id not in file.file.meant])
-        late = [it.delta for it in own if it.delta in fresh and not it.hits] if fresh else []
+        own = run_chain(file.file.new, [delta for delta in file.file.chain if delta.id not in file.file.intents])
+        late = [stage.delta for stage in own if stage.delta in fresh and not stage.hits] if fresh else []
         return translated(file.texts.text(), late)
 
     def refit(self, wanted: Mapping[str, str]) -> Refit:
@@ -303,7 +322,7 @@ class PortMerge:
                 path,
                 file.file.new,
                 file.file.chain,
-                file.file.meant,
+                file.file.intents,
                 wanted.get(path, self.text(file)),
                 file.first_owner(),
             )
@@ -315,20 +334,27 @@ class PortMerge:
 
 
 def edits_within_deltas(file: FileMerge, edited: str) -> str:
-    """The merged text with those of a person's edits that lie in a conflict, or in a sentence that a delta edits."""
-    if any(was.delta.replaces_whole for was in file.file.meant.values()):
+    """Return the merged text with the person's edits that lie in a conflict, or in a sentence that a delta edits."""
+    if any(was.delta.replaces_whole for was in file.file.intents.values()):
         return edited
     text = file.texts.text()
     ranges: Sequence[tuple[int, int]] = [
         *file.texts.places(),
-        *[sentence_bounds(text, it.start, it.end) for it in word_diff(text, file.new.text) if it.start < it.end],
+        *[
+            sentence_bounds(text, edit.start, edit.end)
+            for edit in word_diff(text, file.new.text)
+            if edit.start < edit.end
+        ],
     ]
     edits = word_diff(text, edited)
-    return splice(text, [it for it in edits if any(_reaches(text, it, *bounds) for bounds in ranges)])
+    return splice(text, [edit for edit in edits if any(_reaches(text, edit, *bounds) for bounds in ranges)])
 
 
 def _reaches(text: str, edit: Edit, start: int, end: int) -> bool:
-    """An insertion may as well stand further on or back, where the text between repeats its own."""
+    """Tell whether an edit touches a range.
+
+    An insertion may slide where the text beside it repeats the inserted text.
+    """
     if edit.start < edit.end:
         return edit.start < end and start < edit.end
     before, after = text[end : edit.start], text[edit.start : start]
@@ -338,7 +364,7 @@ def _reaches(text: str, edit: Edit, start: int, end: int) -> bool:
 def renamed_globs(
     globs: Globs, moved: Mapping[str, str], follows: Collection[str], folders: Mapping[str, str]
 ) -> tuple[str, ...]:
-    """The patterns with each new name. The files in `follows` are added where a wildcard would lose them."""
+    """Return the patterns with each new name. The files in `follows` are added where a wildcard would lose them."""
     names = {escape(old): escape(new) for old, new in {**folders, **moved}.items()}
     signed = (("!", glob[1:]) if glob.startswith("!") else ("", glob) for glob in globs.patterns)
     now = Globs(tuple(sign + under_new_name(glob, names) for sign, glob in signed))

@@ -52,41 +52,41 @@ def merge_prose(base: str, ours: str, theirs: str, our_side: Side, their_side: S
     if len(port.edits) + len(upstream.edits) > limits.WORD_MERGE_EDITS:
         return None
     found = list(placements(base, port.edits, upstream.edits, edits_adjoin))
-    if any(spot.fate is Outcome.CONFLICT for spot in found):
+    if any(placement.outcome is Outcome.CONFLICT for placement in found):
         return None
-    merged = splice(theirs, [spot.edit for spot in found if spot.fate is Outcome.CARRIED])
+    merged = splice(theirs, [placement.edit for placement in found if placement.outcome is Outcome.CARRIED])
     is_safe = _keeps_its_place(base, port, upstream) and _keeps_its_place(base, upstream, port)
     return found if is_safe and _has_an_author(merged, ours, theirs) else None
 
 
-def is_gone(base: str, spot: Placement, upstream: Side) -> bool:
+def is_gone(base: str, placement: Placement, upstream: Side) -> bool:
     """Tell whether upstream's new text has nothing like the sentences that held our edits."""
     lineage = upstream.sentences
-    return not any(sentence in lineage.new or lineage.successors(sentence) for sentence in _held(base, spot))
+    return not any(sentence in lineage.new or lineage.successors(sentence) for sentence in _held(base, placement))
 
 
-def is_reworded(base: str, spot: Placement, upstream: Side) -> bool:
+def is_reworded(base: str, placement: Placement, upstream: Side) -> bool:
     """Tell whether upstream has changed a sentence that holds our edits."""
-    return not _held(base, spot).isdisjoint(upstream.sentences.removed)
+    return not _held(base, placement).isdisjoint(upstream.sentences.removed)
 
 
-def only_rewords(base: str, spot: Placement, port: Side) -> bool:
+def only_rewords(base: str, placement: Placement, port: Side) -> bool:
     """Tell whether our edits add no sentence, and bring none from elsewhere. Such a sentence is no translation."""
-    was, now = count_sentences(base), count_sentences(splice(base, spot.parts))
+    was, now = count_sentences(base), count_sentences(splice(base, placement.parts))
     elsewhere = [sentence for sentence in port.sentences.removed if sentence not in was]
     is_brought = any(sentence in port.sentences.old or resembling(sentence, elsewhere) for sentence in now - was)
     return now.total() <= was.total() and not is_brought
 
 
-def _held(base: str, spot: Placement) -> set[str]:
+def _held(base: str, placement: Placement) -> set[str]:
     ranges = by_sentence(base)
-    return {base[start:end] for edit in spot.parts for start, end in _sentences_at(base, edit, ranges)}
+    return {base[start:end] for edit in placement.parts for start, end in _sentences_at(base, edit, ranges)}
 
 
-def follow_sentences(base: str, spot: Placement, upstream: Side) -> list[Edit] | None:
+def follow_sentences(base: str, placement: Placement, upstream: Side) -> list[Edit] | None:
     """Return our edits at the new place of their sentences, if those moved unchanged and stand once."""
     ranges, found = by_sentence(base), []
-    for edit in spot.parts:
+    for edit in placement.parts:
         held = _sentences_at(base, edit, ranges)
         if not held or not all(upstream.sentences.stands_once(base[start:end]) for start, end in held):
             return None

@@ -80,7 +80,7 @@ def _touch(base: str, first: Edit, second: Edit) -> bool:
 
 
 def _reaches(guarded: Range, changed: Range) -> bool:
-    """An empty range is where a rule deleted lines, so a change on either side of it counts."""
+    """Tell whether a change touches a guarded range. An empty range is a deletion, so both neighbours count."""
     if guarded[0] == guarded[1]:
         return changed[0] <= guarded[0] <= changed[1]
     return changed[0] < guarded[1] and guarded[0] < changed[1]
@@ -108,34 +108,34 @@ class _Settler:
                 and (keys := merge_keys(was, mine, new)) is not None
             ):
                 return hunk._replace(edits=[Edit(*hunk.theirs, keys)]), []
-            if self._is_prose(hunk) and (spots := merge_prose(base, ours, theirs, self._ours, self._theirs)):
-                return self._by_words(hunk, spots)
+            if self._is_prose(hunk) and (found := merge_prose(base, ours, theirs, self._ours, self._theirs)):
+                return self._by_words(hunk, found)
         return hunk.as_conflict(ConflictCause.BOTH_CHANGED if theirs.strip() else ConflictCause.DELETED), []
 
-    def _by_words(self, hunk: Hunk, spots: Sequence[Placement]) -> tuple[Hunk, list[Edit]]:
+    def _by_words(self, hunk: Hunk, found: Sequence[Placement]) -> tuple[Hunk, list[Edit]]:
         base = self._texts.versions(hunk)[0]
         edits, retired, moves = [], [], []
-        for spot in spots:
-            in_base, in_ours = _shifted(spot.base, hunk.base[0]), _shifted(spot.ours, hunk.ours[0])
+        for placement in found:
+            in_base, in_ours = _shifted(placement.base, hunk.base[0]), _shifted(placement.ours, hunk.ours[0])
             is_policy = self._edits.is_policy(in_ours)
-            if spot.fate is Outcome.CARRIED:
-                if is_policy and is_reworded(base, spot, self._theirs):
+            if placement.outcome is Outcome.CARRIED:
+                if is_policy and is_reworded(base, placement, self._theirs):
                     return hunk.as_conflict(ConflictCause.BOTH_CHANGED), []
-                edits.append(Edit(*_shifted(spot.edit[:2], hunk.theirs[0]), spot.edit.text))
+                edits.append(Edit(*_shifted(placement.edit[:2], hunk.theirs[0]), placement.edit.text))
                 if self._is_relabelled(in_base[0], edits[-1].start, is_policy):
                     return hunk.as_conflict(ConflictCause.MOVED), []
-            elif spot.fate is Outcome.DELETED and not is_gone(base, spot, self._theirs):
-                moved = follow_sentences(base, spot, self._theirs)
+            elif placement.outcome is Outcome.DELETED and not is_gone(base, placement, self._theirs):
+                moved = follow_sentences(base, placement, self._theirs)
                 if moved is None or any(
                     self._leaves_its_place(hunk.base[0] + was.start, now.start, is_policy)
-                    for was, now in zip(spot.parts, moved, strict=True)
+                    for was, now in zip(placement.parts, moved, strict=True)
                 ):
                     return hunk.as_conflict(ConflictCause.MOVED), []
                 moves += moved
-            elif spot.fate is Outcome.MADE or (
-                self._edits.may_retire(in_ours) and only_rewords(base, spot, self._ours)
+            elif placement.outcome is Outcome.MADE or (
+                self._edits.may_retire(in_ours) and only_rewords(base, placement, self._ours)
             ):
-                retired.append((spot.fate, in_base, in_ours))
+                retired.append((placement.outcome, in_base, in_ours))
             else:
                 return hunk.as_conflict(ConflictCause.DELETED), []
         return hunk._replace(edits=edits, retired=retired), moves
@@ -145,7 +145,10 @@ class _Settler:
         return _is_other_context(labels(self._texts.base, was), labels(self._texts.theirs, now), is_policy)
 
     def _leaves_its_place(self, was: int, now: int, is_policy: bool) -> bool:
-        """A translation may follow its sentence into another section, and a policy may not."""
+        """Tell whether an edit would change context.
+
+        A translation may follow its sentence to another section; a policy may not.
+        """
         old, new = _parents(self._texts.base, was, is_policy), _parents(self._texts.theirs, now, is_policy)
         return _is_other_context(old, new, is_policy) or self._is_relabelled(was, now, is_policy)
 
@@ -164,7 +167,10 @@ class _Settler:
         return zip(self._texts[:3], hunk[:3], strict=True)
 
     def _is_prose(self, hunk: Hunk) -> bool:
-        """Rows of a table count only under one header, since under another a cell may mean something else."""
+        """Tell whether a hunk is all prose.
+
+        Rows of a table count only under one header, which gives the cells their meaning.
+        """
         headers = set()
         for text, (start, end) in self._places(hunk):
             if text not in self._prose:
@@ -175,7 +181,7 @@ class _Settler:
 
 
 def _is_other_context(old: set[str], new: set[str], is_policy: bool) -> bool:
-    """No edit may lose a label or a parent, and a policy edit may not gain one."""
+    """Tell whether an edit would lose a label or a parent, or a policy edit would gain either."""
     return old != new if is_policy else not old <= new
 
 
@@ -316,7 +322,7 @@ class Rearrangement:
         self._renumbered = {number for step, number in was.items() if now.get(step, number) != number}
 
     def displaces(self, in_base: Range, in_side: Range, edited: str, is_policy: bool = False) -> bool:
-        """`edited` is the other side's version of the lines."""
+        """Tell whether this side's changes alter the meaning of `edited`, the other side's version of the lines."""
         old_references = _STEP_REFERENCE.findall(self._base[slice(*in_base)])
         # In code and data, a new line above an edit changes what the edit means. In prose it rarely does.
         is_code = not self._is_markdown or QUOTED in _neighbours(self._layouts[0], in_base)
@@ -331,7 +337,10 @@ class Rearrangement:
         )
 
     def _has_other_parents(self, parents: _Parents, is_strict: bool, in_base: int, in_side: int) -> bool:
-        """A parent that was only reworded is the same parent. With `is_strict`, a new parent counts as a moved one."""
+        """Tell whether the lines have other parents.
+
+        A reworded parent is the same; with `is_strict`, a new parent is not.
+        """
         if not (self._moved or is_strict):
             return False
         was, now = set(parents(self._base, in_base)), set(parents(self._text, in_side))

@@ -70,21 +70,26 @@ def _pairs(port: PendingPort, texts: Tree, topic: str | None) -> tuple[Pairs, Tr
 
 
 def _override_source(spec: Spec, item: Shipped, edited: File) -> str | None:
-    """The override's source, if it alone decides the bytes, now and after the edit."""
+    """Return the override's file under `deltas/`, if that file alone decides the bytes, now and after the edit."""
     acted = [spec.delta(delta) for delta in item.deltas()]
     last = next((delta for delta in reversed(acted) if delta.edits_content), None)
-    if not last or not last.replaces_whole or last.inherited or sum(last.top in it.copied for it in spec.deltas) > 1:
+    if (
+        not last
+        or not last.replaces_whole
+        or last.inherited
+        or sum(last.top in delta.copied for delta in spec.deltas) > 1
+    ):
         return None
     later = [delta for delta in spec.deltas[spec.deltas.index(last) + 1 :] if delta.files.matches(item.upstream or "")]
     return last.top if translate(edited, later)[0].data == edited.data else None
 
 
 def _as_of(topic: str, spec: Spec, item: Shipped, now: File, edited: File) -> tuple[File, File]:
-    """The same edit, on the text that the deltas up to the end of a file leave."""
+    """Move an edit onto the text that the deltas up to the end of `topic` leave."""
     assert item.original
     first = spec.base_ids()
-    reaching = [it for it in spec.deltas if it.files.matches(item.upstream or "")]
-    earlier = [it for it in reaching if it.id in first or it.place.file <= topic]
+    reaching = [delta for delta in spec.deltas if delta.files.matches(item.upstream or "")]
+    earlier = [delta for delta in reaching if delta.id in first or delta.place.file <= topic]
     then = translate(item.original, earlier)[0]
     base, ours, theirs = map(text_of, (now, edited, then))
     if now != item.file or base is None or ours is None or theirs in (None, base):
@@ -124,7 +129,10 @@ def _with_own_copy(delta: Delta, files: Tree, draft: Draft) -> Sequence[Delta]:
 
 
 def mounts_for(spec: Spec, rendered: Rendered, moved: Mapping[str, str]) -> dict[str, str]:
-    """All the mounts, once the output files have moved. A folder that moved whole gets one, so new files follow it."""
+    """Return all mounts after output files have moved.
+
+    A folder that moved whole gets one mount, so new files follow.
+    """
     wanted = {path: moved.get(item.path, item.path) for path, item in rendered.by_upstream().items()}
     mounts = dict(spec.mounts)
     for upstream, place in wanted.items():
@@ -133,21 +141,26 @@ def mounts_for(spec: Spec, rendered: Rendered, moved: Mapping[str, str]) -> dict
         options = [(upstream, place)]
         while (pair := [part.rpartition("/") for part in options[0]])[0][2] == pair[1][2] and pair[0][0] and pair[1][0]:
             options.insert(0, (pair[0][0], pair[1][0]))
-        source, target = next(it for it in options if it[0] == upstream or _moved_whole(spec, mounts, wanted, *it))
+        source, target = next(
+            option for option in options if option[0] == upstream or _moved_whole(spec, mounts, wanted, *option)
+        )
         others = {key: value for key, value in mounts.items() if key != source}
         mounts = others if mounted(others, source) == target else mounts | {source: target}
     return mounts
 
 
 def own_mounts(spec: Spec, mounts: Mapping[str, str]) -> dict[str, str]:
-    """Those of `port.yaml` that give these. One of the base's cannot be taken away, only given another target."""
+    """Return the mounts to write in `port.yaml`. A mount of the base cannot be removed, only given another target."""
     theirs = spec.base.layer.mounts if spec.base else {}
     every = {source: mounted(mounts, source) or "" for source in theirs.keys() - mounts.keys()} | dict(mounts)
     return {source: target for source, target in every.items() if theirs.get(source) != target}
 
 
 def _moved_whole(spec: Spec, mounts: Mapping[str, str], wanted: Mapping[str, str], source: str, target: str) -> bool:
-    """With `output: .`, a mount must not come to own a folder that is not the port's."""
+    """Tell whether one mount can move a whole folder.
+
+    With `output: .`, a mount must not claim a folder outside the port.
+    """
     tried = {**mounts, source: target}
     inside = [path for path in wanted if paths.within(path, source)]
     return replace(spec, mounts=mounts).owns(target) and all(mounted(tried, path) == wanted[path] for path in inside)

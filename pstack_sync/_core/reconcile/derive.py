@@ -41,7 +41,7 @@ class Repeat:
 
 
 Pairs = Mapping[str, tuple[File, File]]
-"""By upstream path: the file as rendered, and as it should be. Both are regular files."""
+"""By upstream path: the file as rendered, and the file as wanted. Both are regular files."""
 
 Grouping = Callable[[str, Sequence[Edit]], list[Edit]]
 """Joins a text's word edits into the edits that get one delta each."""
@@ -54,7 +54,7 @@ _LONGEST_EDIT = 2_000
 
 
 def by_sentences(text: str, edits: Sequence[Edit]) -> list[Edit]:
-    """All that changes in one sentence, or only a few words apart, as one edit."""
+    """Join the edits that lie in one sentence, or only a few words apart."""
     runs: list[list[Edit]] = []
     for edit in edits:
         if (
@@ -100,7 +100,7 @@ def _proven(pairs: Pairs, whole: set[str], grouping: Grouping) -> tuple[list[_Pr
 
 
 def overridden(pairs: Pairs, translated: Collection[str]) -> set[str]:
-    """The files for which no text deltas are tried."""
+    """Return the files for which no text deltas are tried."""
     changed = {path: pair for path, pair in pairs.items() if pair[0].data != pair[1].data}
     return {path for path, (old, new) in changed.items() if _needs_override(old, new, path in translated)}
 
@@ -207,7 +207,7 @@ def _single_edits(text: str, wanted: str, edits: Sequence[Edit]) -> Iterator[dic
 
 
 def _not_reproduced(pairs: Pairs, proposals: list[_Proposal]) -> set[str]:
-    """Text deltas cannot say everything, such as a BOM taken away. The real render decides."""
+    """Return the files that the real render does not reproduce. No text delta can remove a BOM, for example."""
     chains: dict[str, list[Delta]] = {path: [] for path in pairs}
     for name, files, keys in proposals:
         delta = drafted({"id": name, "reason": "", **keys}, Place("a recorded delta"))
@@ -227,7 +227,7 @@ _REACH = (0, 1, 2, 3, 4, 6, 8, 12, 16, 32, 64, 256)
 
 
 def _contexts(text: str, edit: Edit, most: int = len(_REACH)) -> Iterator[tuple[int, int]]:
-    """Ever wider ranges around an edit. Of those equally wide, the ones on fewer lines come first."""
+    """Yield ever wider ranges around an edit. Among equally wide ranges, those on fewer lines come first."""
     for reach in _REACH[:most]:
         splits = dict.fromkeys([(reach, 0), (0, reach), (reach // 2, reach - reach // 2)])
         ranges = [(words_before(text, edit.start, left), words_after(text, edit.end, right)) for left, right in splits]
@@ -235,7 +235,7 @@ def _contexts(text: str, edit: Edit, most: int = len(_REACH)) -> Iterator[tuple[
 
 
 def trimmed(text: str, edit: Edit) -> Edit:
-    """Without the spaces that both sides start or end with."""
+    """Return the edit without the spaces that both sides start or end with."""
     old = text[edit.start : edit.end]
     head = min(len(side) - len(side.lstrip(" ")) for side in (old, edit.text))
     tail = min(len(side) - len(side.rstrip(" ")) for side in (old[head:], edit.text[head:]))
@@ -243,7 +243,7 @@ def trimmed(text: str, edit: Edit) -> Edit:
 
 
 def keys_for(text: str, edit: Edit) -> dict[str, Any]:
-    """The kind, and the keys after `files`. `text` must not be empty."""
+    """Return the kind, and the keys after `files`. `text` must not be empty."""
     return (
         _insert(text, edit) or (edit.end - edit.start > _SHORTEST_SPAN and passage(text, edit)) or _replace(text, edit)
     )
@@ -278,7 +278,7 @@ def _insert(text: str, edit: Edit) -> dict[str, Any] | None:
 
 
 def passage(text: str, edit: Edit) -> dict[str, Any] | None:
-    """As a span, whose baseline shows any later change of the text between its anchors."""
+    """Return the keys of a span, whose baseline shows any later change of the text between the anchors."""
     for start, end in _contexts(text, edit, 5):
         heads = (words_after(text, start, amount) for amount in range(2, 9))
         head = next((at for at in heads if _is_anchor(text, start, at)), end)

@@ -25,13 +25,13 @@ KEEPS_TEXT = f"{UNREVIEWED} This keeps text that a new rule would change. Delete
 
 
 def files_key(upstream: Iterable[str]) -> str | list[str]:
-    """The `files` that names exactly these paths."""
+    """Return the `files` that names exactly these paths."""
     globs = [escape(path) for path in upstream]
     return globs[0] if len(globs) == 1 else globs
 
 
 def short_name(path: str) -> str:
-    """Every skill's file is called SKILL.md, so that one goes by its folder."""
+    """Return a file's name for an id. Every skill's file is SKILL.md, so a skill goes by its folder."""
     return path.removesuffix("/SKILL.md").rpartition("/")[2].removesuffix(".md")
 
 
@@ -40,7 +40,7 @@ def slug(name: str) -> str:
 
 
 def drafted(entry: Entry, place: Place, sources: Tree | None = None) -> Delta:
-    """The delta that an entry declares, before it is in any file."""
+    """Build the delta that an entry declares, before the entry is in any file."""
     files = entry.get("files", ())
     return KINDS[entry["kind"]]({**entry, "files": (files,) if isinstance(files, str) else files}, place, sources or {})
 
@@ -78,7 +78,7 @@ class Draft:
         return self.store_all(path, {"": file})
 
     def store_all(self, path: str, files: Mapping[str, File]) -> str:
-        """The same for a folder, whose files are given by their paths in it."""
+        """Keep a copy of a folder under `deltas/`. `files` are by their paths in the folder."""
         for number in count(1):
             name = paths.join(RECORDED if number == 1 else f"recorded-{number}", path.replace(paths.ADDED, "base/"))
             at = paths.folded(f"{paths.DELTAS}/{name}")
@@ -135,11 +135,16 @@ class NamedDraft(Draft):
         return self.free_id(self._label.id or (stem if is_own or self._label.first_topic else f"{stem}-{self._mark}"))
 
     def topic(self, spec: Spec) -> str:
-        """New deltas edit what the others left, so their file is read after all that reach these files."""
+        """Return the topic file.
+
+        New deltas edit what the others left, so the file sorts after all that reach these paths.
+        """
         if named := self._label.to or self._label.first_topic:
             return named
         suffix = f"{slug(short_name(self._first))}-{self._mark}.yaml"
-        last = max((it.place.file for it in spec.own() if any(map(it.files.matches, self._upstream))), default="")
+        last = max(
+            (delta.place.file for delta in spec.own() if any(map(delta.files.matches, self._upstream))), default=""
+        )
         stems = ("deltas/99-", last.rpartition("recorded")[0], f"{last.rpartition('.')[0]}_")
         names = (f"{stem}recorded_{number:02}-{suffix}" for stem in stems if stem for number in range(1, 100))
         return next(name for name in names if name >= last)

@@ -25,7 +25,7 @@ _SIMPLIFY_ROUNDS = 10
 
 
 class Policy(NamedTuple):
-    """Which steps `reconcile` may take, in the order in which it takes them."""
+    """The steps that `reconcile` may take, in their order."""
 
     refit: Refit | None = None
     """Rewrite these named deltas in their places."""
@@ -51,7 +51,7 @@ class Reconciled(NamedTuple):
     """For each output file that needed new deltas: what the render gave without them, and what it gives now."""
     new_ids: Sequence[str]
     idle: Sequence[tuple[str, Collection[str]]]
-    """Each delta that was idle, with the upstream files that the delta left. No files means all of them."""
+    """Each delta that was idle, with the upstream files that the delta left. Empty if the delta is gone."""
 
 
 def reconcile(port: PendingPort, wanted: Writes, policy: Policy) -> Reconciled:
@@ -100,7 +100,7 @@ def _remount(port: PendingPort, renames: Mapping[str, str]) -> PendingPort:
 
 
 def _learn(port: PendingPort, wanted: Writes, label: Label, translated: Collection[str]) -> PendingPort:
-    """A file that will get an override teaches nothing."""
+    """Declare rules for the edits that repeat. A file that will get an override is not learnt from."""
     shipped = {path: item for path, item in port.rendered.by_upstream().items() if item.file.mode.regular}
     pairs = {path: (item.file, wanted.get(item.path) or item.file) for path, item in shipped.items()}
     whole = overridden(pairs, translated)

@@ -18,18 +18,22 @@ from pstack_sync._values.paths import ADDED
 
 
 def foldable_groups(spec: Spec) -> list[list[str]]:
-    """The ids of the deltas that may be folded together."""
+    """Return the ids of the deltas that may be folded together."""
     found: dict[tuple[str, str, bool], list[Delta]] = {}
     theirs = spec.base_ids()
     for delta in [delta for delta in spec.deltas if delta.id not in theirs]:
         if delta.anchored and not delta.is_rule and not delta.by_shape and delta.reason != KEEPS_TEXT:
             reason = " ".join(delta.reason.split()) if delta.is_reviewed else UNREVIEWED
             found.setdefault((reason, delta.purpose, has_a_persons_count(delta)), []).append(delta)
-    return [[it.id for it in group] for group in found.values() if sum(len(it.files.named()) for it in group) > 1]
+    return [
+        [delta.id for delta in group]
+        for group in found.values()
+        if sum(len(delta.files.named()) for delta in group) > 1
+    ]
 
 
 class Fold:
-    """What replaces them stands where the last of them does, and leaves every text there as it is."""
+    """Replaces a group of deltas with fewer, placed at the last delta's position, without changing the output."""
 
     def __init__(
         self, spec: Spec, chains: Mapping[str, Sequence[Delta]], rendered: Rendered, group: Collection[str]
@@ -41,13 +45,13 @@ class Fold:
             voided = any(delta.replaces_whole and delta.id in later for delta in chains[path])
             if item.file.mode.regular and not voided and (text := text_of(item.original)) is not None:
                 self._texts[path] = text
-                self._chains[path] = [it for it in chains[path] if it.edits_content and it.id not in later]
+                self._chains[path] = [delta for delta in chains[path] if delta.edits_content and delta.id not in later]
         edited = {path for delta in self._members for path in delta.files.named() if path in self._texts}
         self._stages = {path: run_chain(self._texts[path], self._chains[path]) for path in sorted(edited)}
         self._wanted = {path: stages[-1].after for path, stages in self._stages.items()}
 
     def rewrites(self) -> Rewrites:
-        """Empty unless they become fewer, or are as many and half of them rules."""
+        """Return the rewrites, if the deltas become fewer, or stay as many with half of them rules."""
         free = self._unneeded({delta.id for delta in self._members})
         near = self._neighbours(free) | self._repeating(free)
         learnt, last = self._learnt(free), self._members[-1]
@@ -60,16 +64,16 @@ class Fold:
         return {}
 
     def _with_old_ids(self, new: Sequence[Delta], going: Collection[str]) -> list[Delta]:
-        """An id that a person chose goes to a new delta for the same file."""
+        """Give an id that a person chose to a new delta for the same file."""
         ids = {delta.id for delta in new}
-        old = [it for it in self._members if it.id in going and it.id not in ids]
-        old = [it for it in old if len(new) == 1 or it.is_reviewed]
+        old = [delta for delta in self._members if delta.id in going and delta.id not in ids]
+        old = [delta for delta in old if len(new) == 1 or delta.is_reviewed]
         renamed = []
         for delta in reversed(new):
             files = set(delta.files.select(list(self._stages)))
-            alike = [it for it in reversed(old) if not files.isdisjoint(it.files.named())]
-            former = min(alike, key=lambda it: len(files ^ set(it.files.named())), default=None)
-            old = [it for it in old if it is not former]
+            alike = [delta for delta in reversed(old) if not files.isdisjoint(delta.files.named())]
+            former = min(alike, key=lambda delta: len(files ^ set(delta.files.named())), default=None)
+            old = [delta for delta in old if delta is not former]
             renamed.append(delta.changed({"id": former.id}) if former else delta)
         return renamed[::-1]
 
@@ -95,11 +99,11 @@ class Fold:
         return learn_rules(reached, texts, {path: text for path, text in self._wanted.items() if path in reached})
 
     def _unneeded(self, names: set[str]) -> set[str]:
-        """Those that can leave their places without taking away what a delta that stays was written for."""
+        """Return the deltas that can leave their places without taking text away from a delta that stays."""
 
         def can_leave(path: str, leaving: Collection[str]) -> bool:
-            before = [it.hits for it in self._stages[path] if it.delta.id not in leaving]
-            return [it.hits for it in run_chain(self._texts[path], self._without(path, leaving))] == before
+            before = [stage.hits for stage in self._stages[path] if stage.delta.id not in leaving]
+            return [stage.hits for stage in run_chain(self._texts[path], self._without(path, leaving))] == before
 
         while path := next((path for path in self._stages if not can_leave(path, names)), None):
             here, leaving = [delta.id for delta in self._chains[path] if delta.id in names], set[str]()
@@ -109,12 +113,12 @@ class Fold:
         return names
 
     def _matched(self, rules: Sequence[LearntRule], free: Collection[str]) -> set[str]:
-        """Those that edit what a rule matches, or write it."""
+        """Return the deltas that edit or write text which a rule matches."""
         found = set()
         for rule in self._drafted(self._draft((), rules)):
             for stages in [stages for path, stages in self._stages.items() if rule.files.matches(path)]:
                 if any(rule.found(text) for text in (stages[0].before, stages[-1].after)):
-                    found |= {it.delta.id for it in stages if it.delta.id in free and _touches(it, rule)}
+                    found |= {stage.delta.id for stage in stages if stage.delta.id in free and _touches(stage, rule)}
         return found
 
     def _neighbours(self, free: Collection[str]) -> set[str]:
@@ -129,17 +133,17 @@ class Fold:
 
     def _repeating(self, free: Collection[str]) -> set[str]:
         made = {
-            (it.delta.id, (it.before[edit.start : edit.end], edit.text))
+            (stage.delta.id, (stage.before[edit.start : edit.end], edit.text))
             for stages in self._stages.values()
-            for it in stages
-            if it.delta.id in free
-            for edit in by_sentences(it.before, word_diff(it.before, it.after))
+            for stage in stages
+            if stage.delta.id in free
+            for edit in by_sentences(stage.before, word_diff(stage.before, stage.after))
         }
         makers = Counter(edit for _, edit in made)
         return {name for name, edit in made if makers[edit] > 1}
 
     def _derived(self, going: Collection[str], rules: Sequence[LearntRule]) -> list[Delta] | None:
-        """None if text deltas cannot say it."""
+        """Return the new deltas, or None if text deltas cannot give the wanted texts."""
         draft, pairs = self._draft(going, rules), {}
         new = self._drafted(draft)
         for path, wanted in self._wanted.items():
@@ -148,6 +152,8 @@ class Fold:
         return None if derive(pairs, draft, pairs) else self._drafted(draft)
 
 
-def _touches(it: Stage, rule: Delta) -> bool:
-    before, after = ([text[start:end] for start, end in rule.found(text)] for text in (it.before, it.after))
-    return before != after or (bool(after) and any(rule.found(edit.text) for edit in word_diff(it.before, it.after)))
+def _touches(stage: Stage, rule: Delta) -> bool:
+    before, after = ([text[start:end] for start, end in rule.found(text)] for text in (stage.before, stage.after))
+    return before != after or (
+        bool(after) and any(rule.found(edit.text) for edit in word_diff(stage.before, stage.after))
+    )

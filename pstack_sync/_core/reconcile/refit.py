@@ -42,37 +42,37 @@ def refitted(refit: Refit, draft: Draft) -> Rewrites:
     return collector.rewrites(refit.frozen)
 
 
-def _refit_file(text: str, chain: Sequence[Delta], meant: Intents, wanted: str) -> Rewrites:
-    """The result may still fall short, where a rule would change the wanted words."""
-    for guess in ({}, dict.fromkeys(meant, ())):
+def _refit_file(text: str, chain: Sequence[Delta], intents: Intents, wanted: str) -> Rewrites:
+    """Rewrite one file's named deltas. The result may fall short where a rule would change the wanted words."""
+    for guess in ({}, dict.fromkeys(intents, ())):
         stages = run_chain(text, rewritten(chain, guess))
-        if (stages[-1].after if stages else text) == wanted and not any(it.misfit for it in stages):
+        if (stages[-1].after if stages else text) == wanted and not any(stage.misfit for stage in stages):
             return guess
-    if not meant:
+    if not intents:
         return {}
-    if chain[-1].replaces_whole and chain[-1].id in meant:
-        return {chain[-1].id: fitted(meant[chain[-1].id], text, wanted)}
-    rewrites, meant = replay(text, chain, meant, _insisting)
+    if chain[-1].replaces_whole and chain[-1].id in intents:
+        return {chain[-1].id: fitted(intents[chain[-1].id], text, wanted)}
+    rewrites, intents = replay(text, chain, intents, _insisting)
     tried: set[tuple[str, str]] = set()
-    for _ in range(3 * len(meant)):
-        amended = _amended(run_chain(text, rewritten(chain, rewrites)), meant, wanted, tried)
+    for _ in range(3 * len(intents)):
+        amended = _amended(run_chain(text, rewritten(chain, rewrites)), intents, wanted, tried)
         if not amended:
             break
-        rewrites, meant = replay(text, chain, {**meant, **amended}, _yielding)
+        rewrites, intents = replay(text, chain, {**intents, **amended}, _yielding)
     return _simplest(text, chain, rewrites)
 
 
 def replay(
-    text: str, chain: Sequence[Delta], meant: Intents, choose: Callable[[Stage, str], Sequence[Delta]]
+    text: str, chain: Sequence[Delta], intents: Intents, choose: Callable[[Stage, str], Sequence[Delta]]
 ) -> tuple[Rewrites, Intents]:
-    """As a rebase does: each delta is fitted to what the ones before it have left."""
+    """Fit each delta to the text that the deltas before it have left, as a rebase does."""
     rewrites, now = {}, {}
     for delta in chain:
-        if delta.id in meant:
-            rewrites[delta.id] = choose(meant[delta.id], text)
+        if delta.id in intents:
+            rewrites[delta.id] = choose(intents[delta.id], text)
         before, text = text, translated(text, rewrites.get(delta.id, (delta,)))
-        if delta.id in meant:
-            now[delta.id] = meant[delta.id]._replace(before=before, after=text)
+        if delta.id in intents:
+            now[delta.id] = intents[delta.id]._replace(before=before, after=text)
     return rewrites, now
 
 
@@ -85,10 +85,10 @@ def _yielding(was: Stage, text: str) -> Sequence[Delta]:
 
 
 def fitted(was: Stage, text: str, wanted: str) -> Sequence[Delta]:
-    """The least change to a delta with which it makes `wanted` of `text`. All that are returned have its id."""
+    """Return the smallest change to a delta with which `text` becomes `wanted`. All returned deltas have the old id."""
     if text == wanted and not was.delta.replaces_whole:
         return ()
-    return next((it for it in _candidates(was, text, wanted) if translated(text, it) == wanted), ())
+    return next((deltas for deltas in _candidates(was, text, wanted) if translated(text, deltas) == wanted), ())
 
 
 def _candidates(was: Stage, text: str, wanted: str) -> Iterator[Sequence[Delta]]:
@@ -111,51 +111,54 @@ def _candidates(was: Stage, text: str, wanted: str) -> Iterator[Sequence[Delta]]
     yield [like(keys) for keys in text_keys(text, wanted)]
 
 
-def _amended(stages: Sequence[Stage], meant: Intents, wanted: str, tried: set[tuple[str, str]]) -> Intents:
-    """Deltas with the part of the remaining difference that is nearest to their words."""
-    now = stages[-1].after if stages else next(iter(meant.values())).after
+def _amended(stages: Sequence[Stage], intents: Intents, wanted: str, tried: set[tuple[str, str]]) -> Intents:
+    """Share the remaining difference out: each edit goes to the delta whose words are nearest."""
+    now = stages[-1].after if stages else next(iter(intents.values())).after
     if now == wanted:
         return {}
-    changes = [change for change in stage_changes(stages) if any(name in meant for name in change.deltas)]
+    changes = [change for change in stage_changes(stages) if any(name in intents for name in change.deltas)]
     shares: dict[str, list[Edit]] = {}
     for edit in word_diff(now, wanted):
-        shares.setdefault(_owner(edit, changes, meant), []).append(edit)
+        shares.setdefault(_owner(edit, changes, intents), []).append(edit)
     untried = [name for name in shares if (name, now) not in tried]
     tried.update((name, now) for name in untried)
-    return {it: meant[it]._replace(after=carry_edits(now, splice(now, shares[it]), meant[it].after)) for it in untried}
+    return {
+        name: intents[name]._replace(after=carry_edits(now, splice(now, shares[name]), intents[name].after))
+        for name in untried
+    }
 
 
-def _owner(edit: Edit, changes: Sequence[TracedChange], meant: Intents) -> str:
+def _owner(edit: Edit, changes: Sequence[TracedChange], intents: Intents) -> str:
     def distance(change: TracedChange) -> int:
         return max(change.start - edit.end, edit.start - change.end)
 
     first = bisect_left(changes, edit.start, key=lambda change: change.end)
     last = bisect_right(changes, edit.end, key=lambda change: change.start)
     nearest = min(changes[max(0, first - 1) : last + 1], key=distance, default=None)
-    whole = [name for name, was in meant.items() if was.delta.replaces_whole]
+    whole = [name for name, was in intents.items() if was.delta.replaces_whole]
     if nearest is None or (whole and distance(nearest) > 0):
-        return (whole or list(meant))[-1]
-    return [name for name in meant if name in nearest.deltas][-1]
+        return (whole or list(intents))[-1]
+    return [name for name in intents if name in nearest.deltas][-1]
 
 
 def _simplest(text: str, chain: Sequence[Delta], rewrites: Rewrites) -> Rewrites:
-    """A rewritten delta may do only what a later rule does, or what it did as it was."""
+    """Drop a rewritten delta that only does what a later rule does, and restore a delta that worked as it was."""
 
     def outcome(tried: Rewrites, but: str) -> tuple[str, list[tuple[int, bool]]]:
         stages = run_chain(text, rewritten(chain, tried))
-        named = [it for it in stages if it.delta.id != but and not it.delta.is_rule]
-        return stages[-1].after if stages else text, [(it.hits, it.misfit) for it in named]
+        named = [stage for stage in stages if stage.delta.id != but and not stage.delta.is_rule]
+        return stages[-1].after if stages else text, [(stage.hits, stage.misfit) for stage in named]
 
     for delta in chain:
         if list(rewrites.get(delta.id, ())) not in ([], [delta]):
             options = ({**rewrites, delta.id: simpler} for simpler in ((), (delta,)))
             now = outcome(rewrites, delta.id)
-            rewrites = next((it for it in options if outcome(it, delta.id) == now), rewrites)
+            rewrites = next((option for option in options if outcome(option, delta.id) == now), rewrites)
     return rewrites
 
 
 Hits = dict[str, dict[str, int]]
-"""By id, the files that a delta works on as it is, with its hits in each."""
+"""For each delta's id, the files that the unchanged delta works on, with the hits in each file."""
 
 
 class _RewriteCollector:
@@ -173,25 +176,29 @@ class _RewriteCollector:
                     self._hits[step.delta][path] = step.hits
 
     def hold(self, name: str, path: str) -> None:
-        """The delta keeps this file, though it does nothing there."""
+        """Keep a file in a delta's `files`, though the delta does nothing there."""
         self._hits[name].setdefault(path, 0)
 
     def release(self, name: str, path: str) -> None:
-        """The delta leaves this file, though it does something there."""
+        """Take a file out of a delta's `files`, though the delta does something there."""
         self._hits[name].pop(path, None)
 
     def rewrite(self, path: str, chain: Sequence[Delta], rewrites: Rewrites, stages: Sequence[Stage]) -> None:
-        """`stages` are those of the rewritten chain."""
+        """Note one file's rewrites. `stages` are the stages of the rewritten chain."""
         for delta in chain:
             self._hits[delta.id].pop(path, None)
-            mine = [it for it in stages if it.delta.id == delta.id and (it.hits or it.misfit)]
+            mine = [stage for stage in stages if stage.delta.id == delta.id and (stage.hits or stage.misfit)]
             if list(rewrites.get(delta.id, [delta])) == [delta]:
                 self._hits[delta.id] |= {path: mine[0].hits} if mine else {}
             elif mine:
-                self._own[delta.id][path] = [_counting(it.delta, it.hits) for it in mine]
+                self._own[delta.id][path] = [_counting(stage.delta, stage.hits) for stage in mine]
 
     def rewrites(self, frozen: Collection[str]) -> dict[str, list[Delta]]:
-        return {it.id: list(self._of(it)) for it in self._spec.own() if not it.adds_files and it.id not in frozen}
+        return {
+            delta.id: list(self._of(delta))
+            for delta in self._spec.own()
+            if not delta.adds_files and delta.id not in frozen
+        }
 
     def _of(self, delta: Delta) -> Iterator[Delta]:
         hits = self._hits[delta.id]
@@ -208,7 +215,7 @@ class _RewriteCollector:
                 first = False
 
     def _with_own_source(self, delta: Delta) -> Delta:
-        """A source that another delta copies too must stay as it is."""
+        """Give a rewritten delta a file of its own, if another delta copies the same file."""
         if not any(other.id != delta.id and delta.top in other.copied for other in self._spec.deltas):
             return delta
         name = self._draft.store(delta.files.named()[0], file := delta.copied[delta.top])

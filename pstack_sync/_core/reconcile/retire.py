@@ -52,7 +52,7 @@ def _without_deltas(spec: Spec, item: Shipped, names: set[str]) -> tuple[File, s
 
 
 def _untouched(item: Shipped, edited: File) -> set[str]:
-    """The deltas that made changes, none of which the edit reaches."""
+    """Return the deltas whose changes the hand edit does not reach."""
     old, new = item.file.text(), edited.text()
     if old is None or new is None:
         return set()
@@ -68,7 +68,7 @@ def _untouched(item: Shipped, edited: File) -> set[str]:
 
 
 def _lies_between(start: File, middle: File, end: File) -> bool:
-    """Whether everything that turns `start` into `middle` is part of what turns it into `end`."""
+    """Tell whether every change from `start` to `middle` is also a change from `start` to `end`."""
     if middle == start or middle.mode not in (start.mode, end.mode):
         return False
     if middle.data in (start.data, end.data):
@@ -80,14 +80,18 @@ def _lies_between(start: File, middle: File, end: File) -> bool:
 
 
 def has_a_persons_count(delta: Delta) -> bool:
-    """`record` and `adopt` give each `replace` a count, which only says that its anchor is unique."""
+    """Tell whether a person wrote the count, to say that no other match is meant. No learnt rule may replace such a
+    count.
+
+    `record` and `adopt` give each `replace` a count, which only says that the anchor is unique.
+    """
     return bool(delta.count) and delta.is_reviewed and not paths.is_recorded_topic(delta.place.file)
 
 
 def idle_deltas(
     chains: Mapping[str, Sequence[Delta]], rendered: Rendered, kept: Collection[str] = ()
 ) -> dict[str, set[str]]:
-    """By id, the upstream files that stay the same without the delta. For a rule, that must be all of its files."""
+    """Return the upstream files that stay the same without a delta, by id. A rule must be idle in all its files."""
     shipped = rendered.by_upstream()
     staying = set(kept)
     while True:
@@ -110,7 +114,9 @@ def _idle_in_file(item: Shipped, chain: Sequence[Delta], staying: Collection[str
             left = [delta for delta in chain if delta.id not in gone | names]
             file, steps = translate(item.original, left)
             now = {step.delta: step.hits for step in steps if step.changed}
-            if file == item.file and all(_still_fits(it, hits.get(it.id, 0), now.get(it.id, 0)) for it in left):
+            if file == item.file and all(
+                _still_fits(delta, hits.get(delta.id, 0), now.get(delta.id, 0)) for delta in left
+            ):
                 gone |= names
     return gone
 
@@ -147,7 +153,7 @@ def _maybe_redundant(stages: Sequence[Stage], overlapping: Collection[str]) -> I
 
 
 def _may_stand_in(rule: Delta, delta: Delta) -> bool:
-    """A rule must not take over an edit of which a merge would then ask less."""
+    """Tell whether a rule may take over a delta's edit. A merge must not then ask less about that edit."""
     is_as_firm = rule.purpose == "policy" or delta.purpose != "policy"
     return is_as_firm and (rule.is_reviewed or not has_a_persons_count(delta))
 

@@ -96,12 +96,12 @@ def wordings(text: str, edits: Sequence[Edit]) -> Counter[Wording]:
 
 
 def _in_context(text: str, run: Sequence[Edit], low: int, high: int) -> Iterator[Wording]:
-    """The context lies within `low` and `high`."""
+    """Yield the wordings of a run of edits, with a little context from between `low` and `high`."""
     start, end = run[0].start, run[-1].end
     if end - start > _LONGEST or sum(len(edit.text) for edit in run) > _LONGEST:
         return
-    before = [it.start() for it in TOKEN.finditer(text, max(0, start - 2 * _LONGEST), start)][-_CONTEXT:]
-    after = [it.end() for it in TOKEN.finditer(text, end, end + 2 * _LONGEST)][:_CONTEXT]
+    before = [match.start() for match in TOKEN.finditer(text, max(0, start - 2 * _LONGEST), start)][-_CONTEXT:]
+    after = [match.end() for match in TOKEN.finditer(text, end, end + 2 * _LONGEST)][:_CONTEXT]
     line = max(far := max(0, start - _LINE), text.rfind("\n", far, start))
     for left, right in product({start, *before}, {end, *after}):
         if low <= left and right <= high and not _is_cut_off(text, left, right):
@@ -112,7 +112,7 @@ def _in_context(text: str, run: Sequence[Edit], low: int, high: int) -> Iterator
 
 
 def _is_cut_off(text: str, start: int, end: int) -> bool:
-    """`.cursor`, `/loop` and `scripts/` are other words than `cursor`, `loop` and `scripts`."""
+    """Tell whether a range splits a term: `.cursor`, `/loop` and `scripts/` are not `cursor`, `loop` and `scripts`."""
     head, tail = text[start - 1 : start + 1], text[end - 1 : end + 1]
     return bool(re.fullmatch(r"[./']\w|\w'", head) or re.fullmatch(r"[\w.]/", tail))
 
@@ -123,7 +123,10 @@ def _forms(old: str, new: str) -> tuple[Wording, ...]:
 
 
 def _is_fit(old: str, new: str) -> bool:
-    """No rule deletes a single word, depends on a comma, or leaves a mark or a bracket without its partner."""
+    """Tell whether an edit may be a rule.
+
+    No rule deletes one word, depends on a comma, or unbalances marks or brackets.
+    """
     words = re.findall(WORD, old)
     is_short = "\n" not in old + new and len(old) <= _LONGEST and sum(map(len, words)) > 2
     is_bare = old == old.strip() and not (old[-1:] in ",.;:" and old[-1:] == new[-1:]) and old[:1] not in ",;:"
@@ -131,7 +134,7 @@ def _is_fit(old: str, new: str) -> bool:
 
 
 def _changes_a_word(old: str, new: str) -> bool:
-    """A change of only numbers or punctuation says nothing about their next use."""
+    """Tell whether a word changes. A change of only numbers or punctuation says nothing about their next use."""
     before, after = (Counter(regex.findall(WORD, text)) for text in (old, new))
     changed = before - after or (after - before if _has_letters(before) else ())
     return _has_letters(changed)
@@ -147,7 +150,7 @@ def _unpaired(text: str) -> list[int]:
 
 
 def _shapes(old: str, new: str) -> Iterator[Wording]:
-    """With a name left open, or all of it after its first hyphen. A word must remain to find it by."""
+    """Yield the wording with a name left open, whole or after its first hyphen. A word must remain to find it by."""
     for word in re.findall(r"\w[\w-]{2,}", old):
         for name in {word, word.partition("-")[2] or word}:
             if old.count(name) == 1 == new.count(name) and _is_fit(old.replace(name, "~"), new.replace(name, "~")):
@@ -188,7 +191,7 @@ class _Text:
     def __init__(self, upstream: str, now: str, wanted: str) -> None:
         self.upstream, self.now, self.wanted = upstream, now, wanted
         self._edits = word_diff(now, wanted) if now != wanted else []
-        self._starts, self._ends = [it.start for it in self._edits], [it.end for it in self._edits]
+        self._starts, self._ends = [edit.start for edit in self._edits], [edit.end for edit in self._edits]
 
     @cached_property
     def wordings(self) -> Counter[Wording]:
@@ -196,30 +199,32 @@ class _Text:
 
     def use(self, match: regex.Match[str], words: str) -> _Use:
         start, end, wanted = self._wanted(*match.span())
-        if match[0] in [it[0] for it in match.re.finditer(wanted.replace(words, " ") if match[0] in words else wanted)]:
+        if match[0] in [
+            found[0] for found in match.re.finditer(wanted.replace(words, " ") if match[0] in words else wanted)
+        ]:
             return _Use.KEPT
         if words not in wanted or (wanted.strip() and not words):
             return _Use.OTHER if end - start <= len(match[0]) + _NEAR else _Use.REWRITTEN
         start, end, wanted = self._wanted(*sentence_bounds(self.now, *match.span()))
-        translated = match.re.sub(lambda it: words if it[0] == match[0] else it[0], self.now[start:end])
+        translated = match.re.sub(lambda found: words if found[0] == match[0] else found[0], self.now[start:end])
         return _Use.ENOUGH if translated == wanted else _Use.AGREES
 
     def _wanted(self, start: int, end: int) -> tuple[int, int, str]:
-        """A range with the edits that reach it, and what it should become."""
+        """Widen a range to the edits that touch it, and return the range with its wanted text."""
         near = self._edits[bisect_left(self._ends, start) : bisect_right(self._starts, end)]
-        start, end = min([start, *[it.start for it in near]]), max([end, *[it.end for it in near]])
+        start, end = min([start, *[edit.start for edit in near]]), max([end, *[edit.end for edit in near]])
         return start, end, edited_part(self.now, start, end, near)
 
 
 def learn_rules(upstream: Mapping[str, str], texts: Mapping[str, str], wanted: Mapping[str, str]) -> list[LearntRule]:
-    """In the order in which they apply. `texts` has every file that a rule could reach, and `wanted` the edited."""
+    """Return rules in the order in which they apply. `texts` has every file, and `wanted` has the edited files."""
     if sum(text != texts[path] for path, text in wanted.items()) < 2:
         return []
     files = {path: _Text(upstream[path], text, wanted.get(path, text)) for path, text in texts.items()}
     rules: list[LearntRule] = []
     tries = limits.LEARNING_BYTES // (sum(map(len, texts.values())) + 1)
     tried: set[Wording] = set()
-    while untried := [it for it in _repeated(files) if it[0] not in tried][: tries - len(tried)]:
+    while untried := [repeat for repeat in _repeated(files) if repeat[0] not in tried][: tries - len(tried)]:
         for wording, held in untried:
             tried.add(wording)
             if sum(wording in files[path].wordings for path in held) > 1 and (rule := _rule(wording, files)):
@@ -229,15 +234,15 @@ def learn_rules(upstream: Mapping[str, str], texts: Mapping[str, str], wanted: M
 
 
 def _repeated(files: Mapping[str, _Text]) -> list[tuple[Wording, list[str]]]:
-    """With their files. The most frequent come first, and of those the plainest."""
+    """Return the wordings that several files have, with those files. The most frequent and the plainest come first."""
     held: dict[Wording, list[str]] = {}
     totals: Counter[Wording] = Counter()
     for path, text in files.items():
         totals.update(text.wordings)
         for wording in text.wordings:
             held.setdefault(wording, []).append(path)
-    repeated = [it for it in held.items() if len(it[1]) > 1]
-    return sorted(repeated, key=lambda it: (-totals[it[0]], len(it[0].old), len("".join(it[0].old)), it[0]))
+    repeated = [pair for pair in held.items() if len(pair[1]) > 1]
+    return sorted(repeated, key=lambda pair: (-totals[pair[0]], len(pair[0].old), len("".join(pair[0].old)), pair[0]))
 
 
 def _rule(wording: Wording, files: Mapping[str, _Text]) -> LearntRule | None:
@@ -247,7 +252,7 @@ def _rule(wording: Wording, files: Mapping[str, _Text]) -> LearntRule | None:
         for path, text in files.items()
         if wording.needle in text.now
     }
-    made = [path for path, it in uses.items() if wording in files[path].wordings and not it[_Use.KEPT]]
+    made = [path for path, counts in uses.items() if wording in files[path].wordings and not counts[_Use.KEPT]]
     made = [path for path in made if pattern.search(files[path].upstream)]  # and not only words of another rule
     options: list[tuple[int, int, LearntRule]] = []
     for globs in _scopes(made) if len(made) > 1 else ():
@@ -281,7 +286,7 @@ def _contexts(wording: Wording, files: Mapping[str, _Text]) -> Context:
 
 
 def _is_worth_it(wording: Wording, uses: Counter[_Use], files: int) -> bool:
-    """It must save a delta, or be the port's usual word for one of upstream's."""
+    """Tell whether a rule saves a delta, or is the port's usual word for a word of upstream's."""
     agreeing = uses[_Use.ENOUGH] + uses[_Use.AGREES]
     is_usual = agreeing > uses[_Use.OTHER] and agreeing * _MANY >= uses.total()
     is_term = bool(re.fullmatch(rf"\W*{WORD}\W*", wording.old[0])) and len(wording.old) == 1
@@ -289,12 +294,14 @@ def _is_worth_it(wording: Wording, uses: Counter[_Use], files: int) -> bool:
 
 
 def _scopes(made: Sequence[str]) -> Iterator[tuple[str, ...]]:
-    """Files of the same types: everywhere, and then in ever smaller folders that hold all of these, such as `tea-*`."""
+    """Yield globs for files of the same types: everywhere, then in ever smaller folders that hold `made`, such as
+    `tea-*`.
+    """
     names = (path.rpartition("/")[2] for path in made)
     types = sorted({f"*.{escape(name.rpartition('.')[2])}" if "." in name else escape(name) for name in names})
     first, last = min(made), max(made)
-    shared = first[: next((at for at, it in enumerate(first) if it != last[at]), len(first))]
-    folders = ["", *[escape(shared[: it.start()]) for it in re.finditer("/", shared)]]
+    shared = first[: next((at for at, character in enumerate(first) if character != last[at]), len(first))]
+    folders = ["", *[escape(shared[: match.start()]) for match in re.finditer("/", shared)]]
     family = re.fullmatch(r"(.*-)[^/-]*", shared)
     if family and all("/" in path[len(shared) :] for path in made):
         folders.append(f"{escape(family[1])}*")

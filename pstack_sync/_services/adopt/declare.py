@@ -161,7 +161,10 @@ UNREAD = File(b"", Mode.SPECIAL)
 
 
 def read_port(folder: Folder, tops: Iterable[str]) -> tuple[dict[str, File], set[str]]:
-    """The files at or below `tops`, and the files and folders there that git ignores. A folder ends in a slash."""
+    """Return the files at or below `tops`, and the files and folders there that git ignores.
+
+    A folder ends in a slash.
+    """
     closed = {path for path in ignored_folders(folder.root) if not _is_skipped(path)}
     tops = set(tops)
 
@@ -211,12 +214,12 @@ def declare_exclusions(spec: Spec, upstream: Tree, excluded: Collection[str], po
 
 
 def _can_become(upstream: File, found: File) -> bool:
-    """No delta edits a symlink or makes one."""
+    """Tell whether deltas can turn one file into the other. No delta edits a symlink or makes a symlink."""
     return upstream == found or (upstream.mode.regular and found.mode.regular)
 
 
 def ignore_globs(spec: Spec, port: Tree, untracked: Collection[str]) -> list[str]:
-    """For what git ignores in the port's folders. A folder in `untracked` ends in a slash."""
+    """Return globs for what git ignores in the port's folders. A folder in `untracked` ends in a slash."""
     skipped = [path for path in untracked if path not in port and spec.claims(path.removesuffix("/"))]
     globs = covering(skipped, {*port, *[f"{top}/" for top in spec.owned()]})
     return [f"{glob}**" if glob.endswith("/") else glob for glob in globs]

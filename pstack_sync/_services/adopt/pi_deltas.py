@@ -61,7 +61,7 @@ def _with_text(value: Any, keys: Sequence[str], where: str) -> Any:
 
 
 def imported_entries(foreign: Foreign, upstream: Tree, port: Tree, draft: Draft) -> list[dict[str, Any]]:
-    """The rules in their order. Sources of overrides go into `draft`."""
+    """Convert the rules, in their order. The files of overrides go into `draft`."""
     whole = [path for rule in foreign.rules if rule["kind"] == "override" for path in _select(foreign, rule, upstream)]
     converted = []
     for rule in foreign.rules:

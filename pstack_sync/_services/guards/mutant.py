@@ -57,7 +57,7 @@ class Mutant:
     rerenders: bool = False
     """Whether it changes a declaration, so that what the render then gives adds to `expected`."""
     reach: Collection[str] = ()
-    """The paths and the delta that findings about it name. Without any, it is tried alone."""
+    """The paths and the delta that findings about this mutant name. A mutant with no reach is tried alone."""
 
     @property
     def name(self) -> str:
@@ -81,7 +81,7 @@ class Original:
         return paths.join(self.spec.output, path)
 
     def is_free(self, path: str) -> bool:
-        """Whether a new output file here would be the tool's business and have no source."""
+        """Tell whether a new output file here would be the tool's business and have no source."""
         owned = self.spec.owns(path) and not self.spec.skips(self.at(path))
         kept = self.spec.keeps(path)
         taken = any(self.at(at) in self.files for at in (path, *paths.parents(path)))
@@ -89,7 +89,7 @@ class Original:
 
 
 def at_path(kind: str, subject: str, changes: Writes, expected: Expected, command: str = VERIFY) -> Mutant:
-    """One that shows at the expected path, and nowhere else."""
+    """Build a mutant that shows at the expected path, and nowhere else."""
     return Mutant(kind, subject, changes, [expected], command, reach=[expected.path] if expected.path else ())
 
 
@@ -104,7 +104,7 @@ class Expectations(NamedTuple):
 
 
 def expectations_of(mutant: Mutant, port: Original, memo: Memo) -> Expectations | None:
-    """None if the mutant changes neither the render nor the lock."""
+    """Return what the checker must report, or None if the mutant changes neither the render nor the lock."""
     if not mutant.rerenders:
         return Expectations(mutant.expected)
     spec = load_spec(Overlay(None, {**port.files, **mutant.changes}), memo)
@@ -123,14 +123,14 @@ def expectations_of(mutant: Mutant, port: Original, memo: Memo) -> Expectations 
 
 
 _RUNS = 32
-"""Of a kind that has a mutant for each file."""
+"""The target number of checker runs for each kind of mutant."""
 
 Batch = Sequence[Mutant]
 
 
 @dataclass(frozen=True)
 class Patched(Mapping[str, File | None]):
-    """Changes of which one is to a file that other mutants change too. It is worked out when it is read."""
+    """Changes that include a patch of a file which other mutants patch too. The patch is applied on first use."""
 
     path: str
     file: File
@@ -153,7 +153,7 @@ class Patched(Mapping[str, File | None]):
 
 
 def batches(mutants: Iterable[Mutant], files: int) -> Iterator[Batch]:
-    """Those in one are of one kind, and none reaches what another does. The first of each kind is alone."""
+    """Batch mutants of one kind that touch different files. The first mutant of each kind runs alone."""
     size = -(-files // _RUNS)
     waiting: dict[str, list[tuple[set[str], list[Mutant]]]] = {}
     for mutant in mutants:
@@ -163,7 +163,8 @@ def batches(mutants: Iterable[Mutant], files: int) -> Iterator[Batch]:
             continue
         forming = waiting[mutant.kind]
         at = next((at for at, (reach, _) in enumerate(forming) if reach.isdisjoint(mutant.reach)), len(forming))
-        forming += [(set(), [])] * (at == len(forming))
+        if at == len(forming):
+            forming.append((set(), []))
         forming[at][0].update(mutant.reach)
         forming[at][1].append(mutant)
         if len(forming[at][1]) >= size:
@@ -179,11 +180,15 @@ def as_one(batch: Batch) -> Mutant:
             shared.setdefault(mutant.changes.path, []).append(mutant.changes)
         changes |= mutant.changes.others if isinstance(mutant.changes, Patched) else mutant.changes
     for patches in shared.values():
-        changes |= replace(patches[0], parts=[part for it in patches for part in it.parts])
-    return replace(batch[0], changes=changes, expected=[it for mutant in batch for it in mutant.expected])
+        changes |= replace(patches[0], parts=[part for patch in patches for part in patch.parts])
+    return replace(
+        batch[0],
+        changes=changes,
+        expected=[expected_finding for mutant in batch for expected_finding in mutant.expected],
+    )
 
 
 def vouched_for(batch: Batch, reported: Iterable[Expected]) -> list[bool]:
-    """Whether each has a finding that no other can have caused."""
-    named = {name for it in reported for name in (it.path, it.delta)}
+    """Tell for each mutant whether there is a finding that no other mutant can have caused."""
+    named = {name for expected_finding in reported for name in (expected_finding.path, expected_finding.delta)}
     return [not named.isdisjoint(mutant.reach) for mutant in batch]

@@ -21,10 +21,10 @@ _work: Callable[[Any], Any]
 
 
 def parallel_map(work: Callable[[T], R], items: Iterable[T]) -> Iterator[tuple[T, R]]:
-    """Each item with its result, in order. Take the first before starting any thread.
+    """Yield each item with its result, in order. Take the first result before starting any thread.
 
-    The workers are forked, which is safe only on Linux. A spawned Python would import from the working folder, and
-    that may hold upstream's files.
+    The workers are forked, which is safe only on Linux. A spawned Python would import from the working folder, and that
+    folder may hold upstream's files.
     """
     workers = min(len(os.sched_getaffinity(0)), _MOST_WORKERS) if sys.platform == "linux" else 1
     if workers == 1:
@@ -51,7 +51,7 @@ def _become_worker(work: Callable[[Any], Any]) -> None:
 
 
 def _exit_with_parent() -> None:
-    """Or the worker of a killed run would wait for ever."""
+    """Exit when the parent does, or the worker of a killed run would wait for ever."""
     parent = multiprocessing.parent_process()
     assert parent
     parent.join()

@@ -60,7 +60,7 @@ def output_mutants(port: Original) -> Iterator[Mutant]:
 
 
 def strays(files: Iterable[str], is_free: Callable[[str], bool]) -> Iterator[tuple[str, File]]:
-    """One in every folder, and in the deepest also each shape that a walk could pass over."""
+    """Yield a stray file for every folder, and in the deepest folder each odd name or type that a walk could skip."""
     folders = sorted({folder for path in files for folder in (*paths.parents(path), "")})
     free = [folder for folder in folders if is_free(paths.join(folder, f"{NONSENSE}.md"))]
     yield from ((paths.join(folder, f"{NONSENSE}.md"), _STRAY) for folder in free)
@@ -69,7 +69,7 @@ def strays(files: Iterable[str], is_free: Callable[[str], bool]) -> Iterator[tup
 
 
 def _modes_switched_off(port: Original) -> Iterator[Mutant]:
-    """As a disk with no executable bit would show the port's own files."""
+    """Make the port's records executable too, as a disk with no executable bit would show them."""
     own = {path: file for path, file in port.files.items() if path in (paths.LOCK, paths.ACCEPTED, *PORT_FILES)}
     for path, item in [(path, item) for path, item in port.rendered.files.items() if item.file.mode is Mode.FILE][:1]:
         changes = {at: File(file.data, Mode.EXECUTABLE) for at, file in (own | {port.at(path): item.file}).items()}
@@ -186,7 +186,7 @@ def _drops(port: Original) -> Iterator[Mutant]:
     stale = {path: with_drop(path, file, [*dropped, NONSENSE])}
     yield Mutant("drop stale", "planted", stale, [Expected(Code.STALE_DELTA, delta=NONSENSE)])
     for name in dropped:
-        rest = {path: with_drop(path, file, [it for it in dropped if it != name])}
+        rest = {path: with_drop(path, file, [other for other in dropped if other != name])}
         yield Mutant("drop deleted", name, rest, outdated, rerenders=True)
     for name in [delta.id for delta in port.spec.deltas if delta.inherited]:
         more = {path: with_drop(path, file, [*dropped, name])}
@@ -202,7 +202,7 @@ _Keys = Mapping[str, object] | None
 
 
 def _edited(port: Original, path: str, section: str, index: int, keys: _Keys) -> Patched:
-    """The file with new values for some keys of one entry, or without that entry."""
+    """Return the file with new values for some keys of one entry, or without that entry."""
     return Patched(path, port.files[path], _with_entries, [(section, index, keys)], {})
 
 
@@ -248,17 +248,17 @@ def port_file_mutants(port: Original) -> Iterator[Mutant]:
     lower = {source: to for layer in port.spec.layers[:-1] for source, to in layer.mounts.items()}
     for source in port.spec.top.mounts:
         rest = {key: to for key, to in port.spec.top.mounts.items() if key != source}
-        homeless = [
+        unmounted = [
             Expected(Code.UNMAPPED, at) for at in port.rendered.by_upstream() if mounted(lower | rest, at) is None
         ]
         changes = {path: with_mounts(path, file, rest)}
-        yield Mutant("mount deleted", source or ".", changes, [*homeless, _LOCK_OUTDATED], rerenders=True)
+        yield Mutant("mount deleted", source or ".", changes, [*unmounted, _LOCK_OUTDATED], rerenders=True)
 
 
 def allowance_mutants(port: Original) -> Iterator[Mutant]:
-    for allowance in [it for it in port.spec.allow if not it.place.inherited]:
+    for allowance in [allowance for allowance in port.spec.allow if not allowance.place.inherited]:
         path = allowance.place.file
-        index = [it for it in port.spec.allow if it.place.file == path].index(allowance)
+        index = [allowance for allowance in port.spec.allow if allowance.place.file == path].index(allowance)
         changes = _edited(port, path, "allow", index, {"text": NONSENSE})
         place = read_document(path, changes[path] or File(b""))["allow"][index].place()
         yield Mutant(
@@ -275,7 +275,7 @@ def provides_mutants(port: Original) -> Iterator[Mutant]:
 
 
 def planted_mutants(port: Original) -> Iterator[Mutant]:
-    """Faulty declarations of our own, so that every code has a mutant on every port."""
+    """Yield faulty declarations that the guards add, so that every code has a mutant on every port."""
 
     def planted(section: str, **entry: object) -> dict[str, File]:
         named = {"id": NONSENSE} if section == "deltas" else {}
@@ -306,7 +306,10 @@ _SPACES = {"wrapped": "\n  ", "with no-break spaces": "\xa0"}
 
 
 def example_of(rule: Rule) -> str | None:
-    """A rule of the port's that is plain text but for escapes and boundaries is its own example."""
+    """Return a text that a rule matches.
+
+    A regex that is plain text, but for escapes and boundaries, is its own example.
+    """
     if rule.example or not isinstance(rule, ForbidRule):
         return rule.example
     guess = re.sub(r"\\(\W)", r"\1", re.sub(r"\\b|^\(\?\w+\)|^\^|\$$", "", rule.pattern.source))
@@ -335,7 +338,7 @@ def rule_mutants(port: Original) -> Iterator[Mutant]:
 
 
 def _hidden_text(port: Original, texts: Sequence[Shipped]) -> Iterator[Mutant]:
-    """The first rule's example where only a walk finds it, and a phrase with each space that could hide it."""
+    """Plant the first rule's example where only a walk finds it, and each phrase with each space that could hide it."""
     rules = [(rule, example) for rule in rules_for(port.spec) if (example := example_of(rule))]
     folders = sorted({folder for path in port.rendered.files for folder in (*paths.parents(path), "")})
     strays = [path for folder in folders if port.is_free(path := paths.join(folder, f"{NONSENSE}.md"))]
@@ -353,7 +356,7 @@ def _hidden_text(port: Original, texts: Sequence[Shipped]) -> Iterator[Mutant]:
 
 
 def _ignored(port: Original) -> list[str]:
-    """Free places that the port skips."""
+    """Return free paths that the port skips."""
     globs = [glob.replace("**", "*").replace("*", NONSENSE) for glob in port.spec.ignore.patterns]
     return [
         path

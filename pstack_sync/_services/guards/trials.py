@@ -54,7 +54,7 @@ from pstack_sync._values.memo import Memo
 
 
 class MutantWorkspace:
-    """Each process that uses it gets a copy of its own."""
+    """Where mutants are tried. Each process gets its own copy of the port."""
 
     def __init__(self, folder: Path, files: Tree, modes: bool) -> None:
         self._folder, self._files, self._modes = folder, files, modes
@@ -113,7 +113,7 @@ class Trial:
 
 
 _Tried = tuple[Trial, Expectations | None]
-"""With what the checker had to say of that mutant. None if it had no run of its own."""
+"""A trial, with what the checker had to report. None if the mutant had no run of its own."""
 
 
 def mutants(port: Original) -> Iterator[Mutant]:
@@ -176,7 +176,7 @@ def read_clean(folder: Folder) -> Original:
 
 
 def _try_batch(attempt: Callable[[Mutant], _Tried], batch: Batch) -> list[_Tried]:
-    """Whatever the shared run leaves in doubt is tried alone, so a miss is always one mutant's."""
+    """Try a batch. A mutant that the shared run leaves in doubt is tried alone, so a miss always names one mutant."""
     trial, expectations = attempt(as_one(batch)) if len(batch) > 1 else (None, None)
     caught = trial and trial.outcome is TrialOutcome.CAUGHT and expectations and not expectations.refusal
     return [
@@ -223,7 +223,7 @@ def _judge(mutant: Mutant, expectations: Expectations, run: Callable[[], Reporte
         if refusal and refusal in str(error):
             return Trial(mutant.kind, mutant.name, good, expected)
         return Trial(mutant.kind, mutant.name, bad, expected, f"{mutant.command} could not run: {error}")
-    absent = [it for it in expected if refusal or not it.is_in(reported)]
+    absent = [expected_finding for expected_finding in expected if refusal or not expected_finding.is_in(reported)]
     if not absent and (expected or not reported):
         return Trial(mutant.kind, mutant.name, good, expected)
     said = ", ".join(f"{finding['code']} at {finding['path']}" for finding in reported[:3]) or "nothing"

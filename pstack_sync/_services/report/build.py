@@ -14,8 +14,7 @@ from pstack_sync._core.render import Shipped
 from pstack_sync._core.spec import Spec
 from pstack_sync._core.verify import ClassifiedFile, Verdict, count_classes
 from pstack_sync._services.mirrors import Mirrors
-from pstack_sync._services.report.causes import hand_kept
-from pstack_sync._services.report.changes import Diff, against_upstream, compared, whole_words
+from pstack_sync._services.report.changes import Diff, against_upstream, compared, hand_kept, whole_words
 from pstack_sync._services.report.model import DeltaRow, FileRow, Flag, Group, Report, Unreviewed, Words
 from pstack_sync._services.scan import check_port
 from pstack_sync._services.verify import verify
@@ -33,45 +32,53 @@ _PARTS = ("skills", "agents", "rules", "docs", "other")
 def build_report(folder: Folder, against: str | None, mirrors: Mirrors) -> Report:
     memo = Memo()
     verdict = verify(folder, memo)
-    spec, rendered = verdict.spec, verdict.rendered
-    made = rendered.files if rendered else {}
-    own = {it.path: it.deltas for it in verdict.entries if it.file_class is FileClass.PI_ONLY and it.path not in made}
-    kept, unread = hand_kept(folder, spec.output, own)
-    shipped = {**made, **kept}
-    translations = {
-        path: against_upstream(item) for path, item in shipped.items() if item.addition or item.file != item.original
-    }
-    files, deltas = _file_rows(verdict), _delta_rows(verdict)
-    piisms = None
-    with suppress(ConfigError):
-        piisms = [found for found in check_port(folder, memo).findings if found.code != Code.MISSING_EVIDENCE]
-    since = None
+    spec, snapshot, (shipped, unread) = verdict.spec, verdict.snapshot, _shipped(folder, verdict)
+    changed = {path: item for path, item in shipped.items() if item.addition or item.file != item.original}
+    translations = {path: against_upstream(item) for path, item in changed.items()}
+    files, deltas, piisms, since = _file_rows(verdict), _delta_rows(verdict), _piisms(folder, memo), None
     if against is not None:
-        from pstack_sync._services.report.since import since_commit  # deepdiff takes 100 ms to import
+        from pstack_sync._services.report.since import since_commit  # deepdiff is slow to import
 
         since = since_commit(folder, against, verdict, shipped, translations, mirrors, memo)
-    unknown = since and since.comparison and since.comparison.unknown
+    if unknown := since and since.comparison and since.comparison.unknown:
+        unread.append(Finding(Code.UNCHECKED, None, unknown))
     output = {path: item.file for path, item in shipped.items()}
     return Report(
-        spec,
-        (*verdict.findings, *missing_evidence(spec.capabilities, folder)),
-        (*folder.notices(), *verdict.notices, *unread, *([Finding(Code.UNCHECKED, None, unknown)] if unknown else [])),
-        verdict.snapshot.versions() if verdict.snapshot else {},
-        _group("All files", files),
-        _groups(files, lambda entry: _plugin(spec, entry), [top or "upstream" for top in spec.upstream.paths]),
-        _groups(files, _part, _PARTS),
-        files,
-        deltas,
-        [flag for path, diff in translations.items() for flag in _flags(path, diff)],
-        None if piisms is None else len(piisms),
-        since,
-        rendered,
-        translations,
-        dict(disk_differences(folder, verdict, mirrors)),
-        piisms or (),
-        unreviewed_deltas(deltas, folder, verdict.snapshot and verdict.snapshot.files, output),
-        against,
+        spec=spec,
+        findings=(*verdict.findings, *missing_evidence(spec.capabilities, folder)),
+        notices=(*folder.notices(), *verdict.notices, *unread),
+        versions=snapshot.versions() if snapshot else {},
+        total=_group("All files", files),
+        plugins=_groups(files, lambda entry: _plugin(spec, entry), [top or "upstream" for top in spec.upstream.paths]),
+        parts=_groups(files, _part, _PARTS),
+        files=files,
+        deltas=deltas,
+        flags=[flag for path, diff in translations.items() for flag in _flags(path, diff)],
+        piisms=None if piisms is None else len(piisms),
+        since=since,
+        rendered=verdict.rendered,
+        translations=translations,
+        on_disk=dict(disk_differences(folder, verdict, mirrors)),
+        piism_findings=piisms or (),
+        unreviewed=unreviewed_deltas(deltas, folder, snapshot and snapshot.files, output),
+        against=against,
     )
+
+
+def _shipped(folder: Folder, verdict: Verdict) -> tuple[dict[str, Shipped], list[Finding]]:
+    """Return the rendered files and the files that are kept by hand, with a notice for each file that is too large."""
+    rendered = verdict.rendered.files if verdict.rendered else {}
+    own = [entry for entry in verdict.entries if entry.file_class is FileClass.PI_ONLY and entry.path not in rendered]
+    kept, unread = hand_kept(folder, verdict.spec.output, {entry.path: entry.deltas for entry in own})
+    return {**rendered, **kept}, unread
+
+
+def _piisms(folder: Folder, memo: Memo) -> list[Finding] | None:
+    """Return None if check-piisms cannot run."""
+    try:
+        return [finding for finding in check_port(folder, memo).findings if finding.code != Code.MISSING_EVIDENCE]
+    except ConfigError:
+        return None
 
 
 def _file_rows(verdict: Verdict) -> list[FileRow]:
@@ -92,7 +99,9 @@ def _delta_rows(verdict: Verdict) -> list[DeltaRow]:
     for item in rendered.files.values() if rendered else ():
         for delta, old, new in edited_words(item):
             taken[delta] += Words(*word_changes(old, new))
-    hits: dict[str, dict[str, int]] = {it.id: dict(rendered.matches[it.id]) if rendered else {} for it in deltas}
+    hits: dict[str, dict[str, int]] = {
+        delta.id: dict(rendered.matches[delta.id]) if rendered else {} for delta in deltas
+    }
     adds = {delta.id for delta in verdict.spec.adds()}
     for entry in verdict.entries:
         if entry.upstream is None:
@@ -102,12 +111,12 @@ def _delta_rows(verdict: Verdict) -> list[DeltaRow]:
 
 
 def _flags(path: str, diff: Diff) -> Iterator[Flag]:
-    old, new = diff.texts() if any(it.risk for it in diff.changes) else ("", "")
-    for it in diff.changes:
-        if it.risk:
-            sides = whole_words(old[it.old_start : it.old_end], new, it.start, it.end)[:2]
+    old, new = diff.texts() if any(change.risk for change in diff.changes) else ("", "")
+    for change in diff.changes:
+        if change.risk:
+            sides = whole_words(old[change.old_start : change.old_end], new, change.start, change.end)[:2]
             before, after = (excerpt(side, 0, len(side)) for side in sides)
-            yield Flag(path, it.deltas[-1], it.risk.what, before, after, it.id)
+            yield Flag(path, change.deltas[-1], change.risk.what, before, after, change.id)
 
 
 def _plugin(spec: Spec, entry: ClassifiedFile) -> str:
@@ -135,13 +144,13 @@ def _groups(rows: Sequence[FileRow], name_of: Callable[[ClassifiedFile], str], o
 
 
 def file_words(item: Shipped) -> Words | None:
-    """None for what is not upstream's text."""
+    """Count a file's words. None for a file that is not upstream's text."""
     old = item.original.text() if item.original else None
     return None if old is None else Words(*word_changes(old, item.file.text() or ""))
 
 
 def edited_words(item: Shipped) -> Iterator[tuple[str, str, str]]:
-    """Each edit's delta, and the whole words that it found and left."""
+    """Yield each edit's delta, with the whole words before and after the edit."""
     for delta, text, made in edit_history(item):
         for edit in made:
             start, end = words_before(text, edit.start, 0, inside=True), words_after(text, edit.end, 0, inside=True)
@@ -151,7 +160,7 @@ def edited_words(item: Shipped) -> Iterator[tuple[str, str, str]]:
 def unreviewed_deltas(
     rows: Sequence[DeltaRow], reader: Reader, upstream: Tree | None, output: Tree
 ) -> Mapping[str, Unreviewed]:
-    """By id, the largest effect first."""
+    """Return the unreviewed deltas by id, the largest effect first."""
     rows = [row for row in rows if row.delta.reason.startswith(UNREVIEWED) and not row.delta.inherited]
     places = {
         entry["id"]: entry.place("reason")
@@ -172,12 +181,15 @@ def unreviewed_deltas(
 
 
 def name_on_disk(finding: Finding) -> str | None:
-    """The name under which `differences` has a finding's file."""
+    """Return the name under which `disk_differences` has a finding's file."""
     return paths.join(paths.SNAPSHOT, finding.path) if finding.path and _is_in_snapshot(finding) else finding.path
 
 
 def disk_differences(folder: Folder, verdict: Verdict, mirrors: Mirrors) -> Iterator[tuple[str, Diff]]:
-    """Output files go by their output path, and the snapshot's by their path from the port's root."""
+    """Yield each failing file with its diff.
+
+    Output files go by output path, and vendored files by path from the root.
+    """
     for name, at, wanted in (
         *_in_base(folder, verdict, mirrors),
         *_in_snapshot(folder, verdict, mirrors),
@@ -194,7 +206,7 @@ def _is_in_snapshot(finding: Finding) -> bool:
 
 
 def _in_base(folder: Folder, verdict: Verdict, mirrors: Mirrors) -> Iterator[tuple[str, str, File | None]]:
-    tampered = [it.path for it in verdict.findings if it.code is Code.VENDOR_TAMPERED and it.path]
+    tampered = [finding.path for finding in verdict.findings if finding.code is Code.VENDOR_TAMPERED and finding.path]
     if verdict.spec.extends and (tampered := [path for path in tampered if paths.within(path, paths.BASE)]):
         with suppress(PortError):
             files = mirrors.fetch_base(verdict.spec.followed, folder, Memo()).files
@@ -202,9 +214,9 @@ def _in_base(folder: Folder, verdict: Verdict, mirrors: Mirrors) -> Iterator[tup
 
 
 def _in_snapshot(folder: Folder, verdict: Verdict, mirrors: Mirrors) -> Iterator[tuple[str, str, File | None]]:
-    """The proof has only hashes, so upstream's text must come from the cache or from upstream, if either answers."""
+    """Yield the tampered files. The proof has only hashes, so the right text comes from the cache or from upstream."""
     pin = verdict.spec.upstream
-    if tampered := [it.path for it in verdict.findings if it.path and _is_in_snapshot(it)]:
+    if tampered := [finding.path for finding in verdict.findings if finding.path and _is_in_snapshot(finding)]:
         with suppress(PortError):
             files = (verdict.snapshot or mirrors.upstream_of(verdict.spec, folder).snapshot(pin.rev, pin.paths)).files
             for path in tampered:

@@ -11,13 +11,11 @@ from typing import NamedTuple
 from pstack_sync._core.proof import Snapshot
 from pstack_sync._core.provenance import TracedChange, edit_history, trace_changes, written_ranges
 from pstack_sync._core.renames import find_renames
-from pstack_sync._core.render import Applied, Shipped
+from pstack_sync._core.render import Shipped
 from pstack_sync._core.spec import Spec
 from pstack_sync._services.report.changes import Cause, Diff, WordChange, as_phrases, compared, reworded
 from pstack_sync._values import paths
-from pstack_sync._values.errors import LimitError
-from pstack_sync._values.files import File, Reader
-from pstack_sync._values.findings import Code, Finding
+from pstack_sync._values.files import File
 
 
 @dataclass(frozen=True)
@@ -42,7 +40,7 @@ class Withheld(NamedTuple):
 
 
 def _touching(ranges: Ranges, start: int, end: int, old: bool = False) -> Ranges:
-    """Those that share a character with `[start:end]` of the new text, or of the old, or that border on it."""
+    """Return the ranges that overlap or border on `[start:end]` of the new text, or with `old` of the old text."""
     low, high = map(attrgetter, ("old_start", "old_end") if old else ("start", "end"))
     first = last = bisect_left(ranges, start, key=high)
     while last < len(ranges) and low(ranges[last]) <= end:
@@ -51,15 +49,19 @@ def _touching(ranges: Ranges, start: int, end: int, old: bool = False) -> Ranges
 
 
 def _within(ranges: Ranges, start: int, end: int) -> list[TracedChange | WordChange]:
-    """The same, but of those that only border on it, just the deletions."""
-    return [it for it in _touching(ranges, start, end) if it.start == it.end or (it.start < end and start < it.end)]
+    """Return the ranges that overlap `[start:end]`, and the deletions that border on it."""
+    return [
+        change
+        for change in _touching(ranges, start, end)
+        if change.start == change.end or (change.start < end and start < change.end)
+    ]
 
 
 def _in_upstream(edits: Ranges, start: int, end: int) -> tuple[int, int]:
-    """The range of upstream's text from which `[start:end]` of the shipped text comes."""
+    """Return the range of upstream's text from which `[start:end]` of the shipped text comes."""
 
     def place(at: int, is_end: bool) -> int:
-        index = bisect_left(edits, at + (not is_end), key=lambda it: it.start) - 1
+        index = bisect_left(edits, at + (not is_end), key=lambda edit: edit.start) - 1
         if index < 0:
             return at
         edit = edits[index]
@@ -72,11 +74,11 @@ def _in_upstream(edits: Ranges, start: int, end: int) -> tuple[int, int]:
 
 
 def _ids(ranges: Iterable[TracedChange | WordChange]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(delta for it in ranges for delta in it.deltas))
+    return tuple(dict.fromkeys(delta for change in ranges for delta in change.deltas))
 
 
 class Versions:
-    """One file of upstream's as two ports ship it. `redeclared` has the deltas that do not act alike in both."""
+    """An upstream file as two versions of the port ship it. `redeclared` has the deltas that differ between the two."""
 
     def __init__(self, old: Shipped, new: Shipped, redeclared: Collection[str]) -> None:
         self.old, self.new, self.redeclared = old, new, redeclared
@@ -93,13 +95,13 @@ class Versions:
         return written_ranges(self.old)
 
     def changes(self) -> list[WordChange]:
-        return as_phrases(self.now, [part for it in self._shipped for part in self._explained(it)])
+        return as_phrases(self.now, [part for change in self._shipped for part in self._explained(change)])
 
     def withheld(self, translation: Diff) -> Iterator[Withheld]:
         for edit in self.has:
             for new in _touching(self.upstreams, edit.old_start, edit.old_end):
                 if words := self.upstream_now[max(new.start, edit.old_start) : min(new.end, edit.old_end)].strip():
-                    phrase = bisect_left(translation.changes, edit.old_end, key=lambda it: it.old_end)
+                    phrase = bisect_left(translation.changes, edit.old_end, key=lambda change: change.old_end)
                     yield Withheld(words, edit.deltas, translation.changes[phrase].id)
 
     def _own(self, deltas: Iterable[str]) -> tuple[str, ...]:
@@ -122,7 +124,7 @@ class Versions:
         return self._around_new_deltas(change)
 
     def _around_new_deltas(self, change: WordChange) -> Iterator[WordChange]:
-        """Upstream's change, cut where a delta that came with it puts in words of its own."""
+        """Cut upstream's change where a delta that came with the change puts in its own words."""
         old_at, at = change.old_start, change.start
         for edit in _within(self.has, at, change.end):
             start, end = max(edit.start, at), min(edit.end, change.end)
@@ -142,7 +144,9 @@ class Versions:
     def _upstreams(self, part: WordChange) -> Iterator[WordChange]:
         if self.was[part.old_start : part.old_end] != self.now[part.start : part.end]:
             through = _ids(_within(self.has, part.start, part.end))
-            yield part._replace(cause=Cause.UPSTREAM, deltas=tuple(it for it in through if it not in self.redeclared))
+            yield part._replace(
+                cause=Cause.UPSTREAM, deltas=tuple(delta for delta in through if delta not in self.redeclared)
+            )
 
 
 Why = tuple[Cause, tuple[str, ...]]
@@ -154,7 +158,7 @@ class ChangedFile(NamedTuple):
     """`added`, `changed`, `moved`, `removed`, or `kept` where only upstream's version changed."""
     moved_from: str | None = None
     why: Why | None = None
-    """Of what happened to the file as a whole, or to bytes that are no words."""
+    """The cause of what happened to the file as a whole, or to bytes that are not words."""
     diff: Diff | None = None
     """None if the earlier text is unknown."""
     withheld: Sequence[Withheld] = ()
@@ -165,19 +169,19 @@ class ChangedFile(NamedTuple):
 
     @property
     def causes(self) -> list[Cause]:
-        found = {self.why and self.why[0], *[it.cause for it in self.changes]}
+        found = {self.why and self.why[0], *[change.cause for change in self.changes]}
         return [cause for cause in Cause if cause in found]
 
     @property
     def deltas(self) -> list[str]:
-        named = [self.why[1] if self.why else (), *[it.deltas for it in self.changes]]
-        return list(dict.fromkeys(chain(*named, *[it.deltas for it in self.withheld])))
+        named = [self.why[1] if self.why else (), *[change.deltas for change in self.changes]]
+        return list(dict.fromkeys(chain(*named, *[passage.deltas for passage in self.withheld])))
 
     def as_json(self) -> dict[str, object]:
         named = {"path": self.path, "action": self.action, "from": self.moved_from}
         if self.diff is None:
             return named | dict.fromkeys(("causes", "deltas", "changes", "remarks", "withheld"))
-        withheld = [it._asdict() for it in self.withheld]
+        withheld = [passage._asdict() for passage in self.withheld]
         return named | {"causes": self.causes, "deltas": self.deltas} | self.diff.as_json() | {"withheld": withheld}
 
 
@@ -199,7 +203,7 @@ def changed_files(
 
 
 def by_the_base(file: ChangedFile, old: Spec, after: PortVersion) -> ChangedFile:
-    """With the base as the cause of what its own deltas and files did."""
+    """Name the base as the cause of what the base's deltas and files did."""
     new, item = after.spec, after.files.get(file.path)
     own = {delta.id for delta in (*old.own(), *new.own())} | {*old.top.drop} ^ {*new.top.drop}
 
@@ -207,7 +211,7 @@ def by_the_base(file: ChangedFile, old: Spec, after: PortVersion) -> ChangedFile
         is_theirs = was in (Cause.DELTA, Cause.MERGE) and deltas and own.isdisjoint(deltas)
         return Cause.BASE if is_theirs or (was is Cause.UPSTREAM and item and item.addition) else was
 
-    changes = [it._replace(cause=cause(it.cause, it.deltas)) for it in file.changes]
+    changes = [change._replace(cause=cause(change.cause, change.deltas)) for change in file.changes]
     why = file.why and (cause(*file.why) or file.why[0], file.why[1])
     return file._replace(why=why, diff=file.diff and file.diff._replace(changes=changes))
 
@@ -231,13 +235,15 @@ def _changed(
 
 
 def _origins(old: Mapping[str, Shipped], new: Mapping[str, Shipped]) -> dict[str, str]:
-    """The old path of each file that moved: by its upstream path, or else by likeness."""
+    """Return the old path of each file that moved: by its upstream path, or else by likeness."""
     gone = {path: item for path, item in old.items() if path not in new}
     come = {path: item for path, item in new.items() if path not in old}
     by_upstream = {item.upstream: path for path, item in gone.items() if item.upstream}
     origins = {path: by_upstream[item.upstream] for path, item in come.items() if item.upstream in by_upstream}
     taken = {*origins, *origins.values()}
-    left = ({path: it.original or it.file for path, it in side.items() if path not in taken} for side in (gone, come))
+    left = (
+        {path: item.original or item.file for path, item in side.items() if path not in taken} for side in (gone, come)
+    )
     return origins | {now: was for was, now in find_renames(*left).likely.items()}
 
 
@@ -246,7 +252,7 @@ def _pi_only(item: Shipped) -> Why:
 
 
 def _presence(item: Shipped, other: PortVersion) -> Why:
-    """Why one side ships a file that the other does not."""
+    """Return why one side ships a file that the other does not."""
     if item.upstream is None:
         return _pi_only(item)
     if item.upstream in other.excluded:
@@ -267,7 +273,9 @@ def _of_bytes(old: Shipped, new: Shipped, before: PortVersion, after: PortVersio
     if new.original is None:
         # A template's facts, such as the versions, are upstream's.
         sources = [
-            side.spec.delta(it.deltas()[0]).copied[it.source] for side, it in ((before, old), (after, new)) if it.source
+            side.spec.delta(item.deltas()[0]).copied[item.source]
+            for side, item in ((before, old), (after, new))
+            if item.source
         ]
         is_filled_in = (
             len(sources) == 2 and sources[0] == sources[1] and before.spec.upstream.rev != after.spec.upstream.rev
@@ -277,17 +285,3 @@ def _of_bytes(old: Shipped, new: Shipped, before: PortVersion, after: PortVersio
     if old.original == new.original:
         return Cause.DELTA, own
     return (Cause.MERGE if own else Cause.UPSTREAM), own
-
-
-def hand_kept(
-    reader: Reader, output: str, declared: Mapping[str, Sequence[str]]
-) -> tuple[dict[str, Shipped], list[Finding]]:
-    """`declared` has the deltas of each output path. A file that is too large to read gets a notice."""
-    files, unread = {}, []
-    for path, deltas in declared.items():
-        try:
-            if file := reader.read(paths.join(output, path)):
-                files[path] = Shipped(path, file, steps=tuple(Applied(delta, 1) for delta in deltas))
-        except LimitError:
-            unread.append(Finding(Code.UNCHECKED, path, "This file is too large for the report to show or compare."))
-    return files, unread

@@ -3,16 +3,19 @@
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import StrEnum
 from itertools import chain
 from typing import NamedTuple
 
 from pstack_sync._core.provenance import traced_phrases
-from pstack_sync._core.render import Shipped
+from pstack_sync._core.render import Applied, Shipped
 from pstack_sync._text.diff import is_near, word_diff
 from pstack_sync._text.edits import BOM, words_after, words_before
-from pstack_sync._values.files import File, Mode
+from pstack_sync._values import paths
+from pstack_sync._values.errors import LimitError
+from pstack_sync._values.files import File, Mode, Reader
+from pstack_sync._values.findings import Code, Finding
 
 Marks = tuple[tuple[int, int], ...]
 
@@ -25,7 +28,7 @@ _OTHERS = (
     r"|(?:eigh|nin|eleven|twelf|(?:thir|four|fif|six|seven|eigh|nine)teen|(?:twen|thir|for|fif|six|seven|eigh|nine)tie)th"
 )
 _AMBIGUOUS = ("one", "once", "first", "second", "single", "double", "half", "quarter", "couple")
-"""Prose is full of these where they count nothing, as in "the one that" and "once it ends"."""
+"""Words that often count nothing in prose, as in "the one that" and "once it ends"."""
 _FEW_WORDS = 4
 
 _NEGATION = re.compile(r"\b(?:no|not|never|none|nothing|nobody|neither|nor|without|cannot)\b|\wn['\u2019]t\b", re.I)
@@ -44,7 +47,7 @@ class Risk(NamedTuple):
 
 
 def whole_words(old: str, text: str, start: int, end: int) -> tuple[str, str, int]:
-    """Both sides of a change of `old` into `text[start:end]`, out to the ends of words, and how far in it starts."""
+    """Widen both sides of a change to whole words. Also return how far into those words the change starts."""
     first, last = words_before(text, start, 0, inside=True), words_after(text, end, 0, inside=True)
     return text[first:start] + old + text[end:last], text[first:last], start - first
 
@@ -52,12 +55,12 @@ def whole_words(old: str, text: str, start: int, end: int) -> tuple[str, str, in
 def risk(old: str, text: str, start: int, end: int) -> Risk | None:
     # An edit can turn "can" into "can't" from inside.
     before, after, shift = whole_words(old, text, start, end)
-    found = [it for it in (_negations(before, after), _numbers(before, after)) if it[0]]
+    found = [result for result in (_negations(before, after), _numbers(before, after)) if result[0]]
     if not found:
         return None
 
     def marks(matches: list[re.Match[str]], size: int) -> Marks:
-        clipped = sorted((max(0, it.start() - shift), min(size, it.end() - shift)) for it in matches)
+        clipped = sorted((max(0, match.start() - shift), min(size, match.end() - shift)) for match in matches)
         return tuple((low, high) for low, high in clipped if low < high)
 
     what, gone, come = zip(*found, strict=True)
@@ -79,7 +82,7 @@ def _numbers(old: str, new: str) -> _Found:
     pattern = _ANY_DIGITS if _ANY_DIGITS.sub("0", old) == _ANY_DIGITS.sub("0", new) else _NUMBER
     before, after = list(pattern.finditer(old)), list(pattern.finditer(new))
     if not (before and after) and max(len(old.split()), len(new.split())) > _FEW_WORDS:
-        before, after = ([it for it in side if it[0].lower() not in _AMBIGUOUS] for side in (before, after))
+        before, after = ([match for match in side if match[0].lower() not in _AMBIGUOUS] for side in (before, after))
     had, has = list(map(_value, before)), list(map(_value, after))
     if had == has:
         return "", (), ()
@@ -87,7 +90,11 @@ def _numbers(old: str, new: str) -> _Found:
     if not lost and not gained:
         return "changes a number", before, after
     verb = "changes" if lost and gained else "adds" if gained else "drops"
-    return f"{verb} a number", [it for it in before if _value(it) in lost], [it for it in after if _value(it) in gained]
+    return (
+        f"{verb} a number",
+        [match for match in before if _value(match) in lost],
+        [match for match in after if _value(match) in gained],
+    )
 
 
 def _value(match: re.Match[str]) -> str:
@@ -118,7 +125,7 @@ class WordChange(NamedTuple):
 
 
 class Diff(NamedTuple):
-    """It holds bytes and offsets, so that a large port's text is not in memory twice."""
+    """Two versions of a file. A diff holds bytes and offsets, so that a large port's text is not in memory twice."""
 
     before: File | None
     after: File | None
@@ -128,7 +135,10 @@ class Diff(NamedTuple):
     def of(
         cls, name: str, before: File | None, after: File | None, changes: Iterable[WordChange], flags: bool
     ) -> "Diff":
-        """An id comes of `name` and the words, so that a link outlives changes elsewhere in the file."""
+        """Name each change.
+
+        An id comes from `name` and the words, so that a link outlives changes elsewhere in the file.
+        """
         old, new = cls(before, after).texts()
         seen: Counter[tuple[str, str]] = Counter()
         named, line, at = [], 1, 0
@@ -142,12 +152,12 @@ class Diff(NamedTuple):
         return cls(before, after, named)
 
     def texts(self) -> tuple[str, str]:
-        """An absent file is empty. So are both, if one is not text."""
+        """Return both texts. An absent file is empty, and both are empty if either file is not text."""
         old, new = (file.text() if file else "" for file in (self.before, self.after))
         return ("", "") if old is None or new is None else (old, new)
 
     def remarks(self) -> Iterator[str]:
-        """What differs, apart from words."""
+        """Yield what differs, apart from words."""
         before, after = self.before, self.after
         if before and after and before.mode != after.mode:
             yield f"It is {after.mode.noun}, in place of {before.mode.noun}."
@@ -161,9 +171,14 @@ class Diff(NamedTuple):
     def as_json(self) -> dict[str, object]:
         old, new = self.texts()
         changes = [
-            {"id": it.id, "line": it.line, "old": old[it.old_start : it.old_end], "new": new[it.start : it.end]}
-            | {"cause": it.cause, "deltas": it.deltas, "flag": it.risk and it.risk.what}
-            for it in self.changes
+            {
+                "id": change.id,
+                "line": change.line,
+                "old": old[change.old_start : change.old_end],
+                "new": new[change.start : change.end],
+            }
+            | {"cause": change.cause, "deltas": change.deltas, "flag": change.risk and change.risk.what}
+            for change in self.changes
         ]
         return {"changes": changes, "remarks": list(self.remarks())}
 
@@ -181,7 +196,7 @@ def _content(file: File) -> str:
 
 
 def reworded(old: str, new: str) -> Iterator[WordChange]:
-    """The words that differ. A line ending or a byte-order mark is no word."""
+    """Yield the words that differ. A line ending or a byte-order mark is no word."""
     growth = 0
     for start, end, text in word_diff(old, new) if old and new else [(0, len(old), new)]:
         if len({side.replace("\r", "").removeprefix(BOM) for side in (old[start:end], text)}) > 1:
@@ -190,7 +205,7 @@ def reworded(old: str, new: str) -> Iterator[WordChange]:
 
 
 def as_phrases(new: str, changes: Iterable[WordChange]) -> list[WordChange]:
-    """Changes of one cause that lie a few characters apart read better as one."""
+    """Join changes of one cause that lie a few characters apart, since they read better as one change."""
     found: list[WordChange] = []
     for change in changes:
         last = found[-1] if found else None
@@ -209,18 +224,35 @@ def compared(
     deltas: tuple[str, ...] = (),
     flags: bool = True,
 ) -> Diff:
-    """Two files, in which every change has the same cause."""
+    """Compare two files, in which every change has the same cause."""
     old, new = Diff(before, after).texts()
-    changes = [it._replace(deltas=deltas, cause=cause) for it in reworded(old, new)]
+    changes = [change._replace(deltas=deltas, cause=cause) for change in reworded(old, new)]
     return Diff.of(name, before, after, as_phrases(new, changes), flags)
 
 
 def against_upstream(item: Shipped) -> Diff:
-    """A shipped file against upstream's. All of a Pi-only file is one change.
+    """Compare a shipped file with upstream's. All of a Pi-only file is one change.
 
-    One that the base adds and the port edits is shown against the base's.
+    A file that the base adds and the port edits is compared with the base's file.
     """
     if item.original is None or (item.addition and item.file == item.original):
         return compared(item.path, None, item.file, deltas=item.deltas())
-    changes = [WordChange(*it) for it in traced_phrases(item)] if item.file.data != item.original.data else []
+    changes = [WordChange(*change) for change in traced_phrases(item)] if item.file.data != item.original.data else []
     return Diff.of(item.path, item.original, item.file, changes, flags=True)
+
+
+def hand_kept(
+    reader: Reader, output: str, declared: Mapping[str, Sequence[str]]
+) -> tuple[dict[str, Shipped], list[Finding]]:
+    """Read hand-kept files as if rendered.
+
+    `declared` has each path's deltas. A file that is too large gets a notice.
+    """
+    files, unread = {}, []
+    for path, deltas in declared.items():
+        try:
+            if file := reader.read(paths.join(output, path)):
+                files[path] = Shipped(path, file, steps=tuple(Applied(delta, 1) for delta in deltas))
+        except LimitError:
+            unread.append(Finding(Code.UNCHECKED, path, "This file is too large for the report to show or compare."))
+    return files, unread

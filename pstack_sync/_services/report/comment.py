@@ -67,7 +67,7 @@ def finding_list(title: str, findings: Sequence[Finding], quote: bool = True) ->
 
 
 def page(sections: Sequence[Section]) -> str:
-    """The longest section gives way first, and folded ones before the others."""
+    """Join sections within the size limit. The longest section is cut first, and folded sections before the others."""
     for section in sections:
         section.shown = min(section.shown, LIMIT // 16)
 
@@ -78,6 +78,6 @@ def page(sections: Sequence[Section]) -> str:
         return size(section.text()) * (4 if section.folded else 1) / section.share
 
     while size(text := "\n\n".join(section.text() for section in sections) + "\n") > LIMIT:
-        longest = max((it for it in sections if it.shown), key=weight)
+        longest = max((section for section in sections if section.shown), key=weight)
         longest.shown = longest.shown * 9 // 10
     return text

@@ -22,7 +22,7 @@ from pstack_sync._text.safetext import printable
 from pstack_sync._values.findings import FileClass, plural
 
 _MODULES = ("address.js", "filter.js", "page.js")
-"""Each before those that import it."""
+"""A module comes before the modules that import it."""
 
 
 def _inert(value: object) -> object:
@@ -34,13 +34,13 @@ def _anchor(name: str, kind: str) -> str:
 
 
 def _assets() -> dict[str, str]:
-    """The modules become one, since a page that loads nothing can import nothing."""
+    """Return the style and the script. The modules become one script, since a page that loads nothing cannot import."""
     script = "\n".join(re.sub(r"(?m)^import .*\n", "", template(f"report/{name}")) for name in _MODULES)
     return {"style": template("report/page.css"), "script": script}
 
 
 def parity_html(report: Report) -> Iterator[str]:
-    """In pieces, since the page holds the whole text of every translated file."""
+    """Yield the page in pieces, since the page holds the whole text of every translated file."""
     environment = Environment(
         loader=FunctionLoader(lambda name: template(f"report/{name}")),
         autoescape=True,
@@ -99,7 +99,7 @@ class Excerpt(NamedTuple):
 class Gap(NamedTuple):
     text: str
     label: str
-    """For a long one, which is folded."""
+    """The label of a long gap, which is folded."""
 
 
 def hunks(diff: Diff) -> Iterator[Excerpt | Gap]:
@@ -146,7 +146,10 @@ def _runs(text: str, start: int, end: int, marks: Marks) -> Runs:
 
 
 def _context(text: str, after_change: bool, before_change: bool) -> tuple[str, str, str]:
-    """Upstream's lines are whole paragraphs, so the context is some words and not some lines."""
+    """Split the text between changes into context and gap.
+
+    Upstream's lines are paragraphs, so context is some words.
+    """
     head = text[:_CONTEXT].partition("\n")[0] if after_change else ""
     head = head.rpartition(" ")[0] if len(head) == _CONTEXT else head
     rest = text[len(head) :]

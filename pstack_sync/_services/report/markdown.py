@@ -23,7 +23,7 @@ _WORDS, _WORD = 250, 200
 
 
 def parity_markdown(report: Report, summary: bool = False) -> str:
-    """A summary has no passage of upstream's, and no row for each file or delta."""
+    """Write the report. A summary has no passage of upstream's, and no row for each file or delta."""
     return page(list(_sections(report, summary)))
 
 
@@ -31,7 +31,9 @@ def _sections(report: Report, summary: bool) -> Iterator[Section]:
     yield Section("# Parity report", [f"**{cell(headline(report))}**"])
     if report.findings:
         # The section after this one has a hand edit in full.
-        brief = [replace(it, detail=None) if it.code is Code.EDITED else it for it in report.findings]
+        brief = [
+            replace(finding, detail=None) if finding.code is Code.EDITED else finding for finding in report.findings
+        ]
         yield replace(finding_list("## Findings", brief, quote=not summary), share=LEADING)
     if report.on_disk and not summary:
         yield disk_section(report.on_disk)
@@ -45,20 +47,25 @@ def _sections(report: Report, summary: bool) -> Iterator[Section]:
     yield table(
         "## Files by class",
         ["Files", *FileClass, "overrides", "words kept", "words added"],
-        [(it.name, *group_figures(report, it)) for it in (report.total, *report.plugins, *report.parts)],
+        [(group.name, *group_figures(report, group)) for group in (report.total, *report.plugins, *report.parts)],
         "Overrides are among the translated files. Words are counted in the upstream text files that ship.",
     )
     if report.rendered:
         yield from _fidelity(report, summary)
     for title, held in report.ledger.items():
-        rows = [(it.feature, mechanism(it), it.status, it.evidence) for it in held]
+        rows = [
+            (capability.feature, mechanism(capability), capability.status, capability.evidence) for capability in held
+        ]
         yield table(f"## {title}", ["Cursor feature", "On this host", "Status", "Evidence"], rows)
     rows = [
         (row.delta.id, ", ".join(row.delta.files.patterns), count(report, row.total), row.delta.reason)
         for row in report.exclusions
     ]
     yield table("## Exclusions", ["Delta", "Files", "Count", "Reason"], rows)
-    rows = [(", ".join(it.files.patterns), it.text, it.reason, str(it.place)) for it in report.spec.allow]
+    rows = [
+        (", ".join(allowance.files.patterns), allowance.text, allowance.reason, str(allowance.place))
+        for allowance in report.spec.allow
+    ]
     yield table("## Allowances", ["Files", "Text", "Reason", "Declared"], rows)
     if report.notices:
         yield finding_list("## Notices", report.notices, quote=False)
@@ -72,7 +79,9 @@ def _fidelity(report: Report, summary: bool) -> Iterator[Section]:
     yield table(
         "## Edits for a human to read",
         ["File", "Delta", "The edit", *([] if summary else ["Upstream", "Port"])],
-        dict.fromkeys((it.path, it.delta, it.what, *([] if summary else [it.old, it.new])) for it in report.flags),
+        dict.fromkeys(
+            (flag.path, flag.delta, flag.what, *([] if summary else [flag.old, flag.new])) for flag in report.flags
+        ),
         folded=len(report.flags) > 10,
     )
     yield table(
@@ -84,7 +93,7 @@ def _fidelity(report: Report, summary: bool) -> Iterator[Section]:
     rows = []
     for file in report.low_fidelity:
         # A delta of few files that removes much is the one that explains this file.
-        own = sorted((deltas[it] for it in file.entry.deltas), key=lambda row: -row.words.removed / len(row.hits))
+        own = sorted((deltas[name] for name in file.entry.deltas), key=lambda row: -row.words.removed / len(row.hits))
         reasons = " ".join(f"{row.delta.id}: {row.delta.reason}" for row in own[:2])
         rows.append((file.entry.path, file.words.percent if file.words else "", reasons))
     yield table(f"## Files that keep under {LOW_FIDELITY:.0%} of their words", ["File", "Kept", "Why"], rows)
@@ -96,21 +105,28 @@ def _inventory(report: Report) -> Iterator[Section]:
             "## Unreviewed deltas, the largest effect first",
             ["Delta", "Words removed and added", "Write its reason at"],
             [
-                (name, UNKNOWN if it.effect is None else it.effect, it.reason_at)
-                for name, it in report.unreviewed.items()
+                (name, UNKNOWN if row.effect is None else row.effect, row.reason_at)
+                for name, row in report.unreviewed.items()
             ],
             folded=True,
         )
-    own = [it for it in report.deltas if not it.delta.inherited]
-    theirs = [it for it in report.deltas if it.delta.inherited]
+    own = [row for row in report.deltas if not row.delta.inherited]
+    theirs = [row for row in report.deltas if row.delta.inherited]
     lists = {"The port's own deltas": own, "The base's deltas": theirs} if report.base else {"Every delta": own}
     for title, rows in lists.items():
         yield table(
             f"## {title}",
             ["Delta", "Kind", "Purpose", "Hits", "Declared", "Reason"],
             [
-                (it.delta.id, it.delta.kind, it.delta.purpose, count(report, it.total), it.delta.place, it.delta.reason)
-                for it in rows
+                (
+                    row.delta.id,
+                    row.delta.kind,
+                    row.delta.purpose,
+                    count(report, row.total),
+                    row.delta.place,
+                    row.delta.reason,
+                )
+                for row in rows
             ],
             folded=True,
         )
@@ -119,7 +135,7 @@ def _inventory(report: Report) -> Iterator[Section]:
     yield table(
         "## Every file",
         ["File", "Class", "Kept", "Deltas"],
-        [(it.entry.path, it.entry.file_class, _kept(it), ", ".join(it.entry.deltas)) for it in files],
+        [(row.entry.path, row.entry.file_class, _kept(row), ", ".join(row.entry.deltas)) for row in files],
         folded=True,
     )
 
@@ -136,13 +152,15 @@ def since_sections(report: Report, summary: bool) -> Iterator[Section]:
         rows = _declarations(comparison.checks, summary)
         yield Section("## Changes to the checks and settings", rows=rows, share=4 * LEADING)
     if files := comparison.files:
-        rows_of = [(it.path, wording.fate(it), ", ".join(it.causes) if it.diff else "unknown") for it in files]
+        rows_of = [
+            (file.path, wording.fate(file), ", ".join(file.causes) if file.diff else "unknown") for file in files
+        ]
         listed = table("## Changed files", ["File", "What", "By"], rows_of, folded=len(files) > 20)
         listed.share = 2 * LEADING
         yield listed
     # What only upstream changed comes last, and so is the first to be left out.
-    ordered = sorted(files, key=lambda it: (it.causes == [Cause.UPSTREAM], it.action in ("added", "removed")))
-    words = [] if summary else [row for it in ordered for row in _of_a_file(it)]
+    ordered = sorted(files, key=lambda file: (file.causes == [Cause.UPSTREAM], file.action in ("added", "removed")))
+    words = [] if summary else [row for file in ordered for row in _of_a_file(file)]
     if words:
         yield Section("## Changed words", rows=words, share=LEADING)
     if comparison.deltas:
@@ -182,7 +200,7 @@ def _of_a_file(file: ChangedFile) -> list[str]:
         return []
     withheld = [
         f"- Upstream now has <del>{_shown_words(words)}</del>, which {cell(', '.join(deltas))} keeps out."
-        for words, deltas in dict.fromkeys(it[:2] for it in file.withheld)
+        for words, deltas in dict.fromkeys(passage[:2] for passage in file.withheld)
     ]
     return _headed(file.path, wording.fate(file), [*_bullets(file.diff), *withheld])
 
@@ -194,22 +212,26 @@ def _headed(path: str, what: str, rows: list[str]) -> list[str]:
 def _bullets(diff: Diff) -> Iterator[str]:
     yield from (f"- {cell(remark)}" for remark in diff.remarks())
     old, new = diff.texts()
-    for index, it in enumerate(diff.changes):
+    for index, change in enumerate(diff.changes):
         # The context stops at the next change, whose new words would pass for unchanged ones.
-        first = max(line_bounds(new, it.start, it.start)[0], diff.changes[index - 1].end if index else 0)
+        first = max(line_bounds(new, change.start, change.start)[0], diff.changes[index - 1].end if index else 0)
         last = diff.changes[index + 1].start if index + 1 < len(diff.changes) else len(new)
-        before = new[max(first, it.start - _CONTEXT) : it.start]
+        before = new[max(first, change.start - _CONTEXT) : change.start]
         before = f"… {before.partition(' ')[2]}" if len(before) == _CONTEXT else before
-        gone, come = old[it.old_start : it.old_end], new[it.start : it.end]
-        after = "" if (come or gone).endswith("\n") else new[it.end : min(last, it.end + _CONTEXT)].partition("\n")[0]
+        gone, come = old[change.old_start : change.old_end], new[change.start : change.end]
+        after = (
+            ""
+            if (come or gone).endswith("\n")
+            else new[change.end : min(last, change.end + _CONTEXT)].partition("\n")[0]
+        )
         after = f"{after.rpartition(' ')[0]} …" if len(after) == _CONTEXT else after
         marked = " ".join(
             f"<{tag}>{_shown_words(side)}</{tag}>" for tag, side in (("del", gone), ("ins", come)) if side
         )
-        left = " " * bool(before.strip() and (before[-1].isspace() or (come or gone)[0].isspace()))
-        right = " " * bool(after.strip() and (after[0].isspace() or (come or gone)[-1].isspace()))
-        label = ", ".join(filter(None, [f"Line {it.line}", wording.cause(it)]))
-        flag = f", **{it.risk.what}**" if it.risk else ""
+        left = " " if before.strip() and (before[-1].isspace() or (come or gone)[0].isspace()) else ""
+        right = " " if after.strip() and (after[0].isspace() or (come or gone)[-1].isspace()) else ""
+        label = ", ".join(filter(None, [f"Line {change.line}", wording.cause(change)]))
+        flag = f", **{change.risk.what}**" if change.risk else ""
         yield f"- {cell(label)}{flag}: {markdown(before)}{left}{marked}{right}{markdown(after)}"
 
 

@@ -80,7 +80,7 @@ class Group:
 
 class Unreviewed(NamedTuple):
     effect: int | None
-    """The words that it removes and adds, those of whole files included."""
+    """The words that the delta removes and adds, including the words of whole files."""
     reason_at: Place
 
 
@@ -141,11 +141,11 @@ class Report:
     piisms: int | None
     since: Since | None
     rendered: Rendered | None = field(repr=False)
-    """None if the snapshot is not authentic. Every figure that comes of it is then unknown."""
+    """None if the snapshot is not authentic. Every figure that comes from the render is then unknown."""
     translations: Mapping[str, Diff] = field(default_factory=dict, repr=False)
     """Each translated or Pi-only file against upstream."""
     on_disk: Mapping[str, Diff] = field(default_factory=dict, repr=False)
-    """Each file that fails, from what it should be to what it is."""
+    """Each file that fails, from the rendered text to the text on disk."""
     piism_findings: Sequence[Finding] = ()
     unreviewed: Mapping[str, Unreviewed] = field(default_factory=dict)
     against: str | None = None
@@ -195,9 +195,11 @@ class Report:
         held = self.spec.capabilities
         unproven = {found.declared for found in self.findings}
         return {
-            "Native translations": [it for it in held if it.status != "host difference"],
-            "Remaining host differences": [it for it in held if it.status == "host difference"],
-            "Open evidence": [it for it in held if it.evidence == NOT_OBSERVED or it.place in unproven],
+            "Native translations": [capability for capability in held if capability.status != "host difference"],
+            "Remaining host differences": [capability for capability in held if capability.status == "host difference"],
+            "Open evidence": [
+                capability for capability in held if capability.evidence == NOT_OBSERVED or capability.place in unproven
+            ],
         }
 
     def as_json(self) -> dict[str, Any]:
@@ -217,20 +219,25 @@ class Report:
             "overrides": self.total.overrides,
             "delta_counts": self.delta_counts,
             "piisms": self.piisms,
-            "piism_findings": None if self.piisms is None else [it.as_json() for it in self.piism_findings],
+            "piism_findings": None if self.piisms is None else [finding.as_json() for finding in self.piism_findings],
             "on_disk": [{"path": path} | diff.as_json() for path, diff in self.on_disk.items()],
             "unreviewed": [
-                {"id": name, "effect": it.effect, "reason_at": str(it.reason_at)}
-                for name, it in self.unreviewed.items()
+                {"id": name, "effect": row.effect, "reason_at": str(row.reason_at)}
+                for name, row in self.unreviewed.items()
             ],
             "fidelity": self.total.words.as_json(),
             "plugins": [group.as_json() for group in self.plugins],
             "parts": [group.as_json() for group in self.parts],
             "flags": [vars(flag) for flag in self.flags],
             "most_removed": [row.delta.id for row in self.most_removed],
-            "capabilities": [it._asdict() | {"place": str(it.place)} for it in spec.capabilities],
+            "capabilities": [
+                capability._asdict() | {"place": str(capability.place)} for capability in spec.capabilities
+            ],
             "deltas": [row.as_json() for row in self.deltas],
-            "allowances": [it._asdict() | {"files": it.files.patterns, "place": str(it.place)} for it in spec.allow],
+            "allowances": [
+                allowance._asdict() | {"files": allowance.files.patterns, "place": str(allowance.place)}
+                for allowance in spec.allow
+            ],
             "files": [
                 row.entry.as_json() | {"override": row.override, "words": row.words.as_json() if row.words else None}
                 for row in self.files
@@ -240,7 +247,7 @@ class Report:
 
 
 def _without_figures(document: dict[str, Any]) -> dict[str, Any]:
-    """The same shape, with null for what only a render can tell."""
+    """Return the same shape, with null for what only a render can tell."""
     for group in (*document["plugins"], *document["parts"]):
         group |= {"overrides": None, "words": dict.fromkeys(group["words"])}
     for row in document["deltas"]:

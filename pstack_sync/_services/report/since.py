@@ -19,8 +19,8 @@ from pstack_sync._core.render import Shipped, render
 from pstack_sync._core.spec import Spec
 from pstack_sync._core.verify import Verdict, kept_by_hand
 from pstack_sync._services.mirrors import Mirrors
-from pstack_sync._services.report.causes import ChangedFile, PortVersion, by_the_base, changed_files, hand_kept
-from pstack_sync._services.report.changes import Cause, Diff, WordChange, compared
+from pstack_sync._services.report.causes import ChangedFile, PortVersion, by_the_base, changed_files
+from pstack_sync._services.report.changes import Cause, Diff, WordChange, compared, hand_kept
 from pstack_sync._services.report.model import Since
 from pstack_sync._text.diff import blocks
 from pstack_sync._text.edits import view
@@ -43,7 +43,7 @@ class Redeclared(NamedTuple):
     before: Keys | None
     after: Keys | None
     place: Place
-    """In the earlier commit, for one that was removed."""
+    """For a removed entry, this is the place in the earlier commit."""
     weakens: bool = False
     """Whether the checks may now pass what they did not."""
     remarks: tuple[str, ...] = ()
@@ -81,27 +81,40 @@ def _given(**keys: Any) -> Keys:
 
 
 def _acts_anew(before: Keys, after: Keys) -> bool:
-    """Whether it is there, and differs in more than its reason."""
+    """Tell whether an entry exists, and differs in more than its reason."""
     return bool(after) and any(before.get(key) != after.get(key) for key in {*before, *after} - {"reason", "purpose"})
 
 
 def _allowances(spec: Spec, repeated: Collection[str]) -> _Entries:
-    """They have no id. One is known by its text, and by its files too where that text is `repeated`."""
+    """Name the allowances, which have no ids: by their text, and by their files too where the text is `repeated`."""
     found: _Entries = {}
-    for it in spec.allow:
-        name = f"{it.text} in {', '.join(it.files.patterns)}" if it.text in repeated else it.text
+    for allowance in spec.allow:
+        name = (
+            f"{allowance.text} in {', '.join(allowance.files.patterns)}"
+            if allowance.text in repeated
+            else allowance.text
+        )
         while name in found:
             name += ", again"
-        found[name] = (_given(files=it.files.patterns, text=it.text, rule=it.rule, reason=it.reason), it.place)
+        found[name] = (
+            _given(files=allowance.files.patterns, text=allowance.text, rule=allowance.rule, reason=allowance.reason),
+            allowance.place,
+        )
     return found
 
 
 def _forbidden(spec: Spec) -> _Entries:
-    return {it.id: (_given(regex=it.pattern.source, hint=it.hint, example=it.example), it.place) for it in spec.forbid}
+    return {
+        rule.id: (_given(regex=rule.pattern.source, hint=rule.hint, example=rule.example), rule.place)
+        for rule in spec.forbid
+    }
 
 
 def _capabilities(spec: Spec) -> _Entries:
-    return {it.id: (_given(**it._asdict() | {"id": None, "place": None}), it.place) for it in spec.capabilities}
+    return {
+        capability.id: (_given(**capability._asdict() | {"id": None, "place": None}), capability.place)
+        for capability in spec.capabilities
+    }
 
 
 def _host_file(spec: Spec) -> _Entries:
@@ -129,13 +142,17 @@ def _settings(spec: Spec) -> _Entries:
 def _setting_weakens(before: Keys, after: Keys) -> bool:
     old, new = (set(side.get("ignore", ())) for side in (before, after))
     ignores_more = any(glob.startswith("!") == (glob in old) for glob in old ^ new)
-    vendors_less = any(not any(paths.within(it, top) for top in after["paths"]) for it in before.get("paths", ()))
+    vendors_less = any(
+        not any(paths.within(folder, top) for top in after["paths"]) for folder in before.get("paths", ())
+    )
     other_base = "extends" in before
     return ignores_more or vendors_less or other_base or before.get("host", "none") != "none"
 
 
 def check_changes(old: Spec | None, new: Spec) -> Iterator[Redeclared]:
-    uses = Counter(it.text for it in new.allow) | Counter(it.text for it in (old.allow if old else ()))
+    uses = Counter(allowance.text for allowance in new.allow) | Counter(
+        allowance.text for allowance in (old.allow if old else ())
+    )
     repeated = {text for text, amount in uses.items() if amount > 1}
     topics: list[tuple[str, Callable[[Spec], _Entries], Callable[[Keys, Keys], Any]]] = [
         ("setting", _settings, _setting_weakens),
@@ -153,7 +170,10 @@ def check_changes(old: Spec | None, new: Spec) -> Iterator[Redeclared]:
 
 
 def reordered(old: Spec, new: Spec) -> set[str]:
-    """The fewest deltas whose moves explain the new order. Each sees the result of those before it."""
+    """Return the fewest deltas whose moves explain the new order.
+
+    Order matters, since each delta sees earlier results.
+    """
     shared = {delta.id for delta in old.deltas} & {delta.id for delta in new.deltas}
     was, now = ([delta.id for delta in spec.deltas if delta.id in shared] for spec in (old, new))
     return {name for *_, start, end in blocks(was, now) for name in now[start:end]}
@@ -167,7 +187,7 @@ def _keys(delta: Delta) -> Keys:
 
 
 def delta_changes(old: Spec, new: Spec, left_out: Mapping[str, list[str]]) -> Iterator[Redeclared]:
-    """`left_out` has the upstream files that each exclusion drops now, and that none dropped before."""
+    """Yield the changed deltas. `left_out` has the upstream files that each exclusion newly drops."""
     was, now = ({delta.id: delta for delta in spec.deltas} for spec in (old, new))
     moved = reordered(old, new)
     for name, delta in {**now, **was, **now}.items():
@@ -191,7 +211,7 @@ class Earlier:
     memo: Memo
 
     def spec(self, mirrors: Mirrors) -> Spec | None:
-        """None if the commit has no port."""
+        """Read the commit's declarations, or return None if the commit has no port."""
         declared = Overlay(None, files_at(self.folder.root, self.commit, lambda path: paths.within(path, paths.DELTAS)))
         if not declared.files.keys() & PORT_FILES:
             return None
@@ -201,7 +221,7 @@ class Earlier:
         return load_spec(declared, self.memo)
 
     def side(self, spec: Spec, today: PortVersion, mirrors: Mirrors) -> PortVersion:
-        """Rendered, since a port need not commit its output."""
+        """Render the commit's port, since a port need not commit its output."""
         snapshot = self._snapshot(spec, today, mirrors)
         spec = spec.with_file_mounts(snapshot.files)
         rendered = render(spec, snapshot, self.memo)
@@ -210,7 +230,7 @@ class Earlier:
         return PortVersion(spec, snapshot, {**by_hand, **rendered.files}, rendered.excluded)
 
     def before_any_port(self, today: PortVersion) -> PortVersion:
-        """What the commit holds where the output is now: nothing, or the files that `adopt` took over."""
+        """Return what the commit holds where the output is now: nothing, or the files that `adopt` took over."""
         spec = today.spec
         held = self._output(spec, lambda path: spec.keeps(path) or spec.owns(path))
         found = [paths.below(at, spec.output) for at in held.walk(spec.output, spec.skips)]
@@ -224,7 +244,7 @@ class Earlier:
         return Overlay(None, files_at(self.folder.root, self.commit, is_wanted))
 
     def _snapshot(self, spec: Spec, today: PortVersion, mirrors: Mirrors) -> Snapshot:
-        """Upstream is asked last, so that most reports need no network."""
+        """Find the commit's snapshot. Upstream is asked last, so that most reports need no network."""
         pin = spec.upstream
         if (pin.rev, pin.paths) == (today.spec.upstream.rev, today.spec.upstream.paths):
             return today.snapshot
@@ -260,9 +280,9 @@ class Comparison:
 
     def as_json(self) -> dict[str, object]:
         deltas, checks = (
-            rows if rows is None else [it.as_json() for it in rows] for rows in (self.deltas, self.checks)
+            rows if rows is None else [row.as_json() for row in rows] for rows in (self.deltas, self.checks)
         )
-        files = [it.as_json() for it in self.files]
+        files = [file.as_json() for file in self.files]
         base = dict(zip(("from", "to"), self.bases, strict=True)) if self.bases else None
         listed = {"checks": checks, "delta_edits": deltas, "files": files}
         return {"commit": self.commit, "unknown": self.unknown, "base": base, **listed}
@@ -275,7 +295,7 @@ def compare(
     translations: Mapping[str, Diff],
     locked: Sequence[ChangedFile],
 ) -> Comparison:
-    """`locked` stands in for the files where the earlier ones cannot be rendered."""
+    """Compare two versions of the port. `locked` stands in for the files if the earlier port cannot be rendered."""
     try:
         spec = earlier.spec(mirrors)
     except PortError as error:
@@ -293,11 +313,11 @@ def compare(
         for path in sorted(today.excluded.keys() - before.excluded.keys()):
             left_out[today.excluded[path]].append(path)
     rows = [*check_changes(spec, today.spec), *delta_changes(old, today.spec, left_out)]
-    checks = sorted((it for it in rows if it.topic != "delta"), key=lambda it: not it.weakens)
+    checks = sorted((row for row in rows if row.topic != "delta"), key=lambda row: not row.weakens)
     bases = (old.followed.rev, today.spec.followed.rev)
     moved = bases if old.base and today.spec.base and bases[0] != bases[1] else None
     files = [by_the_base(file, old, today) for file in files] if moved else files
-    return Comparison(earlier.commit, files, [it for it in rows if it.topic == "delta"], checks, unknown, moved)
+    return Comparison(earlier.commit, files, [row for row in rows if row.topic == "delta"], checks, unknown, moved)
 
 
 def _acting_otherwise(old: Spec, new: Spec) -> set[str]:
@@ -321,7 +341,7 @@ def _facts(data: bytes | None, where: str) -> dict[str, Any]:
 
 
 def compare_locks(ref: str, old_lock: bytes | None, new_lock: bytes) -> Since:
-    """A commit without a lock had no port, so everything is new."""
+    """Compare two locks. A commit without a lock had no port, so everything is new."""
     old, new = _facts(old_lock, f"{paths.LOCK} at {ref}"), _facts(new_lock, paths.LOCK)
     found = DeepDiff(old, new, view="tree", threshold_to_diff_deeper=0, ignore_private_variables=False)
     changed: dict[str, list[str]] = {topic: [] for topic in new}
@@ -351,7 +371,7 @@ def since_commit(
     mirrors: Mirrors,
     memo: Memo,
 ) -> Since | None:
-    """None while the snapshot is not authentic."""
+    """Compare the port with another commit. Return None while the snapshot is not authentic."""
     commit = commit_of(folder.root, ref)
     spec, snapshot, rendered = verdict.spec, verdict.snapshot, verdict.rendered
     if snapshot is None or rendered is None:

@@ -12,6 +12,7 @@ from pstack_sync._values.hosts import NO_HOST
 
 if TYPE_CHECKING:
     from pstack_sync._services.report.causes import ChangedFile
+    from pstack_sync._services.report.since import Comparison
 
 
 UNKNOWN = "unknown"
@@ -29,7 +30,9 @@ def headline(report: Report) -> str:
     piisms = "could not run" if report.piisms is None else f"has {plural(report.piisms, 'finding')}"
     accounted = f"file is accounted for at {report.spec.upstream.rev[:7]}."
     if report.findings:
-        return f"Failed: {plural(len(report.findings), 'finding')}." + f" check-piisms {piisms}." * bool(report.piisms)
+        return f"Failed: {plural(len(report.findings), 'finding')}." + (
+            f" check-piisms {piisms}." if report.piisms else ""
+        )
     return (
         f"Verified: every {accounted}"
         if report.verdict == "passed"
@@ -65,14 +68,16 @@ def standing(report: Report) -> Iterator[str]:
         _, differences, unproven = map(len, report.ledger.values())
         total = plural(len(report.spec.capabilities), "capability", "capabilities")
         yield f"{total}: {plural(differences, 'host difference')}, {unproven:,} without evidence."
-    if any(it.place.inherited for it in report.spec.capabilities):
+    if any(capability.place.inherited for capability in report.spec.capabilities):
         yield "The base's evidence is in its own repository, and was not looked for."
 
 
 def sources(report: Report) -> list[tuple[str, str]]:
     hosts = [(f"Tested with {name}", version) for name, version in report.spec.tested_with.items()]
-    base = [("Base", it["url"]), ("Base's commit", it["commit"])] if (it := report.base) else []
-    base += [(f"Base's deltas {fate}", ", ".join(it[fate])) for fate in ("dropped", "replaced") if it and it[fate]]
+    base = []
+    if about := report.base:
+        base = [("Base", about["url"]), ("Base's commit", about["commit"])]
+        base += [(f"Base's deltas {how}", ", ".join(about[how])) for how in ("dropped", "replaced") if about[how]]
     return [
         *base,
         ("Upstream", report.url or UNKNOWN),
@@ -83,15 +88,18 @@ def sources(report: Report) -> list[tuple[str, str]]:
 
 
 def group_figures(report: Report, group: Group) -> list[str]:
-    """The files of each class, the overrides, and the words kept and added. Empty where upstream has no words."""
+    """Return the files of each class, the overrides, and the words kept and added.
+
+    Empty where upstream has no words.
+    """
     if not report.rendered:
-        return [*[f"{it:,}" if it else UNKNOWN for it in group.counts.values()], *[UNKNOWN] * 3]
+        return [*[f"{amount:,}" if amount else UNKNOWN for amount in group.counts.values()], *[UNKNOWN] * 3]
     words = [group.words.percent, f"{group.words.added:,}"] if group.words.upstream else ["", ""]
-    return [*[f"{it:,}" for it in (*group.counts.values(), group.overrides)], *words]
+    return [*[f"{amount:,}" for amount in (*group.counts.values(), group.overrides)], *words]
 
 
 def count(report: Report, amount: int) -> str:
-    """For a figure that comes of the render."""
+    """Format a figure that comes from the render."""
     return f"{amount:,}" if report.rendered else UNKNOWN
 
 
@@ -100,29 +108,44 @@ def since_summary(report: Report) -> list[str]:
     if not since or not since.comparison:
         return ["What changed is unknown until the snapshot is restored."]
     found = since.comparison
-    changes = found.changes
+    lines = [*_moves(since.pin, found), *_tallies(found), *_warnings(found)]
+    if not lines:
+        lines = ["Nothing in the lock has changed, and no hand-kept file, reason or check."]
+    elif not found.unknown and all(file.action == "kept" for file in found.files):
+        lines.append("No shipped file changed.")
+    if report.on_disk:
+        lines.append("That is what the declarations give. The files on disk differ from it.")
+    return lines
+
+
+def _moves(pin: tuple[str | None, str] | None, found: "Comparison") -> Iterator[str]:
+    if pin:
+        yield f"The pin moved from {pin[0][:7]} to {pin[1][:7]}." if pin[0] else "That commit has no lock."
+    if found.bases:
+        yield f"The base moved from {found.bases[0][:7]} to {found.bases[1][:7]}."
+    if found.unknown:
+        yield found.unknown
+
+
+def _tallies(found: "Comparison") -> Iterator[str]:
     tallies = {
-        "Shipped files": [it.action for it in found.files if it.action != "kept"],
-        "Changes in them": [f"by {_AGENTS[it.cause]}" for it in changes if it.cause],
-        "Deltas": [it.action for it in found.deltas or ()],
-        "Checks and settings": [it.action for it in found.checks or ()],
+        "Shipped files": [file.action for file in found.files if file.action != "kept"],
+        "Changes in them": [f"by {_AGENTS[change.cause]}" for change in found.changes if change.cause],
+        "Deltas": [row.action for row in found.deltas or ()],
+        "Checks and settings": [row.action for row in found.checks or ()],
     }
-    counts = {
-        "Changes that weaken the checks": sum(it.weakens for it in found.checks or ()),
-        "Changes that touch a negation or a number": sum(bool(it.risk) for it in changes),
-        "Files in which a delta keeps out new words of upstream's": sum(bool(it.withheld) for it in found.files),
-    }
-    old, new = since.pin or (None, None)
-    lines = [f"The pin moved from {old[:7]} to {new[:7]}." if old else "That commit has no lock."] if new else []
-    lines += [f"The base moved from {found.bases[0][:7]} to {found.bases[1][:7]}."] if found.bases else []
-    lines += [found.unknown] if found.unknown else []
     for title, items in tallies.items():
         if items:
-            lines.append(f"{title}: {', '.join(f'{n:,} {name}' for name, n in Counter(items).most_common())}.")
-    lines += [f"{title}: {amount:,}." for title, amount in counts.items() if amount]
-    lines += ["No shipped file changed."] if lines and not (tallies["Shipped files"] or found.unknown) else []
-    lines = lines or ["Nothing in the lock has changed, and no hand-kept file, reason or check."]
-    return lines + ["That is what the declarations give. The files on disk differ from it."] * bool(report.on_disk)
+            yield f"{title}: {', '.join(f'{amount:,} {name}' for name, amount in Counter(items).most_common())}."
+
+
+def _warnings(found: "Comparison") -> list[str]:
+    counts = {
+        "Changes that weaken the checks": sum(row.weakens for row in found.checks or ()),
+        "Changes that touch a negation or a number": sum(bool(change.risk) for change in found.changes),
+        "Files in which a delta keeps out new words of upstream's": sum(bool(file.withheld) for file in found.files),
+    }
+    return [f"{title}: {amount:,}." for title, amount in counts.items() if amount]
 
 
 def fate(file: "ChangedFile") -> str:
@@ -146,7 +169,7 @@ def _named(cause: Cause, deltas: Sequence[str]) -> str:
 
 
 def state(diff: Diff) -> str:
-    """Of a file on disk."""
+    """Describe a file on disk."""
     return "missing" if diff.after is None else "should not be there" if diff.before is None else "differs"
 
 

@@ -71,7 +71,10 @@ class Attempt:
 def attempt(
     disk: Folder, move: PinMove, state: OpenMerge, reason: str | None, memo: Memo, staying: Collection[str] = ()
 ) -> Attempt:
-    """`move.disk` has the output as it was before the merge. The deltas in `staying` follow no file."""
+    """Merge in memory.
+
+    `move.disk` has the output from before the merge. The deltas in `staying` follow no moved file.
+    """
     step = _merge_input(move, state, staying, memo)
     merge = PortMerge(step, render_once(step.after, move.new, memo), move.maybe_moved, memo)
     done = draft = merge_port(move, merge, {}, memo)
@@ -135,21 +138,23 @@ def _merge_input(move: PinMove, state: OpenMerge, staying: Collection[str], memo
     if any(delta.is_rule and delta.id not in fresh for delta in changed):
         # Its correction may have taken the anchor of a named delta, which is then the maintainer's to correct too.
         edits = earlier.with_deltas(delta for delta in earlier.deltas if not delta.template or delta.inherited)
-        stale = {it.delta for it in render(edits, move.old, memo).findings if it.code is Code.STALE_DELTA}
+        stale = {
+            finding.delta for finding in render(edits, move.old, memo).findings if finding.code is Code.STALE_DELTA
+        }
         fresh |= {delta.id for delta in earlier.own() if delta.id in stale and not delta.is_rule}
     after = follow_moved_files(move.spec, earlier, move.old_files, move.moved, move.renames, {*fresh, *staying})
     return MergeInput(earlier, after, move.old_files, move.new_files, move.moved, fresh)
 
 
 def _idle_allowances(port: PendingPort, piisms: Sequence[Finding]) -> list[Allowance]:
-    """An allowance that the maintainer has just written, or that waits for a mount, is not upstream's to retire."""
+    """Return the allowances to retire. An allowance that is new, or that waits for a mount, stays."""
     stale = {(finding.declared, finding.text) for finding in piisms if finding.code is Code.STALE_ALLOW}
     waits = any(finding.code is Code.UNMAPPED for finding in port.rendered.findings)
     return [allowance for allowance in port.spec.allow if (allowance.place, allowance.text) in stale and not waits]
 
 
 def _sync(disk: Folder, port: PendingPort, merge: PortMerge, state: OpenMerge, memo: Memo) -> Plan:
-    """The merge has shown every word that a rewritten delta hides. It has not read a rule's, or a binary file's."""
+    """Plan the sync. The merge has shown what rewritten deltas hide, but not what a rule or a binary override hides."""
     unread = {*merge.step.fresh, *[delta.id for delta, _ in merge.unmerged]}
     hiding = [delta for delta in port.spec.deltas if delta.baselined]
     accept = [delta.id for delta in hiding if delta.id in state.accept or not (delta.is_fixed or delta.id in unread)]
@@ -161,7 +166,7 @@ def _cut_down(tried: Attempt) -> Iterator[str]:
     """Yield the deltas that keep their ids and may lose words of their own, or become less general."""
     for file in tried.merge.files:
         if place_of(file, tried.move) in tried.edits:
-            yield from file.file.meant
+            yield from file.file.intents
         for hunk in file.texts.hunks:
             yield from (delta.id for _, _, in_ours in hunk.retired for delta in file.authors(in_ours))
     for delta in tried.move.spec.own():
@@ -171,9 +176,9 @@ def _cut_down(tried: Attempt) -> Iterator[str]:
 
 
 def _about_declarations(findings: Sequence[Finding], move: PinMove, merge: PortMerge) -> Iterator[Finding]:
-    """They name the lines of the files on disk, which an open merge leaves as they are."""
-    homeless = {finding.path for finding in findings if finding.code is Code.UNMAPPED}
-    declared, unmerged = {it.id: it for it in move.spec.own()}, {delta.id for delta, _ in merge.unmerged}
+    """Point findings at the lines of the topic files on disk, which an open merge leaves unchanged."""
+    unmounted = {finding.path for finding in findings if finding.code is Code.UNMAPPED}
+    declared, unmerged = {delta.id: delta for delta in move.spec.own()}, {delta.id for delta, _ in merge.unmerged}
     for finding in unmapped_by_folder(findings, move):
         delta = declared.get(finding.delta or "")
         if delta and finding.declared:
@@ -185,7 +190,7 @@ def _about_declarations(findings: Sequence[Finding], move: PinMove, merge: PortM
             step = f"Keep or replace {delta.top}, then pass --accept {delta.id}." if stays else "Delete the delta."
             what = f"replaces a file that is not text, and that upstream {'changed' if stays else 'deleted'}. {step}"
             yield delta.finding(Code.CONFLICT, finding.path, what)
-        elif finding.path not in homeless and finding.code not in _IN_THE_WAY:
+        elif finding.path not in unmounted and finding.code not in _IN_THE_WAY:
             yield finding
 
 

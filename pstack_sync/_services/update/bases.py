@@ -28,14 +28,14 @@ def _theirs(spec: Spec | None) -> dict[str, Delta]:
 
 
 def refuse_broken(move: PinMove, memo: Memo) -> None:
-    """A fault that the base has by itself is no question for this port, unless the port has done away with it."""
+    """Refuse a base that fails by itself, unless this port's own declarations remove the fault."""
     assert move.spec.base
-    base, ours = move.spec.base, {(it.code, it.delta, it.path) for it in move.after.findings}
+    base, ours = move.spec.base, {(finding.code, finding.delta, finding.path) for finding in move.after.findings}
     alone = render_base(base, move.new, memo)
-    faults = [it for it in alone.findings if (it.code, it.delta, it.path) in ours]
+    faults = [finding for finding in alone.findings if (finding.code, finding.delta, finding.path) in ours]
     if base.accepted is not None:
         unseen, hidden = baselines.unknown(alone, base.accepted), set(baselines.hidden(move.after))
-        faults += [baselines.unaccepted(base.spec, it) for it in unseen if it in hidden]
+        faults += [baselines.unaccepted(base.spec, entry) for entry in unseen if entry in hidden]
     if faults:
         fault = faults[0]
         place = fault.declared and Place(paths.below(fault.declared.file, paths.BASE), fault.declared.line)
@@ -47,23 +47,22 @@ def refuse_broken(move: PinMove, memo: Memo) -> None:
 
 
 def _clashing(earlier: Spec, spec: Spec) -> list[Delta]:
-    """The port's deltas that would take the place of one which the base has only now."""
+    """Return the port's deltas whose ids the new base has started to use."""
     new = spec.base_ids().difference(_theirs(earlier))
     return [delta for delta in spec.own() if delta.id in new]
 
 
 def clashes(move: PinMove, accept: Collection[str]) -> Iterator[Finding]:
-    for delta in [it for it in _clashing(move.earlier or move.spec, move.spec) if it.id not in accept]:
-        what = (
-            f"has the id of a new delta of the base's. Rename it; to take that one's place, pass --accept {delta.id}."
-        )
+    for delta in [delta for delta in _clashing(move.earlier or move.spec, move.spec) if delta.id not in accept]:
+        advice = f"Rename it, or to replace the base's delta, pass --accept {delta.id}."
+        what = f"has the id of a new delta of the base's. {advice}"
         yield delta.finding(Code.STALE_DELTA, None, what)
 
 
 def adapt_to_new_base(
     disk: Reader, earlier: Spec, settings: Writes, snapshots: tuple[Snapshot, Snapshot], memo: Memo
 ) -> tuple[Spec, Writes, list[Finding]]:
-    """For a merge: the port on its old base, and all that must be written for the new one, which `settings` names."""
+    """Prepare a merge: return the port on its old base, the files to write for the new base, and notices."""
     spec = load_spec(Overlay(disk, settings), memo)
     renamed, notices = _renamed_clashes(disk, earlier, spec)
     dropped, said = _followed_drops(Overlay(disk, settings), earlier, spec, snapshots, memo)
@@ -83,7 +82,7 @@ def _renamed_clashes(disk: Reader, earlier: Spec, spec: Spec) -> tuple[Writes, l
 def _followed_drops(
     disk: Reader, earlier: Spec, spec: Spec, snapshots: tuple[Snapshot, Snapshot], memo: Memo
 ) -> tuple[Writes, list[Finding]]:
-    """A dropped delta that is gone may live on under another id. It is retired only if none can be that one."""
+    """Follow dropped deltas that the base has renamed. A drop is retired only if no new delta can be the same delta."""
     was, now = _theirs(earlier), _theirs(spec)
     gone = [was[name] for name in spec.top.drop if name in was and name not in now]
     if not (gone and earlier.base and spec.base):
@@ -94,9 +93,9 @@ def _followed_drops(
     new = [delta for delta in now.values() if delta.id not in was or was[delta.id].digest != delta.digest]
     (path, file), ids, notices = port_file(disk), list(spec.top.drop), []
     for delta in gone:
-        if same := next((it.id for it in new if it.digest == delta.digest and it.id not in ids), None):
+        if same := next((other.id for other in new if other.digest == delta.digest and other.id not in ids), None):
             ids[ids.index(delta.id)], why = same, f"The base has renamed {delta.id}, so drop now names {same}."
-        elif all(had[delta.id].keys().isdisjoint(has[it.id]) for it in new if it.id not in ids):
+        elif all(had[delta.id].keys().isdisjoint(has[other.id]) for other in new if other.id not in ids):
             ids.remove(delta.id)
             why = f"The drop of {delta.id} is retired: the base has deleted that delta."
         else:
@@ -111,9 +110,9 @@ def _words(delta: Delta) -> str:
 
 
 def passed_over(move: PinMove) -> Iterator[Finding]:
-    """The base's changes that do not arrive, since the port drops or replaces that delta."""
+    """Yield the base's changes that do not arrive, since the port drops or replaces the changed delta."""
     was, now, spec = _theirs(move.earlier), _theirs(move.spec), move.spec
-    for name in [name for name in dict.fromkeys([*spec.top.drop, *[it.id for it in spec.own()]]) if name in was]:
+    for name in [name for name in dict.fromkeys([*spec.top.drop, *[delta.id for delta in spec.own()]]) if name in was]:
         verb = "drops" if name in spec.top.drop else "replaces"
         if name in now and now[name].digest != was[name].digest:
             words = "\n".join(marked_words(_words(was[name]), _words(now[name]), 10)) or None
@@ -130,17 +129,19 @@ def passed_over(move: PinMove) -> Iterator[Finding]:
 
 
 def own_piisms(piisms: Sequence[Finding], move: PinMove, memo: Memo) -> tuple[list[Finding], list[Finding]]:
-    """Apart from them, as notices, those that the base ships by itself."""
+    """Split findings into the port's own, and notices for the text that the base ships by itself."""
     if not (base := move.spec.base):
         return list(piisms), []
     files, theirs = render_base(base, move.new, memo).files, set[tuple[str | None, ...]]()
-    for path in {it.path for it in piisms if it.path in files and it.path}:
+    for path in {finding.path for finding in piisms if finding.path in files and finding.path}:
         scan = scan_file(path, files[path].file, rules_for(base.spec), allowances_for(base.spec, path))
-        theirs |= {(it.path, it.rule, it.text) for it in (scan.findings if scan else ())}
+        theirs |= {(finding.path, finding.rule, finding.text) for finding in (scan.findings if scan else ())}
     own, notices = [], []
-    for it in piisms:
-        if (it.path, it.rule, it.text) in theirs:
-            notices.append(replace(it, message=f"The base ships this, and fails check-piisms by itself: {it.message}"))
+    for finding in piisms:
+        if (finding.path, finding.rule, finding.text) in theirs:
+            notices.append(
+                replace(finding, message=f"The base ships this, and fails check-piisms by itself: {finding.message}")
+            )
         else:
-            own.append(it)
+            own.append(finding)
     return own, notices

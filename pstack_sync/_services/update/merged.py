@@ -43,11 +43,11 @@ class MergedPort:
     shown: Mapping[str, File]
     """The output, by its paths."""
     conflicts: Mapping[str, list[tuple[range, Finding]]]
-    """For each file of it, the lines of each conflict."""
+    """For each output file, the lines of each conflict."""
 
 
 def place_of(file: FileMerge, move: PinMove) -> str | None:
-    """None while it has no mount. A deleted file's conflict stands where the file did."""
+    """Return a file's output path, or None while the file has no mount. A deleted file keeps its old place."""
     spec, old, new = move.spec, file.file.old_path or "", file.file.path
     was = move.shipped_before.get(old)
     return spec.mounted(new) if new else spec.mounted(move.moved.get(old, old)) or (was.path if was else old)
@@ -74,7 +74,7 @@ def _with_moved_allowances(port: PendingPort, move: PinMove) -> PendingPort:
     places = ((move.shipped_before.get(old), port.spec.mounted(new)) for old, new in move.moved.items())
     moved = {item.path: place for item, place in places if item and place and place != item.path}
     changed = {}
-    for allowance in [it for it in port.spec.allow if not it.place.inherited]:
+    for allowance in [allowance for allowance in port.spec.allow if not allowance.place.inherited]:
         holding = [old for old in moved if allowance.text in (text_of(move.before.files[old].file) or "")]
         files = renamed_globs(allowance.files, moved, list(filter(allowance.files.matches, holding)), {})
         if files != allowance.files.patterns:
@@ -112,7 +112,7 @@ _NO_REASON = "This edit lies outside every delta. Say why the port needs it, wit
 
 
 def hand_edits(disk: Folder, written: Writes, draft: MergedPort) -> dict[str, File | None]:
-    """By output path, the files as they should be now. An editor's line endings and BOM are no edit."""
+    """Return the edited files by output path, as they should be now. An editor's line endings and BOM are no edit."""
     output, edits = draft.port.spec.output, {}
     for path, shown in draft.shown.items():
         was, found = written.get(at := paths.join(output, path)), disk.read(at)
@@ -141,7 +141,7 @@ def _new_files(disk: Folder, written: Writes, draft: MergedPort) -> dict[str, Fi
 
 
 def _with_edits_of(path: str, written: str, edited: str, shown: str) -> str:
-    """Changed deltas give another text than was written. Where that text clashes with an edit, the edit stays."""
+    """Carry a hand edit onto the text that changed deltas now give. Where the two clash, the hand edit stays."""
     return edited if shown == written else merge_texts(path, written, edited, shown, EditRules()).text()
 
 

@@ -96,7 +96,7 @@ class PinMove:
         return self.after.by_upstream()
 
     def port_file(self, old_upstream: str) -> File | None:
-        """What the port ships today. A clone that has not synced has no output, so the render stands in."""
+        """Return what the port ships today. A clone that has not synced has no output, so the render stands in."""
         item = self.shipped_before.get(old_upstream)
         return (self.disk.read(paths.join(self.spec.output, item.path)) or item.file) if item else None
 
@@ -129,7 +129,7 @@ class FileChange:
 
 
 def file_changes(move: PinMove, merged: Collection[str | None], asked: Collection[str | None]) -> list[FileChange]:
-    """`move.after` is what the port would ship. `merged` are upstream's paths, and `asked` those of the findings."""
+    """Describe upstream's changed files. `merged` has upstream paths, and `asked` has the paths of the findings."""
     old, new, origins = move.old_files, move.new_files, move.origins
     changes = []
     for path in sorted({*old, *new} - move.moved.keys()):

@@ -36,7 +36,7 @@ _COMPARED_BYTES = 8_000_000
 
 
 def update_notices(move: PinMove, rendered: Rendered, files: Sequence[FileChange]) -> Iterator[Finding]:
-    """`rendered` is what the port would ship."""
+    """Yield the notices that any update has. `rendered` is what the port would ship."""
     move = replace(move, after=rendered)
     yield from move.notices
     yield from broken_references(move)
@@ -81,7 +81,7 @@ _WHY = {Outcome.MADE: "has made this edit itself", Outcome.DELETED: "deleted the
 
 
 def decisions(move: PinMove, merge: PortMerge, rewrites: Rewrites, asked: Sequence[Finding]) -> Iterator[Finding]:
-    """Nothing is decided yet about a file or a delta that is `asked` about."""
+    """Yield what the merge decided. Nothing is decided yet about a file or a delta that is `asked` about."""
     told = set()
     waiting = {finding.path for finding in asked}
     for file in merge.files:
@@ -94,31 +94,29 @@ def decisions(move: PinMove, merge: PortMerge, rewrites: Rewrites, asked: Sequen
     for delta in move.spec.own():
         told |= {(delta.id, path) for path in undecided}
         yield from _retired(delta, rewrites.get(delta.id, [delta]), move, told)
-    for old, new in move.renames.items() if move.renames_settings else ():
-        yield Finding(Code.MOVED, new, f"Upstream renamed {old} to {new}. deltas/port.yaml and the deltas follow.")
-    for old, new in move.moved.items():
-        followers = [
-            it.id
-            for it in merge.step.after.own()
-            if it.files.matches(new) and old in move.before.matches.get(it.id, ())
-        ]
-        if place := move.spec.mounted(new):
-            message = (
-                f"{move.whose.capitalize()} moved {old} to {new}."
-                + f" It takes along: {', '.join(followers)}." * bool(followers)
-            )
-            yield Finding(Code.MOVED, place, message)
+    yield from _moves(move, merge)
     for file in merge.files:
         if file.file.path and file.old.text != file.new.text and place_of(file, move) not in waiting:
             yield _merged(file, move, rewrites)
 
 
+def _moves(move: PinMove, merge: PortMerge) -> Iterator[Finding]:
+    for old, new in move.renames.items() if move.renames_settings else ():
+        yield Finding(Code.MOVED, new, f"Upstream renamed {old} to {new}. deltas/port.yaml and the deltas follow.")
+    for old, new in move.moved.items():
+        deltas = [delta for delta in merge.step.after.own() if old in move.before.matches.get(delta.id, ())]
+        followers = ", ".join(delta.id for delta in deltas if delta.files.matches(new))
+        if place := move.spec.mounted(new):
+            message = f"{move.whose.capitalize()} moved {old} to {new}."
+            yield Finding(Code.MOVED, place, f"{message} These deltas follow: {followers}." if followers else message)
+
+
 def _lost_edits(file: FileMerge, move: PinMove) -> Iterator[Finding]:
     base, ours, _, hunks = file.texts
-    for fate, (start, end), in_ours in [edit for hunk in hunks for edit in hunk.retired]:
+    for outcome, (start, end), in_ours in [edit for hunk in hunks for edit in hunk.retired]:
         detail = "\n".join(marked_words(base, splice(base, [Edit(start, end, ours[slice(*in_ours)])]), 5))
         for delta in file.authors(in_ours):
-            message = f"An edit of {delta.id} is retired: {move.whose} {_WHY[fate]}."
+            message = f"An edit of {delta.id} is retired: {move.whose} {_WHY[outcome]}."
             yield Finding(Code.RETIRED, place_of(file, move), message, delta=delta.id, detail=detail)
 
 
@@ -126,11 +124,11 @@ def _retired(
     delta: Delta, now: Sequence[Delta], move: PinMove, told: set[tuple[str | None, str | None]]
 ) -> Iterator[Finding]:
     had = move.before.matches.get(delta.id, {})
-    lost = [path for path in had if not any(it.files.matches(move.moved.get(path, path)) for it in now)]
+    lost = [path for path in had if not any(delta.files.matches(move.moved.get(path, path)) for delta in now)]
     if untold := [path for path in lost if (delta.id, path) not in told] if not delta.adds_files else []:
         gone = all(move.moved.get(path, path) not in move.new_files for path in untold)
         why = f"{move.whose} deleted what it was for" if gone else "it has nothing left to change"
-        message = f"{delta.id} is retired{f' for {untold[0]}' * bool(now)}: {why}."
+        message = f"{delta.id} is retired{f' for {untold[0]}' if now else ''}: {why}."
         place = move.spec.mounted(untold[0]) if not delta.drops_files else None
         yield Finding(Code.RETIRED, place or untold[0], message, delta=delta.id, detail=_keys(delta))
 
@@ -146,15 +144,16 @@ def _merged(file: FileMerge, move: PinMove, rewrites: Rewrites) -> Finding:
     path = file.file.path or ""
     refitted = [
         name
-        for name, was in file.file.meant.items()
+        for name, was in file.file.intents.items()
         if any(
-            _keys(it) != _keys(was.delta) or it.copied != was.delta.copied
-            for it in rewrites[name]
-            if it.files.matches(path)
+            _keys(delta) != _keys(was.delta) or delta.copied != was.delta.copied
+            for delta in rewrites[name]
+            if delta.files.matches(path)
         )
     ]
     message = f"{move.whose.capitalize()}'s changes are merged with the port's edits."
-    message += f" Rewritten: {', '.join(refitted)}." * bool(refitted)
+    if refitted:
+        message += f" Rewritten: {', '.join(refitted)}."
     detail = "\n".join(marked_words(file.old.text, file.new.text, 10))
     return Finding(
         Code.MERGED, move.spec.mounted(path) or path, message, delta=next(iter(refitted), None), detail=detail
@@ -305,18 +304,23 @@ def broken_references(move: PinMove) -> list[Finding]:
     )
     found = _reference_faults(after, after.keys() if names_may_go else changed, host_of(spec))
     origins = {spec.mounted(new): spec.mounted(old) for old, new in move.moved.items()}
-    known = _reference_faults(before, {origins.get(it.path) or it.path or "" for it in found}, host_of(spec))
-    had = {(it.path, it.text) for it in known}
-    return [it for it in found if (origins.get(it.path) or it.path, it.text) not in had]
+    known = _reference_faults(
+        before, {origins.get(finding.path) or finding.path or "" for finding in found}, host_of(spec)
+    )
+    had = {(finding.path, finding.text) for finding in known}
+    return [finding for finding in found if (origins.get(finding.path) or finding.path, finding.text) not in had]
 
 
 def _reference_faults(files: Tree, within: Collection[str], host: Host) -> list[Finding]:
-    """An adopted port may keep its skills and agents anywhere, so every folder of such a name counts."""
+    """Find broken references.
+
+    An adopted port may keep skills and agents anywhere, so every folder of that name counts.
+    """
     if not within:
         return []
     package, adapter = package_of(Path(), files), adapter_for(host)
     for kind in ("skills", "agents", "prompts"):
-        package.declared[kind] = sorted(it for it in package.folders if it.split("/")[-1] == kind)
+        package.declared[kind] = sorted(folder for folder in package.folders if folder.split("/")[-1] == kind)
     skills = adapter.skills(package)
     check_references(package, skills, adapter.agents(package, skills), within, host)
     return [finding for finding in package.findings if finding.code is Code.REFERENCE]

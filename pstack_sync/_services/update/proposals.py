@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from pstack_sync._adapters.workspace.folder import Folder
 from pstack_sync._core.deltas.delta import Delta
+from pstack_sync._core.merge.port import FileMerge
 from pstack_sync._core.piisms import stale_allowance
 from pstack_sync._core.plan import Options, Plan
 from pstack_sync._services.sync import plan_sync
@@ -52,16 +53,16 @@ def _is_a_deltas_conflict(finding: Finding, move: PinMove) -> bool:
 
 
 def _about_folders(move: PinMove) -> Iterator[Finding]:
-    """`port.yaml` is a declaration too."""
+    """Ask about renamed folders, since `port.yaml` is a declaration too."""
     for old, new in move.renames.items() if move.renames_settings else ():
         message = f"Upstream renamed {old} to {new}. Write the new name in deltas/port.yaml and in the deltas."
         yield Finding(Code.UNMAPPED, new, message, fix="# update --merge does that for you.")
 
 
 def _about_deltas(tried: Attempt, misfits: Sequence[Finding]) -> Iterator[Finding]:
-    """`misfits` are the findings of the deltas as they are, which give a question its code."""
+    """Ask about each delta that must change. `misfits` are the unchanged deltas' findings, which give the codes."""
     conflicts = [finding for finding in tried.plan.findings if finding.code is Code.CONFLICT]
-    unsettled = {name for file in tried.merge.files if file.texts.conflicts() for name in file.file.meant}
+    unsettled = {name for file in tried.merge.files if file.texts.conflicts() for name in file.file.intents}
     for delta in tried.move.spec.own():
         rewritten = tried.done.rewrites.get(delta.id, [delta])
         misfit = next((finding for finding in misfits if finding.delta == delta.id), None)
@@ -70,13 +71,15 @@ def _about_deltas(tried: Attempt, misfits: Sequence[Finding]) -> Iterator[Findin
             yield _instead_of_markers(conflict, delta, misfit)
         if not asked and [new.identity for new in rewritten] != [delta.identity]:
             question = _located(misfit or _still_fits(delta), delta, tried)
-            if delta.id in unsettled:
-                fix = f"# A file that {delta.id} edits has a conflict.\n{_USE_MERGE}"
-            elif delta.copied and rewritten and rewritten[0].copied != delta.copied:
-                fix = f"# Bring what you want of the new text into {delta.top}, then add --accept."
-            else:
-                fix = fix_for_delta(delta, rewritten)
-            yield replace(question, fix=fix)
+            yield replace(question, fix=_proposal(delta, rewritten, delta.id in unsettled))
+
+
+def _proposal(delta: Delta, rewritten: Sequence[Delta], has_conflict: bool) -> str:
+    if has_conflict:
+        return f"# A file that {delta.id} edits has a conflict.\n{_USE_MERGE}"
+    if delta.copied and rewritten and rewritten[0].copied != delta.copied:
+        return f"# Bring what you want of the new text into {delta.top}, then add --accept."
+    return fix_for_delta(delta, rewritten)
 
 
 def _still_fits(delta: Delta) -> Finding:
@@ -96,18 +99,21 @@ def _located(question: Finding, delta: Delta, tried: Attempt) -> Finding:
     """Give a question the file where upstream has disturbed the delta, and the nearest lines that changed."""
     move = tried.move
     had, has = (side.matches.get(delta.id, {}) for side in (move.before, move.after))
-    for old in [old for old in had if old in move.moved and not delta.files.matches(move.moved[old])]:
+    if old := next((old for old in had if old in move.moved and not delta.files.matches(move.moved[old])), None):
         return replace(question, path=move.place_of(move.moved[old]), detail=f"moved: {old} -> {move.moved[old]}")
-    files = [file for file in tried.merge.files if delta.id in file.file.meant and file.file.path]
-    for file in sorted(files, key=lambda file: had.get(file.file.old_path or "") == has.get(file.file.path or "")):
-        hunks = [
-            hunk for hunk in file.texts.hunks if file.old.text[slice(*hunk.base)] != file.new.text[slice(*hunk.theirs)]
-        ]
-        near = [hunk for hunk in hunks if delta in file.authors(hunk.ours)] or hunks
-        detail = "\n\n".join(three_texts(file, hunk, move.whose) for hunk in near[:3])
-        return replace(question, path=move.place_of(file.file.path or ""), detail=detail or None)
+    if files := [file for file in tried.merge.files if delta.id in file.file.intents and file.file.path]:
+        file = min(files, key=lambda file: had.get(file.file.old_path or "") == has.get(file.file.path or ""))
+        return replace(question, path=move.place_of(file.file.path or ""), detail=_nearest_changes(file, delta, move))
     differing = [path for path in sorted({*had, *has}) if had.get(path) != has.get(path)] or delta.files.named()
     return replace(question, path=question.path or next(map(move.place_of, differing), None))
+
+
+def _nearest_changes(file: FileMerge, delta: Delta, move: PinMove) -> str | None:
+    hunks = [
+        hunk for hunk in file.texts.hunks if file.old.text[slice(*hunk.base)] != file.new.text[slice(*hunk.theirs)]
+    ]
+    near = [hunk for hunk in hunks if delta in file.authors(hunk.ours)] or hunks
+    return "\n\n".join(three_texts(file, hunk, move.whose) for hunk in near[:3]) or None
 
 
 def _about_allowances(tried: Attempt) -> Iterator[Finding]:

@@ -39,7 +39,10 @@ _Waiting = Mapping[str, Sequence[Delta]]
 def follow_questions(
     move: PinMove, merge: PortMerge, done: MergedPort, accept: Collection[str], edited: Collection[str]
 ) -> Iterator[Finding]:
-    """`edited` are the output files that the maintainer has edited in this merge."""
+    """Yield the questions about edits that cannot simply follow.
+
+    `edited` are the files that the maintainer has edited.
+    """
     step, answered = merge.step, {*accept, *merge.step.fresh}
     waiting = {
         path: [delta for delta in acting_on(step.before, path, file) if not (delta.inherited or delta.id in answered)]
@@ -51,7 +54,7 @@ def follow_questions(
     yield from _texts_in_other_files(move, waiting, shipped)
     yield from _sentences_in_other_files(move, merge, shipped, accept)
     yield from _ending_exclusions(move, waiting, done.rewrites)
-    yield from (it for it in _edits_of_no_text(move, waiting, shipped) if it.path not in done.conflicts)
+    yield from (finding for finding in _edits_of_no_text(move, waiting, shipped) if finding.path not in done.conflicts)
 
 
 def _unclear_renames(move: PinMove, waiting: _Waiting) -> Iterator[Finding]:
@@ -206,11 +209,15 @@ def new_piisms(move: PinMove, planned: Plan, memo: Memo) -> list[Finding]:
 
 
 def unless_only_moved(findings: Sequence[Finding], move: PinMove, rendered: Rendered) -> list[Finding]:
-    """Without the baselines whose text was accepted under the file's old name."""
+    """Drop the findings about baselines whose text was accepted under the file's old name."""
     accepted, origins = baselines.parse(move.disk.read(paths.ACCEPTED)), move.origins
     hidden = baselines.hidden(rendered)
-    seen = {(it.delta, it.path) for it in hidden if (origins.get(it.upstream), it.hash) in accepted}
-    return [it for it in findings if it.code is not Code.STALE_BASELINE or (it.delta, it.path) not in seen]
+    seen = {(entry.delta, entry.path) for entry in hidden if (origins.get(entry.upstream), entry.hash) in accepted}
+    return [
+        finding
+        for finding in findings
+        if finding.code is not Code.STALE_BASELINE or (finding.delta, finding.path) not in seen
+    ]
 
 
 def unmapped_by_folder(findings: Sequence[Finding], move: PinMove) -> list[Finding]:
@@ -232,7 +239,7 @@ def _unmapped_folder(folder: str, files: Sequence[str]) -> Finding:
 
 
 def changed_counts(move: PinMove) -> Iterator[Finding]:
-    """Notices for the named deltas that have no count to say that their anchors match more often, or less."""
+    """Yield a notice for each named delta with no count whose anchor now matches more or less often."""
     for delta in [delta for delta in move.spec.own() if delta.anchored and not delta.count]:
         before, after = move.before.matches.get(delta.id, {}), move.after.matches[delta.id]
         for path in delta.files.named():
@@ -242,10 +249,10 @@ def changed_counts(move: PinMove) -> Iterator[Finding]:
 
 
 def fix_for_delta(delta: Delta, rewritten: Sequence[Delta]) -> str:
-    """The deltas that a merge would put in the place of this one."""
+    """Propose the deltas that a merge would put in the place of a delta."""
     if not rewritten:
         return f"# Delete {delta.id} at {delta.place}, unless upstream's new text needs a rule in its place."
-    return f"# In place of {delta.id} at {delta.place}:\n{_listed([entry_of(it) for it in rewritten])}"
+    return f"# In place of {delta.id} at {delta.place}:\n{_listed([entry_of(delta) for delta in rewritten])}"
 
 
 def fix_for_unmapped(move: PinMove, finding: Finding, mount: bool = False) -> str:
@@ -273,9 +280,9 @@ def _folder_mount(move: PinMove, top: str, places: Mapping[str, str]) -> dict[st
 
 
 def _place_for(move: PinMove, source: str) -> str:
-    """Where a folder of its name is mounted, or else beside its neighbours."""
+    """Return where a folder of the same name is mounted, or else a place beside the neighbours."""
     folder, _, name = source.rpartition("/")
-    mounts = [(*it.rpartition("/"), target) for it, target in move.spec.mounts.items()]
+    mounts = [(*source.rpartition("/"), target) for source, target in move.spec.mounts.items()]
     if any(paths.within(path, source) and path != source for path in move.new_files):
         for target in [target for _, _, other, target in mounts if other == name]:
             return target

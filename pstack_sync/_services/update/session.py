@@ -28,7 +28,7 @@ from pstack_sync._values.memo import Memo
 from pstack_sync._values.urls import redact
 
 _ONLY_THE_MERGE = (
-    "Git has changed the port since the merge began, so only the files that the merge wrote are taken back. "
+    "Git has changed the port since the merge began, so only the files that the merge wrote are restored. "
     "Run sync-upstream."
 )
 
@@ -151,7 +151,7 @@ def _refuse_unmergeable(move: PinMove) -> None:
 
 
 def nothing_open(disk: Folder, request: UpdateRequest, is_retry: bool, memo: Memo) -> tuple[Plan, UpdateResult]:
-    """After a kill, the interrupted run has just been completed, so there is nothing left to do."""
+    """Refuse when no merge is open, unless this run has just completed an interrupted run."""
     if not is_retry:
         raise ConfigError("No merge is open. Start one with `update --merge`.")
     planned = no_plan(spec := load_settings(disk, memo))

@@ -28,7 +28,10 @@ from pstack_sync._values.memo import Memo
 
 
 class Remotes:
-    """Each is opened once, since it then remembers that it has fetched."""
+    """The repositories that an update reads.
+
+    Each is opened once, since an open repository remembers that it has fetched.
+    """
 
     def __init__(self, mirrors: Mirrors, folder: Folder, own: Spec) -> None:
         self.mirrors, self.folder = mirrors, folder
@@ -44,7 +47,10 @@ class Remotes:
         return self._upstreams[spec.upstream.url]
 
     def is_behind(self, pin: str, old: Listing | None, new: Listing) -> bool:
-        """A stale mirror lacks the pin. So do a shallow one, and the real one after a force-push. Dates tell."""
+        """Tell whether the new commit is older than the pin.
+
+        If history cannot tell, as in a stale or shallow mirror, dates do.
+        """
         behind = self.followed.history(lambda at: is_ancestor(at, new.commit, pin))
         if behind is not None or old is None:
             return self.is_mirror if behind is None else behind
@@ -80,7 +86,7 @@ def move_to(
 
 
 def _listings(move: PinMove) -> tuple[Listing | None, Listing]:
-    """Of the two commits that the port follows."""
+    """Return the listings of the old and the new commit that the port follows."""
     if move.spec.base:
         return move.earlier.base.listing if move.earlier and move.earlier.base else None, move.spec.base.listing
     return move.old.listing if move.old_is_known else None, move.new.listing
@@ -110,7 +116,7 @@ def _cut_short(remote: Upstream, old: str, new: str) -> list[Finding]:
 def both_sides(
     disk: Reader, remotes: Remotes, target: str, renames: Mapping[str, str], memo: Memo, merging: bool
 ) -> PinMove:
-    """The port before and after, with nothing yet of the way between."""
+    """Read the port before and after the move, without the commits between."""
     own = load_own(disk, memo)
     spec = _old_spec(disk, own, remotes, memo)
     if own.extends:
@@ -171,7 +177,10 @@ def _moved_files(move: PinMove, renames: Mapping[str, str]) -> tuple[dict[str, s
 
 
 def _old_spec(disk: Reader, own: Spec, remotes: Remotes, memo: Memo) -> Spec | None:
-    """None if a force-push has taken the old base, which must not keep the port from moving on."""
+    """Read the port on its old base.
+
+    Return None if a force-push has removed that base, so that the port can move on.
+    """
     with suppress(UpstreamError):
         if own.extends:
             remotes.mirrors.fetch_base(own.followed, remotes.folder, memo, disk)
@@ -180,7 +189,7 @@ def _old_spec(disk: Reader, own: Spec, remotes: Remotes, memo: Memo) -> Spec | N
 
 
 def _old_snapshot(disk: Reader, spec: Spec, remotes: Remotes, memo: Memo) -> Snapshot | None:
-    """The same for upstream."""
+    """Read the old snapshot. Return None if a force-push has removed the old pin."""
     # `paths` may have been changed for the new commit already.
     pin, lock = spec.upstream, read_records(disk, memo).lock
     if lock and not spec.base:
@@ -252,6 +261,6 @@ def with_new_names(path: str, file: File, spec: Spec, renamed: Mapping[str, str]
 
 
 def _mount(source: str, target: str, renamed: Mapping[str, str]) -> tuple[str, str]:
-    """A target that had the source's name takes the new name too, since a skill's folder must match its header."""
+    """Rename a mount. A target with the source's name is renamed too, since a skill's folder must match its header."""
     new, (parent, _, name) = under_new_name(source, renamed), target.rpartition("/")
     return new, paths.join(parent, new.rpartition("/")[2]) if name == source.rpartition("/")[2] else target

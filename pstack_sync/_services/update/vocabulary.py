@@ -60,7 +60,7 @@ _KEY = re.compile(r"^([\w-]+):", re.M)
 
 
 def terms(path: str, text: str) -> Iterator[tuple[str, str, int]]:
-    """Each with its kind before it, and its place after."""
+    """Yield the kind, the text and the offset of each word that may belong to a host."""
     prose = path.endswith((".md", ".mdc"))
     if prose:
         text = _PROGRAM.sub(lambda match: " " * len(match[0]), text)
@@ -80,7 +80,10 @@ def _text(file: File | None) -> str:
 
 
 def _old_terms(files: Tree) -> Callable[[str], bool]:
-    """Whether some file has a term. Finding a file's terms is slow, so only those that hold its letters are read."""
+    """Return a test of whether some file has a term.
+
+    Finding terms is slow, so only files with those letters are read.
+    """
     unread = {path: _text(file) for path, file in files.items()}
     found: set[str] = set()
 

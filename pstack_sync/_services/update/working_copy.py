@@ -24,7 +24,7 @@ from pstack_sync._values.memo import Memo
 
 
 def plan_markers(move: PinMove, done: MergedPort) -> Plan:
-    """What a sync would do if the render gave the output that the merge shows."""
+    """Plan a sync as if the render gave the output that the merge shows, with its markers."""
     port, memo = done.port, Memo()
     spec, known = port.spec.with_file_mounts(port.snapshot.files), port.rendered.files
     files = {path: known.get(path, Shipped(path, file))._replace(file=file) for path, file in done.shown.items()}
@@ -34,7 +34,7 @@ def plan_markers(move: PinMove, done: MergedPort) -> Plan:
 
 
 def plan_opening(disk: Folder, planned: Plan, state: OpenMerge, shown: Plan, draft: MergedPort) -> Plan:
-    """`draft` is the merge without the maintainer's edits, which must still count as edits next time."""
+    """Plan to leave the merge open. `draft` lacks the maintainer's edits, which must still count as edits next time."""
     spec = planned.spec
     output = _output_after(shown, state)
     written = dict.fromkeys(output) | {paths.join(spec.output, path): file for path, file in draft.shown.items()}
@@ -46,24 +46,29 @@ def plan_opening(disk: Folder, planned: Plan, state: OpenMerge, shown: Plan, dra
     }
     changes = _ordered(changes_to(disk, output))
     record = record_changes(disk, state._replace(before=before, written=written))
-    displaced = _by_hand([it for it in changes if written[it.path] is None or it.path not in state.written], state)
+    displaced = _by_hand(
+        [change for change in changes if written[change.path] is None or change.path not in state.written], state
+    )
     return replace(planned, changes=(*record, *changes), displaced=displaced, opens_or_aborts_merge=True)
 
 
 def plan_finishing(disk: Folder, planned: Plan, state: OpenMerge, taken: Collection[str]) -> Plan:
-    """The plan was made as if the merge had written nothing yet. `taken` are the output files whose edits it keeps."""
+    """Plan to finish a merge.
+
+    `planned` assumes the old output, and `taken` are the output files whose edits are kept.
+    """
     if not state.written:
         return planned
     output = _ordered(changes_to(disk, _output_after(planned, state)))
-    *first, last = [it for it in planned.changes if planned.spec.reserves(it.path)]
+    *first, last = [change for change in planned.changes if planned.spec.reserves(change.path)]
     kept = {paths.join(planned.spec.output, path) for path in taken}
-    lost = _by_hand([it for it in output if it.path not in kept], state)
+    lost = _by_hand([change for change in output if change.path not in kept], state)
     changes = (*first, *output, last, *record_changes(disk, None))
     return replace(planned, changes=changes, displaced={**planned.displaced, **lost})
 
 
 def plan_abort(disk: Folder, state: OpenMerge, untouchable: Collection[str]) -> tuple[list[Change], Tree]:
-    """The changes, and the files in which they take the maintainer's work away."""
+    """Return the changes that undo a merge, and the files in which they overwrite the maintainer's edits."""
     new = dict.fromkeys(disk.walk(paths.DELTAS, paths.is_clutter))
     restored = {path: file for path, file in {**new, **state.before}.items() if path not in untouchable}
     changes = _ordered(changes_to(disk, restored))
@@ -72,17 +77,21 @@ def plan_abort(disk: Folder, state: OpenMerge, untouchable: Collection[str]) -> 
 
 def _output_after(planned: Plan, state: OpenMerge) -> Writes:
     restored = {path: state.before.get(path) for path in state.written}
-    return restored | {it.path: it.new for it in planned.changes if not planned.spec.reserves(it.path)}
+    return restored | {change.path: change.new for change in planned.changes if not planned.spec.reserves(change.path)}
 
 
 def _ordered(changes: list[Change]) -> list[Change]:
-    """A file may have to make way for a folder of its name."""
+    """Put removals first, since a file may have to make way for a folder of the same name."""
     return sorted(changes, key=lambda change: change.new is not None)
 
 
 def _by_hand(changes: list[Change], state: OpenMerge) -> Tree:
-    known = [it for it in changes if it.path in state.written or it.path in state.before or paths.is_reserved(it.path)]
-    return {it.path: it.old for it in known if it.old and it.old != state.written.get(it.path)}
+    known = [
+        change
+        for change in changes
+        if change.path in state.written or change.path in state.before or paths.is_reserved(change.path)
+    ]
+    return {change.path: change.old for change in known if change.old and change.old != state.written.get(change.path)}
 
 
 _WAYS_OUT = "Bring the merge back, as with `git stash pop`, or run update --abort and merge again."
@@ -172,5 +181,5 @@ class GitChanges:
 
 
 def _blobs(file: File | None) -> list[str]:
-    """Git may have converted the line endings on the way out."""
+    """Return a file's blob id, and its id with LF endings, since git may have converted the endings."""
     return [file.blob, File(file.data.replace(b"\r\n", b"\n")).blob] if file else []

@@ -13,7 +13,7 @@ from tests.fault_injection import before_renaming
 from tests.world import tree_of
 
 OLD, NEW = File(b"old"), File(b"new")
-OVERTAKEN = "PortError: {} was changed during this run, so the run was taken back. Run it again."
+OVERTAKEN = "PortError: {} was changed during this run, so the run was rolled back. Run it again."
 CHANGES = [
     Change("gone/deep/a", OLD, None),
     Change("made/deep/b", None, NEW),

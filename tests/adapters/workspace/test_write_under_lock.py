@@ -81,7 +81,7 @@ def test_a_refusal_is_checked_under_the_lock_if_someone_else_was_writing(root, f
 def test_what_is_displaced_is_saved_and_named(root, folder):
     files = {f"f{number}": OLD for number in range(21)}
     _, notices = write_under_lock(folder, lambda _: Decision(None, [Change("a", None, NEW)], files))
-    message = "Words of yours had to go from 21 files. Copies are in .pstack-sync/saved/1/."
+    message = "Overwrote your edits in 21 files. Backups are in .pstack-sync/saved/1/."
     assert notices == [Finding("saved", ".pstack-sync/saved/1", message, detail="\n".join(list(files)[:20]))]
     assert texts(root / ".pstack-sync/saved/1") == dict.fromkeys(files, "old")
 

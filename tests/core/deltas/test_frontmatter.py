@@ -66,14 +66,14 @@ def test_a_wildcard_passes_over_what_it_does_not_concern():
     ("header", "keys", "message"),
     [
         ("a: b: c\n", {"remove": ["a"]}, NOT_YAML.format("mapping values are not allowed in this context")),
-        ("{a: 1}\n", {"remove": ["a"]}, NOT_YAML.format("it is not one key a line")),
-        ("- a\n", {"remove": ["a"]}, NOT_YAML.format("it is not one key a line")),
+        ("{a: 1}\n", {"remove": ["a"]}, NOT_YAML.format("it does not have one key on each line")),
+        ("- a\n", {"remove": ["a"]}, NOT_YAML.format("it does not have one key on each line")),
         ("a: 1\na: 2\n", {"remove": ["a"]}, NOT_YAML.format("it has a twice")),
         ("z: 0\na: &x 1\nb: *x\n", {"remove": ["z", "a"]}, NOT_YAML.format("found undefined alias")),
         (
             "a: 1\nb: 2\n",
             {"rename": {"a": "b"}},
-            "d would rename a to b, which is there already. Remove one of them first.",
+            "d would rename a to b, which is there already. Remove either key first.",
         ),
         (
             "a: 1\nmetadata: x\n",
@@ -83,7 +83,7 @@ def test_a_wildcard_passes_over_what_it_does_not_concern():
         (
             "a: 1\nmetadata: {a: 2}\n",
             {"to_metadata": ["a"]},
-            "d cannot move a: metadata has it already. Remove one of them first.",
+            "d cannot move a: metadata has it already. Remove either key first.",
         ),
     ],
 )

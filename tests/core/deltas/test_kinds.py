@@ -105,14 +105,14 @@ def test_a_span_hides_the_hash_of_the_text_that_it_received():
             "span",
             {"from_": "a", "to": "b", "with_": ""},
             "count",
-            "finds its from 2 times. Choose a unique one.",
+            "finds its from 2 times. Choose a unique anchor.",
         ),
         (
             "# A\n# A\n",
             "span",
             {"heading": "A", "with_": ""},
             "count",
-            "finds its heading 2 times. Choose a unique one.",
+            "finds its heading 2 times. Choose a unique anchor.",
         ),
         (
             "b a",

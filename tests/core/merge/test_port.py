@@ -238,7 +238,7 @@ def test_any_other_named_delta_keeps_to_its_places(declared):
 def test_a_pattern_that_loses_its_sentence_or_needs_a_named_deltas_words_is_merged():
     assert Merging(TEA, TEA.replace("3 minutes", "ages") + "\nRest 9 minutes.\n", PATTERN).conflicts()
     earlier = delta("replace", A, id="earlier", find="Pour it", with_="Wait 2 minutes")
-    assert list(Merging(TEA, TEA.replace("Boil", "Heat"), earlier, PATTERN).merge.files[0].file.meant) == [
+    assert list(Merging(TEA, TEA.replace("Boil", "Heat"), earlier, PATTERN).merge.files[0].file.intents) == [
         "earlier",
         "time",
     ]
@@ -606,7 +606,7 @@ def test_a_delta_for_the_new_text_or_with_no_effect_is_not_merged():
     idle = delta("replace", [A, B], id="idle", find="jam", with_="honey")
     fresh = RULE | {"id": "fresh", "files": A}
     merging = Merging({A: TEA, B: "jam\n"}, {A: TEA + "More.\n", B: "jam\n"}, WATER, idle, fresh, fresh=["fresh"])
-    assert [list(file.file.meant) for file in merging.merge.files] == [["water"]]
+    assert [list(file.file.intents) for file in merging.merge.files] == [["water"]]
 
 
 def test_a_rule_for_other_files_does_not_translate_an_overridden_file():

@@ -38,4 +38,4 @@ def test_sentences_and_lines_have_no_bullet_and_no_number():
     ],
 )
 def test_the_fate_of_an_edit_beside_or_in_deleted_lines(ours, theirs, fate):
-    assert [spot.fate for spot in placements("a\nb\nc\nd\n", [ours], [theirs], edits_adjoin)] == [fate]
+    assert [spot.outcome for spot in placements("a\nb\nc\nd\n", [ours], [theirs], edits_adjoin)] == [fate]

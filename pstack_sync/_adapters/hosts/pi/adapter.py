@@ -34,14 +34,17 @@ class PiAdapter(Adapter):
         return read_agents(package, skills)
 
     def loads(self, package: Package, skills: Sequence[Skill], agents: Sequence[Agent]) -> list[str]:
-        """Pi loads no rule, so a package that has some and an extension is taken to load them itself."""
+        """Return the files that Pi reads.
+
+        Pi loads no rules, so a package's extension is taken to load the package's rules.
+        """
         code = [path for path in package.members("extensions") if path.endswith((".js", ".ts"))]
         rules = [path for path in package.files if code and path.startswith("rules/") and path.endswith(".mdc")]
         prompts = [path for path in package.members("prompts") if path.endswith(".md")]
         return [*[skill.path for skill in skills], *[agent.path for agent in agents], *prompts, *rules, *code]
 
     def commands(self, package: Package) -> set[str]:
-        """Its prompts, and the names that the code beside an extension's entry registers, or writes as a command."""
+        """Return the prompts' names, and the commands that an extension's code registers or mentions."""
         prompts = {posixpath.basename(path).removesuffix(".md") for path in package.members("prompts")}
         folders = {posixpath.dirname(path) for path in package.members("extensions")}
         code = [path for path in package.files if path.endswith((".js", ".ts")) and posixpath.dirname(path) in folders]

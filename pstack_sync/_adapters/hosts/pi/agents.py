@@ -66,13 +66,14 @@ def read_header(text: str) -> Header:
             value = textwrap.dedent(re.split(r"\n#", below)[0]).strip("\n")
         elif not value:
             value = textwrap.dedent(re.sub(r"\n\s*#.*", "", below)).strip("\n")
-            found.unindented.extend([key] * bool(match[4] and not value))
+            if match[4] and not value:
+                found.unindented.append(key)
         found.keys[key], found.lines[key] = value, line_at(text, match.start() + 4)
     return found
 
 
 def rejections(header: Header) -> Iterator[tuple[str, str]]:
-    """Each with its key."""
+    """Yield each key for which pi-subagents drops the agent, with the cause."""
     keys = header.keys
     for key, (shape, words) in _SHAPES.items():
         if key in keys and not re.fullmatch(shape, keys[key]):
@@ -85,17 +86,21 @@ def rejections(header: Header) -> Iterator[tuple[str, str]]:
             yield key, f"{key} must be a JSON object"
     if "fallbackModels" in keys:
         yield "fallbackModels", "it no longer takes fallbackModels"
-    if "permission" in keys and "permissions" in keys:
-        yield "permission", "it takes only one of permission and permissions"
-    for key in [key for key in ("permission", "permissions") if keys.get(key)]:
-        rules = _mapping(keys[key])
-        if rules is None or "bash" in rules or not all(it in ("allow", "ask", "deny") for it in rules.values()):
-            yield key, f"{key} must give allow, ask or deny for each tool, and none for bash"
+    yield from _of_permissions(keys)
     runner = _mapping(keys["runner"]) if keys.get("runner") else {"type": "pi"}
     yield from _of_runner(runner or {}, keys)
     for name in pi_names("reserved_agents").intersection([keys["name"], *aliases_in(header)]):
         if name != (runner or {}).get("adapter"):
             yield "name", f"the name {name} is kept for its own agent"
+
+
+def _of_permissions(keys: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+    if "permission" in keys and "permissions" in keys:
+        yield "permission", "it takes only one of permission and permissions"
+    for key in [key for key in ("permission", "permissions") if keys.get(key)]:
+        rules = _mapping(keys[key])
+        if rules is None or "bash" in rules or not all(answer in ("allow", "ask", "deny") for answer in rules.values()):
+            yield key, f"{key} must give allow, ask or deny for each tool, and none for bash"
 
 
 def aliases_in(header: Header) -> list[str]:
@@ -115,7 +120,7 @@ def _of_runner(runner: Mapping[str, Any], keys: Mapping[str, str]) -> Iterator[t
 
 
 def _is_count(text: str, most: float) -> bool:
-    """As JavaScript reads a number."""
+    """Tell whether JavaScript reads the text as a whole number from 1 to `most`."""
     if re.fullmatch(r"\+?[0-9]+\.?[0-9]*(?:[eE][-+]?[0-9]+)?", text):
         return float(text).is_integer() and 0 < float(text) <= most
     return bool(re.fullmatch(r"0[xX][0-9a-fA-F]+", text)) and 0 < int(text, 16) <= most
@@ -133,7 +138,7 @@ def _mapping(text: str) -> dict[str, Any] | None:
         node = yaml_nodes.compose(text, "An agent's frontmatter")
     except yaml.YAMLError:
         return None
-    return {str(key.value): it.value for key, it in node.value} if isinstance(node, yaml.MappingNode) else None
+    return {str(key.value): value.value for key, value in node.value} if isinstance(node, yaml.MappingNode) else None
 
 
 _PASSED_OVER = re.compile(r"\.chain\.md$|/(?:\.pi|sync-backups)/|(?i:/\.agents/skills/)")
@@ -151,7 +156,7 @@ def read_agents(package: Package, skills: Sequence[Skill]) -> list[Agent]:
     for path in _agent_files(package):
         agent = _read(package, path, skills)
         if agent and (first := found.setdefault(agent.name, agent)) is not agent:
-            package.fault(Code.COLLISION, path, f"{first.path} has the name {agent.name} too. Rename one.")
+            package.fault(Code.COLLISION, path, f"{first.path} has the name {agent.name} too. Rename either agent.")
     return list(found.values())
 
 
@@ -191,7 +196,8 @@ def _read(package: Package, path: str, skills: Sequence[Skill]) -> Agent | None:
     prefix = re.sub(r"([.-])\1+", r"\1", re.sub(r"[^a-z0-9.-]", "", "-".join(keys.get("package", "").lower().split())))
     name = f"{prefix.strip('.-')}.{keys['name']}" if prefix else keys["name"]
     loaded = not rejected and "agents" not in package.unlisted
-    return Agent(name, path, (*aliases_in(header), *[keys["name"]] * bool(prefix)), loaded)
+    aliases = [*aliases_in(header), keys["name"]] if prefix else aliases_in(header)
+    return Agent(name, path, tuple(aliases), loaded)
 
 
 def _of_keys(header: Header) -> Iterator[_Remark]:
@@ -221,7 +227,10 @@ def _of_lists(header: Header) -> Iterator[_Remark]:
 
 
 def _is_no_tool(item: str, key: str) -> bool:
-    """Any other name may be an extension's. To exclude one that does not exist does no harm."""
+    """Tell whether a name cannot be a tool.
+
+    Other names may be an extension's, and excluding a missing tool is harmless.
+    """
     if re.fullmatch(r"[A-Z]\w*(?:\(.*)?", item):
         return key == "tools" or item.lower() in pi_names("tools")
     return " " in item and "/" not in item

@@ -25,7 +25,7 @@ _KINDS = (*_SUFFIXES, "agents")
 
 def find_packages(root: Path, executables: frozenset[str] | None) -> dict[str, Package]:
     children = sorted(child for child in root.iterdir() if not paths.is_clutter(child.name))
-    flat = any(os.path.isfile(it / "SKILL.md") for it in (root, *children))
+    flat = any(os.path.isfile(folder / "SKILL.md") for folder in (root, *children))
     inner = [] if flat or _is_package(root) else [child.name for child in children if _is_package(child)]
     return {name: _read(root / name, executables) for name in inner or [""]}
 
@@ -40,11 +40,7 @@ def _is_package(folder: Path) -> bool:
 def _read(root: Path, executables: frozenset[str] | None) -> Package:
     package = read_package(root, executables)
     document = package.manifest = _manifest(package)
-    given = {kind: value for kind, value in _section(document, "pi").items() if kind in _SUFFIXES}
-    lists = {kind: value for kind, value in given.items() if _is_list(value)}
-    for kind in sorted(given.keys() - lists.keys()):
-        report = package.note if package.has(kind) and not lists else package.fault
-        report(Code.MANIFEST, MANIFEST, f"{kind} must be a list of paths. Pi ignores anything else.")
+    lists = _lists(package, document)
     if not lists and _is_bare(package):
         package.declared, package.bare = {"skills": [""]}, True
         package.note(Code.MANIFEST, None, "These skills are in no package. Pi loads them from ~/.pi/agent/skills/.")
@@ -60,6 +56,16 @@ def _read(root: Path, executables: frozenset[str] | None) -> Package:
     if MANIFEST in package.files and not (_is_list(words := document.get("keywords")) and "pi-package" in words):
         package.note(Code.MANIFEST, MANIFEST, "The keyword pi-package is missing, so Pi's gallery will not list it.")
     return package
+
+
+def _lists(package: Package, document: dict[str, Any]) -> dict[str, list[str]]:
+    """Return the manifest's list for each kind of resource."""
+    given = {kind: value for kind, value in _section(document, "pi").items() if kind in _SUFFIXES}
+    lists = {kind: value for kind, value in given.items() if _is_list(value)}
+    for kind in sorted(given.keys() - lists.keys()):
+        report = package.note if package.has(kind) and not lists else package.fault
+        report(Code.MANIFEST, MANIFEST, f"{kind} must be a list of paths. Pi ignores anything else.")
+    return lists
 
 
 def _is_bare(package: Package) -> bool:
@@ -103,7 +109,7 @@ def _declare(package: Package, kind: str, entries: list[str] | None) -> None:
 
 
 def _declare_agents(package: Package, document: dict[str, Any]) -> None:
-    """pi-subagents reads the manifest by itself. It knows no pattern, and no conventional folder."""
+    """Find the agents' folders. pi-subagents reads the manifest itself, and knows no patterns or default folders."""
     sections = (_section(document, "pi-subagents"), _section(_section(document, "pi"), "subagents"))
     given = [section["agents"] for section in sections if "agents" in section]
     if not given:
@@ -112,7 +118,11 @@ def _declare_agents(package: Package, document: dict[str, Any]) -> None:
     if not all(map(_is_list, given)):
         package.fault(Code.MANIFEST, MANIFEST, "agents must be a list of folders. pi-subagents ignores anything else.")
     entries = [
-        it for listed in given if isinstance(listed, list) for it in listed if isinstance(it, str) and it.strip()
+        entry
+        for listed in given
+        if isinstance(listed, list)
+        for entry in listed
+        if isinstance(entry, str) and entry.strip()
     ]
     package.declared["agents"] = [path for entry in entries if (path := resolve("", entry)) in package.folders]
     for entry in entries:
@@ -123,17 +133,22 @@ def _declare_agents(package: Package, document: dict[str, Any]) -> None:
             package.fault(Code.MANIFEST, MANIFEST, message)
     if entries and package.files[MANIFEST].data.startswith(BOM.encode()):
         package.unlisted.add("agents")
-        package.fault(Code.MANIFEST, MANIFEST, "pi-subagents cannot read a manifest with a BOM. Save it without one.")
+        package.fault(
+            Code.MANIFEST, MANIFEST, "pi-subagents cannot read a manifest with a BOM. Save the file without a BOM."
+        )
 
 
 def _unlisted(package: Package, kind: str, key: str) -> None:
-    """Its files are still checked, since the list is all that they may lack."""
+    """Report files that the manifest does not list.
+
+    The files are still checked, since the listing may be all they lack.
+    """
     package.declared[kind] = []
     if any(path.startswith(f"{kind}/") and path.endswith(_SUFFIXES.get(kind, ".md")) for path in package.files):
         has_code = "extensions" not in package.unlisted and package.declared["extensions"]
         report = package.note if has_code else package.fault
         report(
-            Code.MANIFEST, MANIFEST, f"{kind}/ is not loaded{' by Pi itself' * bool(has_code)}. List it under {key}."
+            Code.MANIFEST, MANIFEST, f"{kind}/ is not loaded{' by Pi itself' if has_code else ''}. List it under {key}."
         )
         package.declared[kind] = [kind]
         package.unlisted.add(kind)
@@ -154,35 +169,45 @@ def is_override(entry: str) -> bool:
 
 
 def expanded(package: Package, entry: str) -> list[str]:
-    """Braces count only beside a `*` or a `?`, and no wildcard leads into a dot-folder or through a symlink."""
+    """Expand an entry. Braces count only beside `*` or `?`, and no wildcard enters a dot-folder or a symlink."""
     path = resolve("", entry)
     if "*" not in entry and "?" not in entry:
         return [path] if package.has(path) else []
     among = package.folders if entry.endswith("/") else {*package.files, *package.folders}
-    shown = {it: f"{it}/" if it in package.folders else it for it in among if "/." not in f"/{it}"}
-    found = [it for it in shown if (is_match(shown[it], path) if it else path == "**")]
+    shown = {
+        candidate: f"{candidate}/" if candidate in package.folders else candidate
+        for candidate in among
+        if "/." not in f"/{candidate}"
+    }
+    found = [candidate for candidate in shown if (is_match(shown[candidate], path) if candidate else path == "**")]
     links = tuple(f"{link}/" for link in package.links if not paths.within(path, link))
-    return sorted(it for it in found if not (shown[it] if entry.endswith("/") else it).startswith(links))
+    return sorted(
+        candidate
+        for candidate in found
+        if not (shown[candidate] if entry.endswith("/") else candidate).startswith(links)
+    )
 
 
 class Overrides:
-    """They only choose among what the other entries found. Whatever their order, `+` beats `!` and `-` beats both."""
+    """The entries that choose among the files found. In any order, `+` beats `!`, and `-` beats both."""
 
     def __init__(self, entries: Sequence[str]) -> None:
         self.entries = [entry for entry in entries if is_override(entry)]
 
     def matches(self, path: str) -> bool:
-        """Whether the file is left out."""
+        """Tell whether the file is left out."""
         signs = {entry[0] for entry in self.entries if override_names(entry, path)}
         return "-" in signs or signs == {"!"}
 
 
 def override_names(override: str, path: str) -> bool:
-    """A skill also goes by its folder, and after `!` each goes by its last name too."""
-    spellings = [path, *[posixpath.dirname(path)] * (posixpath.basename(path) == "SKILL.md")]
+    """Tell whether an override names a file. A skill also goes by its folder, and after `!` a base name is enough."""
+    spellings = [path, posixpath.dirname(path)] if posixpath.basename(path) == "SKILL.md" else [path]
     if override[0] != "!":
         return override[1:].removeprefix("./") in spellings
-    return any(is_match(it, override[1:]) for whole in spellings for it in (whole, posixpath.basename(whole)))
+    return any(
+        is_match(spelling, override[1:]) for whole in spellings for spelling in (whole, posixpath.basename(whole))
+    )
 
 
 def note_unpublished(package: Package, loaded: Iterable[str]) -> None:
@@ -205,10 +230,10 @@ def _note(package: Package, left_out: list[str], cause: str, step: str) -> None:
 
 
 def _is_listed(path: str, entries: list[str]) -> bool:
-    """The last entry that matches decides. A folder counts by its plain name, or by a pattern that ends in `*`."""
+    """Tell whether npm's `files` has a path. The last match decides. A folder matches by name, or by a trailing `*`."""
     for entry in reversed(entries):
         pattern = resolve("", entry.removeprefix("!").lstrip("/")) or "*"
-        folders = [it for it in paths.parents(path) if it == pattern or pattern.endswith("*")]
-        if any(is_match(it, pattern, glob.DOTGLOB) for it in (path, *folders)):
+        folders = [folder for folder in paths.parents(path) if folder == pattern or pattern.endswith("*")]
+        if any(is_match(place, pattern, glob.DOTGLOB) for place in (path, *folders)):
             return not entry.startswith("!")
     return False

@@ -40,7 +40,10 @@ class Install(NamedTuple):
 
 
 def find_install(executable: str) -> Install:
-    """The launcher gets the user's own environment, which it may need. Pi itself is stopped before it starts."""
+    """Find Pi's code behind a launcher.
+
+    The launcher gets the user's environment, and Pi is stopped before Pi starts.
+    """
     found = shutil.which(executable)
     if found is None:
         raise ConfigError(f"--pi {executable}: there is no such program. Name Pi's executable.")
@@ -59,7 +62,7 @@ def find_install(executable: str) -> Install:
             return Install(*json.loads(Path(scratch, "answer").read_bytes()))
     cause = said.decode(errors="replace").strip()[-300:]
     raise ConfigError(
-        f"--pi {executable} does not start Pi on Node{f' ({cause})' * bool(cause)}. "
+        f"--pi {executable} does not start Pi on Node{f' ({cause})' if cause else ''}. "
         "Name the pi of the installer, of npm or of pnpm."
     )
 
@@ -103,7 +106,7 @@ class Pi:
         )
 
     def load(self, package: Path, bare: bool = False) -> Loaded:
-        """A `bare` folder of skills cannot be installed, so the settings name it."""
+        """Have Pi load a package. A `bare` folder of skills cannot be installed, so the settings name the folder."""
         package = package.resolve()
 
         def inside(path: str | None) -> str | None:
@@ -129,7 +132,7 @@ class Pi:
             return Loaded(skills, diagnostics, agents, broken)
 
     def _agents(self, home: str, bundled: bool) -> frozenset[str] | None:
-        """If the package has pi-subagents `bundled`, a second copy would keep Pi from starting."""
+        """List the agents. If the package has pi-subagents `bundled`, a second copy would keep Pi from starting."""
         if not bundled:
             if self.subagents is None:
                 return None
@@ -156,7 +159,7 @@ class Pi:
 
 
 def scratch_environment(home: str) -> dict[str, str]:
-    """No credentials and no settings of the user's."""
+    """Return an environment without the user's credentials and settings."""
     return {
         "PATH": os.environ.get("PATH", ""),
         "HOME": home,

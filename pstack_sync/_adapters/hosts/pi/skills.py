@@ -22,7 +22,7 @@ HOST_ID = "pi"
 
 
 def pi_names(what: str) -> frozenset[str]:
-    """One of the lists under `names` in `data/hosts/pi.yaml`."""
+    """Return a list under `names` in `data/hosts/pi.yaml`."""
     return built_in(HOST_ID).named(what)
 
 
@@ -35,12 +35,14 @@ def read_skills(package: Package) -> list[Skill]:
     for path in skill_files(package):
         skill = _read_skill(package, path)
         if skill and (first := found.setdefault(skill.name, skill)) is not skill:
-            package.fault(Code.COLLISION, path, f"{first.path} has the name {skill.name} too, and wins. Rename one.")
+            package.fault(
+                Code.COLLISION, path, f"{first.path} has the name {skill.name} too, and wins. Rename either skill."
+            )
     return list(found.values())
 
 
 def _header(package: Package, path: str) -> dict[str, yaml.Node] | str:
-    """The keys, or why Pi gets none."""
+    """Return the keys, or why Pi gets none."""
     match = HEADER.match(view(package.files[path].data.decode(errors="replace")).replace("\r", "\n"))
     keys = keys_in(match[1] or "" if match else None, path)
     if isinstance(keys, str):
@@ -86,7 +88,7 @@ _Rules = list[tuple[str, str]]
 
 
 def skill_files(package: Package) -> list[str]:
-    """In Pi's order. Each `SKILL.md` that it passes over without a word is reported."""
+    """Return the skills in Pi's order, and report each `SKILL.md` that Pi skips silently."""
     walk, members = _Walk(package), set(package.members("skills"))
     tops = package.declared.get("skills", [])
     found = [path for top in tops for path in ([top] if top in package.files else walk.visit(top, top, []))]
@@ -133,7 +135,8 @@ class _Walk:
             elif is_folder:
                 yield from self.visit(path, top, rules)
             elif path in package.dangling or not package.files[path].mode.regular:
-                self.links |= dict.fromkeys([path] * (folder == top or name == "SKILL.md" or "." not in name))
+                if folder == top or name == "SKILL.md" or "." not in name:
+                    self.links[path] = None
             elif folder == top:
                 yield path
 
@@ -144,13 +147,16 @@ class _Walk:
             self._hide(child, top, cause)
 
     def _rules(self, folder: str, top: str) -> Iterator[tuple[str, str]]:
-        """Unlike git, Pi ties a pattern to its own folder unless that is the top, where it unties all."""
+        """Read a folder's ignore files.
+
+        Unlike git, Pi anchors every pattern to its folder, but no pattern of the top folder.
+        """
         for at in [paths.join(folder, name) for name in _IGNORE_FILES]:
             text = readable(self._package.files[at]) if at in self._package.files else None
             for line in (text or "").split("\n"):
                 if line.strip() and not line.strip().startswith("#"):
                     pattern = paths.join(paths.below(folder, top), line.removeprefix("!").removeprefix("/"))
-                    yield "!" * line.startswith("!") + pattern.lower(), at
+                    yield ("!" if line.startswith("!") else "") + pattern.lower(), at
 
 
 class _Ignored:
@@ -161,7 +167,7 @@ class _Ignored:
                 self._specs.append((GitIgnoreSpec.from_lines([pattern.removeprefix("!")]), pattern[0] != "!" and at))
 
     def by(self, path: str) -> str | None:
-        """The file whose rule is the last to match, in any case."""
+        """Return the ignore file whose rule is the last to match, ignoring letter case."""
         inside = paths.below(path, self._top).lower()
         return next((at or None for spec, at in reversed(self._specs) if spec.match_file(inside)), None)
 
@@ -182,7 +188,7 @@ def _as_text(node: yaml.Node | None) -> str | None:
 
 
 def keys_in(source: str | None, path: str) -> dict[str, yaml.Node] | str:
-    """The keys of a frontmatter, or why Pi gets none."""
+    """Return the keys of a frontmatter, or why Pi gets none."""
     source = source and re.sub(_ODD, "\ufffd", source)
     keys = yaml_nodes.keys_of(source, path)
     if isinstance(keys, str) or not source:
@@ -193,7 +199,7 @@ def keys_in(source: str | None, path: str) -> dict[str, yaml.Node] | str:
 
 
 def _mistakes(node: yaml.Node, lines: list[str], indent: int) -> Iterator[str]:
-    """`indent` is that of the block which holds the node."""
+    """Yield what Pi's YAML parser refuses and libyaml accepts. `indent` is the indent of the enclosing block."""
     is_flow = getattr(node, "flow_style", False)
     if is_flow or getattr(node, "style", None) in ("'", '"'):
         for line in lines[node.start_mark.line + 1 : node.end_mark.line + 1]:
@@ -204,7 +210,8 @@ def _mistakes(node: yaml.Node, lines: list[str], indent: int) -> Iterator[str]:
             yield "a comment needs a space before it"
     if isinstance(node, yaml.MappingNode):
         names = [(_as_text(key) is None, key.value) for key, _ in node.value if isinstance(key, yaml.ScalarNode)]
-        yield from ["it has a duplicate key"] * (len(set(names)) < len(names))
+        if len(set(names)) < len(names):
+            yield "it has a duplicate key"
         for key, value in node.value:
             yield from _mistakes(value, lines, indent if is_flow else key.start_mark.column)
     elif isinstance(node, yaml.SequenceNode):
@@ -218,7 +225,7 @@ _SHELLS = ("", "bash", "console", "sh", "shell", "zsh")
 
 
 def check_scripts(package: Package, skills: Sequence[Skill]) -> None:
-    """One in a skill's folder that no text starts is a notice: another script may start it."""
+    """Report scripts that cannot start. A script that no text starts is only a notice, since a script may start it."""
     texts = {path: readable(package.files[path]) or "" for path in package.checked or ()}
     homes = [posixpath.dirname(skill.path) for skill in skills]
     for path, file in package.files.items():
@@ -230,10 +237,15 @@ def check_scripts(package: Package, skills: Sequence[Skill]) -> None:
             message = "This script has CRLF line endings, so it cannot start. Save it with LF."
         else:
             continue
-        name, home = posixpath.basename(path), max((it for it in homes if paths.within(path, it)), default=None)
+        name, home = (
+            posixpath.basename(path),
+            max((folder for folder in homes if paths.within(path, folder)), default=None),
+        )
         # From another skill or an agent, only its path names it.
         naming = [
-            it for at, it in texts.items() if (name if home is not None and paths.within(at, home) else path) in it
+            text
+            for at, text in texts.items()
+            if (name if home is not None and paths.within(at, home) else path) in text
         ]
         if any(_starts(text, name) for text in naming):
             package.fault(Code.MODE, path, message, 1)
@@ -242,7 +254,7 @@ def check_scripts(package: Package, skills: Sequence[Skill]) -> None:
 
 
 def _starts(text: str, name: str) -> bool:
-    """Whether it stands where a shell takes a program, and not after an interpreter or as a file to read."""
+    """Tell whether a text runs a script directly, and not through an interpreter or as a file to read."""
     script = rf"{_FOLDERS}{re.escape(name)}[\"']?(?![\w/.-])"
     command = rf"(?m)(?:^\s*(?:\$ )?|[;&|] +|\$\()(?:\w+=\S+ )*{script}(?! {{2,}}[^-\s])"
     inline = rf"{_RUN}`{script}|`{script} [^`]|`(?=\./){script}"

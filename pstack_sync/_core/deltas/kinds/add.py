@@ -28,8 +28,11 @@ class Add(Delta):
             self.kept = Globs((self.path,))
 
     def targets(self) -> dict[str, str]:
-        """A file that is added at `.` keeps its name, as one that is mounted there does."""
-        return {paths.join(self.path, paths.below(it, self.top)) or it.rpartition("/")[2]: it for it in self.copied}
+        """Return the added paths. A file that is added at `.` keeps its name, as a mounted file does."""
+        return {
+            paths.join(self.path, paths.below(source, self.top)) or source.rpartition("/")[2]: source
+            for source in self.copied
+        }
 
     def holding(self, top: str, files: Tree) -> Delta:
         if not self.kept.patterns:

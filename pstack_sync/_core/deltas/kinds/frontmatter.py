@@ -18,7 +18,7 @@ class Frontmatter(Delta):
     kind = "frontmatter"
 
     def normalised(self, entry: Entry) -> Entry:
-        """The order of `set` decides that of new keys, and the digest would sort a map."""
+        """Turn `set` into a list, since its order decides the order of new keys, and the digest would sort a map."""
         return {**entry, "set": list(dict(entry["set"]).items())} if "set" in entry else entry
 
     def declaration(self) -> Entry:
@@ -46,7 +46,10 @@ class Frontmatter(Delta):
         return Effect(hits, (Edit(start, end, header if bounds else f"---\n{header}---\n"),))
 
     def follows(self, old: str, new: str) -> bool:
-        """A key that it renames or moves keeps upstream's value. One that it sets or removes does not."""
+        """Tell whether upstream has left alone the keys that are set or removed.
+
+        A renamed key keeps upstream's value.
+        """
         before, after = values_of(old), values_of(new)
         hidden = [*self.entry.get("remove", ()), *dict(self.entry.get("set", ()))]
         fits = not self.apply(File(b""), Mode.FILE, new).misfit

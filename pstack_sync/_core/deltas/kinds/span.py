@@ -32,7 +32,9 @@ class Span(Delta):
         if not found:
             return NOTHING
         if len(found) > 1:
-            return Effect(misfit=Misfit(Code.COUNT, f"finds its {self.by} {len(found)} times.", "Choose a unique one."))
+            return Effect(
+                misfit=Misfit(Code.COUNT, f"finds its {self.by} {len(found)} times.", "Choose a unique anchor.")
+            )
         start, end = found[0]
         if end is None:
             return Effect(misfit=Misfit(Code.STALE_DELTA, "finds from, but no to after it.", "Choose a new to."))
