@@ -29,11 +29,13 @@ MUTATION_RESULT = Path("tests/mutation.json")
 CHECKER = [
     *(f"pstack_sync/{part}/**/*.py" for part in ("_core", "_text", "_values")),
     *(f"pstack_sync/_adapters/{part}/*.py" for part in ("declarations", "workspace")),
-    "pstack_sync/_commands/verify_sync.py",
+    "pstack_sync/_services/verify.py",
     "pstack_sync/data/schemas/*.json",
     "tests/core/**/*.py",
     "tests/adapters/workspace/*.py",
-    *(f"tests/{name}.py" for name in ("conftest", "happenings", "strategies", "world")),
+    *(f"tests/text/test_{name}.py" for name in ("flow", "markdown", "patterns")),
+    "tests/values/test_globs.py",
+    *(f"tests/{name}.py" for name in ("conftest", "fault_injection", "strategies", "world")),
 ]
 SAME_JSON = """
 import json, subprocess, pstack_sync

@@ -4,7 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from pstack_sync._adapters.declarations.load import is_topic, load_spec, relative
+from pstack_sync._adapters.declarations.layer import is_topic, relative
+from pstack_sync._adapters.declarations.load import load_spec
 from pstack_sync._adapters.git.upstream import Upstream
 from pstack_sync._adapters.workspace.folder import Folder
 from pstack_sync._core.plan import Options, Plan

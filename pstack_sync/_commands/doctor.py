@@ -7,7 +7,8 @@ from functools import cache, partial
 from pathlib import Path
 
 from pstack_sync._adapters.declarations.hosts import checked_as, typed_host
-from pstack_sync._adapters.declarations.load import load_own, load_settings, load_spec
+from pstack_sync._adapters.declarations.layer import load_own, load_settings
+from pstack_sync._adapters.declarations.load import load_spec
 from pstack_sync._adapters.hosts.package import Agent, Package, Skill
 from pstack_sync._adapters.hosts.registry import adapter_for
 from pstack_sync._adapters.workspace.folder import Folder, find_root, open_port

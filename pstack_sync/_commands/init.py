@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from pstack_sync._adapters.declarations.load import PORT_FILES, load_spec, relative
+from pstack_sync._adapters.declarations.layer import PORT_FILES, relative
+from pstack_sync._adapters.declarations.load import load_spec
 from pstack_sync._adapters.workspace.folder import Folder
 from pstack_sync._adapters.workspace.transaction import Decision, write_under_lock
 from pstack_sync._core.plan import declaration_changes

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from pstack_sync._adapters.declarations.load import is_topic
+from pstack_sync._adapters.declarations.layer import is_topic
 from pstack_sync._adapters.declarations.write import DeltaFiles
 from pstack_sync._adapters.workspace.folder import Folder, open_port
 from pstack_sync._adapters.workspace.stage import StagingArea

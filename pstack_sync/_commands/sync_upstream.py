@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from pstack_sync._adapters.declarations.load import load_own, load_settings, load_spec
+from pstack_sync._adapters.declarations.layer import load_own, load_settings
+from pstack_sync._adapters.declarations.load import load_spec
 from pstack_sync._adapters.workspace.folder import Folder, open_port
 from pstack_sync._core.plan import Options, Plan
 from pstack_sync._core.proof import Snapshot, read_snapshot

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from pstack_sync._adapters.declarations.document import read_document
-from pstack_sync._adapters.declarations.load import PORT_FILES
+from pstack_sync._adapters.declarations.layer import PORT_FILES
 from pstack_sync._adapters.git import working_copy
 from pstack_sync._adapters.git.working_copy import IgnoreRule, versions
 from pstack_sync._adapters.workspace.folder import Folder

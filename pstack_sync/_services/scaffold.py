@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from pstack_sync._adapters.declarations.document import DATA, schema_text
 from pstack_sync._adapters.declarations.hosts import built_in, typed_host
-from pstack_sync._adapters.declarations.load import PORT_FILES, is_topic
+from pstack_sync._adapters.declarations.layer import PORT_FILES, is_topic
 from pstack_sync._adapters.declarations.write import SCHEMA_POINTER, topic_files
 from pstack_sync._adapters.git.objects import blob_ids
 from pstack_sync._adapters.git.upstream import Upstream, remote_of

@@ -1,6 +1,7 @@
 """Verifying a port with its base, as it is on disk or as git would commit it."""
 
-from pstack_sync._adapters.declarations.load import PORT_FILES, load_own, load_settings, load_spec, read_base
+from pstack_sync._adapters.declarations.layer import PORT_FILES, load_own, load_settings
+from pstack_sync._adapters.declarations.load import load_spec, read_base
 from pstack_sync._adapters.workspace.folder import Folder
 from pstack_sync._core.lock import read_records
 from pstack_sync._core.proof import OF_BASE

@@ -6,7 +6,8 @@ from typing import Any
 
 from pstack_sync._adapters.declarations.document import read_document
 from pstack_sync._adapters.declarations.editor import Steps, edit_yaml
-from pstack_sync._adapters.declarations.load import load_spec, mount_source, port_file, relative
+from pstack_sync._adapters.declarations.layer import mount_source, port_file, relative
+from pstack_sync._adapters.declarations.load import load_spec
 from pstack_sync._core.deltas.delta import Delta, Entry
 from pstack_sync._core.host import Allowance
 from pstack_sync._core.provenance import Rewrites

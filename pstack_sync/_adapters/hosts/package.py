@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
-from pstack_sync._adapters.declarations.load import PORT_FILES
+from pstack_sync._adapters.declarations.layer import PORT_FILES
 from pstack_sync._adapters.workspace.folder import Folder
 from pstack_sync._values import limits, paths
 from pstack_sync._values.files import File, Mode, Tree

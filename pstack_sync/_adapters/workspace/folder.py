@@ -6,7 +6,7 @@ import stat
 from collections.abc import Callable
 from pathlib import Path
 
-from pstack_sync._adapters.declarations.load import PORT_FILES
+from pstack_sync._adapters.declarations.layer import PORT_FILES
 from pstack_sync._core.lock import read_records
 from pstack_sync._values import limits, paths
 from pstack_sync._values.errors import ConfigError

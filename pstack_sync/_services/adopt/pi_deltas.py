@@ -9,7 +9,7 @@ from typing import Any
 
 import bracex
 
-from pstack_sync._adapters.declarations.load import relative
+from pstack_sync._adapters.declarations.layer import relative
 from pstack_sync._core.reconcile.draft import Draft, files_key
 from pstack_sync._values import limits, paths
 from pstack_sync._values.errors import ConfigError, LimitError

@@ -9,7 +9,7 @@ from itertools import cycle, product
 from pstack_sync._adapters.declarations.document import read_document
 from pstack_sync._adapters.declarations.editor import edit_yaml
 from pstack_sync._adapters.declarations.hosts import rules_for
-from pstack_sync._adapters.declarations.load import PORT_FILES, is_topic, port_file
+from pstack_sync._adapters.declarations.layer import PORT_FILES, is_topic, port_file
 from pstack_sync._adapters.declarations.write import delta_ids, entry_changes, with_drop, with_mounts, with_rev
 from pstack_sync._core import baselines
 from pstack_sync._core.deltas.delta import Delta

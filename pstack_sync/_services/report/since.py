@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 from deepdiff import DeepDiff
 
-from pstack_sync._adapters.declarations.load import PORT_FILES, load_own, load_spec
+from pstack_sync._adapters.declarations.layer import PORT_FILES, load_own
+from pstack_sync._adapters.declarations.load import load_spec
 from pstack_sync._adapters.git.objects import commit_of, file_at, files_at
 from pstack_sync._adapters.workspace.folder import Folder
 from pstack_sync._core.deltas.delta import Delta

@@ -4,7 +4,8 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from pstack_sync._adapters.declarations.hosts import rules_for
-from pstack_sync._adapters.declarations.load import load_spec, port_file
+from pstack_sync._adapters.declarations.layer import port_file
+from pstack_sync._adapters.declarations.load import load_spec
 from pstack_sync._adapters.declarations.write import entry_of, with_drop, with_keys
 from pstack_sync._core import baselines
 from pstack_sync._core.deltas.delta import Delta

@@ -6,7 +6,7 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from pstack_sync._adapters.declarations.load import load_own
+from pstack_sync._adapters.declarations.layer import load_own
 from pstack_sync._adapters.git.objects import Commit
 from pstack_sync._adapters.workspace.folder import Folder
 from pstack_sync._core.plan import Options, Plan

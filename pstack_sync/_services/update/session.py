@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from pstack_sync._adapters.declarations.load import load_settings
+from pstack_sync._adapters.declarations.layer import load_settings
 from pstack_sync._adapters.git.objects import Commit
 from pstack_sync._adapters.git.working_copy import reflog_length
 from pstack_sync._adapters.workspace.folder import Folder

@@ -7,7 +7,8 @@ from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from pstack_sync._adapters.declarations.load import load_own, load_spec, port_file
+from pstack_sync._adapters.declarations.layer import load_own, port_file
+from pstack_sync._adapters.declarations.load import load_spec
 from pstack_sync._adapters.declarations.write import with_folders, with_mounts, with_rev
 from pstack_sync._adapters.git.objects import blob_ids, commit_id, commits_between, is_ancestor
 from pstack_sync._adapters.git.upstream import Upstream
