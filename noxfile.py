@@ -1,4 +1,4 @@
-"""`nox` runs lint and the tests. The other sessions need more than Python and git, or more time."""
+"""`nox` runs lint and the quick tests. The other sessions need more than Python and git, or more time."""
 
 import hashlib
 import json
@@ -83,9 +83,16 @@ def lint(session: nox.Session) -> None:
 
 @nox.session
 def tests(session: nox.Session) -> None:
-    """Every test that needs only Python and git. The rest skip, saying why."""
+    """The quick tests that need only Python and git. The tests that need more are skipped, and say why."""
     session.install("-e", ".[test]")
-    pytest(session, **in_memory())
+    pytest(session, "-m", "not slow", **in_memory())
+
+
+@nox.session
+def slow(session: nox.Session) -> None:
+    """The tests that take seconds each: generated cases, walks through history, and a fault at every write."""
+    session.install("-e", ".[test]")
+    pytest(session, "-m", "slow", **in_memory())
 
 
 @nox.session

@@ -40,6 +40,7 @@ def check(path, texts, is_valid, tally):
     return None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("alike", [True, False], ids=["near-duplicates", "distinct"])
 @pytest.mark.parametrize("language", documents.LANGUAGES)
 def test_markdown_stays_valid_and_each_edit_stays_in_its_sentence(language, alike):
@@ -64,6 +65,7 @@ def test_markdown_stays_valid_and_each_edit_stays_in_its_sentence(language, alik
     assert tally["merged where git stops"] > 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("path", "generate", "is_valid"),
     [
@@ -84,6 +86,7 @@ def test_data_and_code_merge_as_in_git_and_stay_valid_or_stop(path, generate, is
     assert tally["stops"] < tally["git stops"] + len(SEEDS) / 5
 
 
+@pytest.mark.slow
 @settings(max_examples=600)
 @given(repetitive() | prose())
 def test_where_git_is_clean_the_bytes_are_gits_unless_text_has_moved_or_would_break(texts):

@@ -4,6 +4,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
+import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
@@ -96,5 +97,5 @@ class PortMachine(RuleBasedStateMachine):
         assert self.port.run("verify-sync").status == (0 if in_step else 1)
 
 
-TestPortMachine = PortMachine.TestCase
+TestPortMachine = pytest.mark.slow(PortMachine.TestCase)
 TestPortMachine.settings = settings(max_examples=60, stateful_step_count=25)

@@ -20,7 +20,7 @@ from tests.fault_injection import before_renaming, during_the_wait, killed
 from tests.merging import BOTH, OURS, THEIRS, resolve
 from tests.world import IDENTITY, Port, Repository, commit_all, delta, git, tree_of
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")]
 
 WORD = re.compile(rb"word\d+x")
 TEXT = "# {}\n\n" + "".join(f"Step {number} of making the tea, in full.\n\n" for number in range(5))

@@ -63,6 +63,7 @@ def interruptions(port, arguments, how):
     assert number > 10
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 @pytest.mark.parametrize("how", ["killed", "one write fails", "disk stays broken"])
 @pytest.mark.parametrize("command", ["first sync", "sync", "update", "record", "adopt", "init"])

@@ -217,6 +217,7 @@ def test_javascripts_regex_syntax_is_translated():
     assert python_replacement(r"$1$&$$1 \n $x") == r"\g<1>\g<0>$1 \\n $x"
 
 
+@pytest.mark.slow
 @settings(max_examples=60)
 @given(st.data())
 def test_any_edited_copy_adopts_and_keeps_every_byte(tmp_path_factory, data):

@@ -261,6 +261,7 @@ class TestTampering:
         team.write(TOPIC, (team.root / TOPIC).read_text().replace("warm water", "poison"))
         assert [it["path"] for it in team.run("parity-report").json["on_disk"]] == [TOPIC]
 
+    @pytest.mark.slow
     def test_the_guards_cover_the_base(self, team):
         team.configure(drop=["warm"], mount={"kit/skills/rinse": "rinse"})
         team.declare(BASE_DELTAS["units"] | {"with": r"\1m"}, delta("exclude", "base://notes/*"))

@@ -237,6 +237,7 @@ def test_after_a_force_push_of_the_base_the_port_can_move_on(base, team, cache):
     assert team.follow().json["to"] == rev
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 def test_an_update_that_is_killed_at_any_write_is_finished_by_the_next(base, team, tmp_path):
     base.out("notes/kept.md").rename(base.out("notes/held.md"))
@@ -290,6 +291,7 @@ def test_the_report_tells_the_bases_changes_from_upstreams_and_ours(base, team, 
         assert f"The base moved from {old[:7]}" in team.text("parity-report", "--against", "HEAD", "--format", page).out
 
 
+@pytest.mark.slow
 def test_a_team_on_our_real_port_keeps_its_edit_and_its_drop_while_the_base_moves(corpus, tmp_path, monkeypatch):
     monkeypatch.setenv("PSTACK_SYNC_UPSTREAM", str(corpus))
     real = Port(tmp_path / "real")

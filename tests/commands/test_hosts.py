@@ -67,6 +67,7 @@ def test_a_host_file_adds_rules_and_the_guards_plant_them(port):
     assert [it["hint"] for it in port.run("check-piisms").json["findings"]] == ["Say kettle."]
 
 
+@pytest.mark.slow
 def test_the_guards_hold_with_the_documented_file(port):
     with_host(port, documented_host())
     port.sync()

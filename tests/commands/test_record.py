@@ -175,6 +175,7 @@ def test_bad_arguments_and_a_dry_run_write_nothing(synced):
     assert synced.refuses(0, "record", "--reason", "r", "--dry-run").json["deltas"] == ["brew"]
 
 
+@pytest.mark.slow
 @settings(max_examples=150)
 @given(st.data())
 def test_for_any_edit_record_then_sync_gives_the_edited_bytes(tmp_path_factory, data):

@@ -201,6 +201,7 @@ swaps = st.sampled_from(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=40)
 @given(
     st.lists(words.map("".join), min_size=3, max_size=3),

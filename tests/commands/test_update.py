@@ -222,6 +222,7 @@ def test_a_hand_edit_stops_an_update(synced):
     assert synced.refuses(1, "update").found == [("edited", BREW)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("back", [2, 20, 55])
 def test_our_own_deltas_get_fixes_that_answer_a_long_jump(corpus, tmp_path, back):
     corpus_port(tmp_path, corpus)
@@ -237,6 +238,7 @@ def test_our_own_deltas_get_fixes_that_answer_a_long_jump(corpus, tmp_path, back
     assert unfit[0] > 0 == unfit[-1]
 
 
+@pytest.mark.slow
 def test_a_port_walks_through_every_commit_of_the_corpus(corpus, tmp_path):
     first, *later = git(corpus, "rev-list", "--reverse", "HEAD").split()
     assert len(later) == 77

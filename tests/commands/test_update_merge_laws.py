@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
 
+import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
@@ -40,6 +41,7 @@ def sentences(text):
     return {words[0]: words for part in text.split(".") if (words := part.split())}
 
 
+@pytest.mark.slow
 @settings(max_examples=60)
 @given(repetitive() | prose(), st.sampled_from(["\n", "\n", "\r\n"]))
 def test_where_git_is_clean_the_port_gets_gits_bytes_unless_text_has_moved_or_would_break(texts, newline):
@@ -53,6 +55,7 @@ def test_where_git_is_clean_the_port_gets_gits_bytes_unless_text_has_moved_or_wo
             port.ok("verify-sync")
 
 
+@pytest.mark.slow
 @settings(max_examples=100)
 @given(prose(), st.sampled_from([OURS, THEIRS, BOTH]))
 def test_upstreams_words_stay_and_ours_keep_to_their_sentences(texts, side):
@@ -71,6 +74,7 @@ def test_upstreams_words_stay_and_ours_keep_to_their_sentences(texts, side):
         port.ok("verify-sync")
 
 
+@pytest.mark.slow
 @settings(max_examples=40)
 @given(prose())
 def test_plain_update_writes_only_what_the_merge_would_and_only_with_the_same_deltas(texts):
@@ -94,6 +98,7 @@ def same_edits(base, ours, theirs, result, retired):
         assert {word for word in sentence if word.startswith("our")} <= set(sentences(ours).get(name, ()))
 
 
+@pytest.mark.slow
 def test_upstreams_real_commits_merge_with_the_undoing_of_the_one_before(corpus):
     """Of three versions of a file in a row, the middle one is the base. Both sides' edits are then real."""
     history = {}

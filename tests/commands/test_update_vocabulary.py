@@ -34,6 +34,7 @@ def test_a_word_counts_where_its_line_treats_it_as_the_hosts(text, expected):
     assert sorted({term for _, term, _ in terms("a.md", text)}) == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("host", "expected"), [("none", HOST_WORDS), ("pi", UNLISTED)])
 def test_two_thirds_of_the_notices_on_the_corpus_are_host_words(corpus, host, expected):
     upstream, noticed = Upstream(str(corpus), corpus), []

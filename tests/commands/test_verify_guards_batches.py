@@ -66,6 +66,7 @@ def test_nor_is_a_delta(port, monkeypatch):
     assert sorted(it.name for it in trials(port) if it.why) == ["anchor broken: d3", "count wrong: d3"]
 
 
+@pytest.mark.slow
 def test_the_command_counts_them_and_singly_has_none(port):
     assert port.refuses(0, "verify-guards").json["counts"]["among_others"] > 50
     assert port.refuses(0, "verify-guards", "--singly").json["counts"]["among_others"] == 0
