@@ -15,7 +15,7 @@ from pstack_sync._values.globs import Globs
 
 
 class HostRule(NamedTuple):
-    """A built-in rule. It is tried only on lines that hold one of the literals in `needs`."""
+    """A built-in rule. The rule is tried only on lines that hold one of the literals in `needs`."""
 
     id: str
     family: str
@@ -99,7 +99,7 @@ class ForbidRule(NamedTuple):
 
 
 class Narrowed:
-    """A rule of which some matches are right for the host: those that `right` matches whole, or on a `line`."""
+    """A rule with a host's exceptions: a match passes if `right` matches all of it, or `line` matches its line."""
 
     def __init__(self, rule: HostRule | ForbidRule, right: Pattern | None, line: Pattern | None, place: Place) -> None:
         self.id, self.family, self.hint, self.fits = rule.id, rule.family, rule.hint, rule.fits
@@ -141,7 +141,7 @@ def _lines_with(text: str, needle: str) -> Iterator[tuple[int, int]]:
 
 class Host(NamedTuple):
     id: str
-    """The name of a built-in one, or the path of its file."""
+    """The name of a built-in host, or the path of the host file."""
     name: str
     """The host's name in messages."""
     rules: tuple[Rule, ...]

@@ -40,7 +40,7 @@ def sections(text: str) -> list[tuple[str, int, int]]:
     tokens = _parse(text, inline=False)
     starts = line_starts(text)
     found = []
-    next_at_level = dict.fromkeys(("h1", "h2", "h3", "h4", "h5", "h6"), len(text))
+    next_at_level = {"h1": len(text)}
     for index, token in reversed(list(enumerate(tokens))):
         if token.type == "heading_open" and token.level == 0 and token.map:
             end = min(at for level, at in next_at_level.items() if level <= token.tag)

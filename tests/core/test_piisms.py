@@ -1,7 +1,7 @@
 import pytest
 
-from pstack_sync._core.host import Allowance, ForbidRule, HostRule, Narrowed
-from pstack_sync._core.piisms import Scan, find_matches, readable, scan_text, stale_allowance
+from pstack_sync._core.host import Allowance, ForbidRule, Host, HostRule, Narrowed
+from pstack_sync._core.piisms import Scan, _Keywords, find_matches, readable, scan_text, stale_allowance
 from pstack_sync._text.patterns import Pattern
 from pstack_sync._values import limits
 from pstack_sync._values.files import File
@@ -212,3 +212,28 @@ def test_a_wrapped_phrase_is_found_in_whichever_paragraph(source):
 def test_a_paragraph_is_not_the_start_or_the_end_of_the_text():
     rule = POT._replace(pattern=Pattern(r"\Agreen tea|green tea\Z", ""))
     assert places("No.\n\ngreen\ntea\n\nNo.", rules=[rule]) == []
+
+
+@pytest.mark.parametrize("number", [1, 64])
+def test_a_wrapped_phrase_is_found_in_every_paragraph(number):
+    others = [POT._replace(id=f"r{other}", pattern=Pattern(f"absent{other}", "")) for other in range(number - 1)]
+    paragraphs = ["black\ncoffee", "no match", "a black\ncoffee", "coffee, black\ncoffee\nagain", "black", "coffee"]
+    text = "\n\n".join([*paragraphs, "black\ncoffee"])
+    # These regexes need a keyword, no known literal, and only a space.
+    for regex in ["black coffee", "(?i)black coffee", "[black]{5} [cofe]{6}"]:
+        rule = POT._replace(pattern=Pattern(regex, ""))
+        starts = [match.start for match in find_matches(text, [*others, rule])]
+        assert starts == [at for at in range(len(text)) if text.startswith("black\ncoffee", at)]
+
+
+def test_a_text_is_searched_only_for_the_rules_whose_keywords_it_holds():
+    few = _Keywords([("green tea", "cha"), ("pot",), ()])
+    many = _Keywords([("green tea",), *[(f"word{number}x",) for number in range(63)]])
+    assert few.of_rule == [{"green", "cha"}, {"pot"}, set()]
+    assert few.maybe_in("a green pot") == {"green", "pot"}
+    assert many.maybe_in("a green word7x") == {"green", "word7x", ""}
+
+
+def test_a_host_with_no_list_of_names_has_none():
+    host = Host("id", "Name", (), {"skills": frozenset({"loop"})})
+    assert (host.named("skills"), host.named("agents")) == ({"loop"}, frozenset())

@@ -5,7 +5,7 @@ import regex
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pstack_sync._text.patterns import Pattern, needed_by
+from pstack_sync._text.patterns import Pattern, copied_length, needed_by
 
 ATOMS = ["a", "b", "ab", "A", " ", ".", r"\|", r"\b", "[a|]", "(a|b)", "(?:b|)", "(?=a|b)", "(?<!a|b)", "(?:)", "|"]
 ATOMS += [r"\.", "\\\\", "(?!ab)", "(?<=ab)", "[]a]", "[^]a]", "[[:alpha:]]", r"\x61", r"(a)\1", "((a|bb) )", "]", "{"]
@@ -63,3 +63,8 @@ def test_a_text_without_the_literal_is_not_searched():
 )
 def test_the_literals_are_the_longest_that_every_match_needs(source, literals):
     assert needed_by(source) == literals
+
+
+def test_the_length_that_a_template_copies_counts_each_reference():
+    (match,) = Pattern(r"(t+)(?P<rest>ea)", "a test").matches("a ttttea")
+    assert [copied_length(match, template) for template in (r"\1\1", r"\2\g<rest>", r"\g<0>", r"\3\\1")] == [8, 4, 6, 0]

@@ -99,7 +99,7 @@ class StagingArea:
             flush_folders(self._root, step.path)
 
     def undo(self, steps: Sequence[WriteStep]) -> None:
-        """Take back those that were taken. A file that someone has changed since is theirs, and stays."""
+        """Undo the steps that were done. A file that someone has changed since stays as it is."""
         for step in reversed(steps):
             if not self.holds("new", step) and self.hash_at(step.path) == step.new:
                 put_in_place(self._root, step.path, self._staged("old", step) if step.old else None, set())
