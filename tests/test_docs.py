@@ -6,6 +6,8 @@ import re
 import shutil
 import subprocess
 import sys
+import tomllib
+from fnmatch import fnmatch
 from pathlib import Path
 
 import pytest
@@ -61,3 +63,15 @@ def test_every_command_option_and_code_is_in_the_reference():
 def test_links_lead_somewhere(page):
     links = [target.partition("#")[0] for _, kind, target in references(page.read_text()) if kind == "link"]
     assert [link for link in links if "://" not in link and not (page.parent / link).exists()] == []
+
+
+def test_the_share_that_mutmut_covers_is_the_configured_one():
+    def lines(*globs):
+        files = [
+            path for path in PROJECT.glob("pstack_sync/**/*.py") if any(fnmatch(path, f"*/{one}") for one in globs)
+        ]
+        return sum(len(path.read_bytes().splitlines()) for path in files)
+
+    mutated = tomllib.loads((PROJECT / "pyproject.toml").read_text())["tool"]["mutmut"]["only_mutate"]
+    stated = re.search(r"\*\*(\d+)% of the package's lines\*\*", (PROJECT / "docs/checker.md").read_text())[1]
+    assert int(stated) == pytest.approx(100 * lines(*mutated) / lines("*"), abs=2)
