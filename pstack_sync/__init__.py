@@ -11,10 +11,12 @@ if TYPE_CHECKING:
     from pstack_sync._commands.init import InitResult
     from pstack_sync._commands.parity_report import ReportResult
     from pstack_sync._commands.record import RecordResult
+    from pstack_sync._commands.review import ReviewResult
     from pstack_sync._commands.schema import SchemaResult
     from pstack_sync._commands.tidy import TidyResult
     from pstack_sync._commands.verify_guards import GuardsResult
     from pstack_sync._commands.verify_sync import VerifyResult
+    from pstack_sync._services.groups import ReviewGroup
     from pstack_sync._services.scan import CheckResult
     from pstack_sync._services.sync import SyncResult
     from pstack_sync._services.update.move import UpdateResult
@@ -42,6 +44,8 @@ __all__ = [
     "RecordResult",
     "ReportResult",
     "Result",
+    "ReviewGroup",
+    "ReviewResult",
     "SchemaResult",
     "SyncResult",
     "TidyResult",
@@ -68,6 +72,8 @@ _HOMES = {
     "RecordResult": "_commands.record",
     "ReportResult": "_commands.parity_report",
     "Result": "_values.findings",
+    "ReviewGroup": "_services.groups",
+    "ReviewResult": "_commands.review",
     "SchemaResult": "_commands.schema",
     "SyncResult": "_services.sync",
     "TidyResult": "_commands.tidy",

@@ -157,16 +157,21 @@ class Port:
         reason: str | None = None,
         base: Text | None = None,
         rename: Texts = (),
+        ours: Texts = (),
+        theirs: Texts = (),
+        always: bool = False,
     ) -> public.UpdateResult:
         """Move the pin: merge the port's edits with upstream's, or list the questions that stand in the way."""
         from pstack_sync._commands.update import update, way_of
         from pstack_sync._core.plan import Options
+        from pstack_sync._services.update.move import Sides
 
         with _running(self.path):
-            way = way_of(rev, reason, merge=merge, continue_=continue_, abort=abort)
+            sides = Sides(_as_texts(ours), _as_texts(theirs), always)
+            way = way_of(rev, reason, sides, merge=merge, continue_=continue_, abort=abort)
             options = Options(dry_run, accept=_as_texts(accept))
             mirror, base = _as_text(upstream), _as_text(base)
-            return update(self.path, rev, mirror, options, self._progress, way, reason, base, _as_texts(rename))
+            return update(self.path, rev, mirror, options, self._progress, way, reason, base, _as_texts(rename), sides)
 
     def record(
         self,
@@ -191,6 +196,28 @@ class Port:
 
         with _running(self.path):
             return tidy(self.path, dry_run)
+
+    def review(
+        self,
+        ids: Texts = (),
+        *,
+        list: bool = False,
+        accept: bool = False,
+        reject: bool = False,
+        revert: bool = False,
+        reason: str | None = None,
+        purpose: str | None = None,
+        dry_run: bool = False,
+    ) -> public.ReviewResult:
+        """Accept, reject or revert these groups or deltas. With no decision, return the groups and their changes."""
+        from pstack_sync._commands.review import decision_of, review
+
+        with _running(self.path):
+            names = _as_texts(ids)
+            decision = decision_of(names, reason, purpose, accept=accept, reject=reject, revert=revert)
+            if list and decision.action:
+                raise ConfigError(f"Give --list or --{decision.action}, not both.")
+            return review(self.path, names, decision, dry_run)
 
     def init(
         self,

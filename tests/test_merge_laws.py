@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 from collections import Counter
 
 import pytest
@@ -9,8 +10,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pstack_sync._core.merge.hunks import ConflictCause, with_markers
+from pstack_sync._core.merge.sentences import count_sentences
 from pstack_sync._core.merge.texts import EditRules, merge
+from pstack_sync._core.reconcile.derive import text_keys
 from tests import documents
+from tests.core.memory import A
+from tests.core.merge.test_port import Merging
 from tests.merging import CONFLICT, OURS, THEIRS, git_merge, prose, repetitive
 
 SEEDS = range(int(os.environ.get("MERGE_SEEDS", "300")))
@@ -102,3 +107,22 @@ def test_a_side_that_changed_nothing_has_no_say(base, other):
     for texts in ((base, base, other), (base, other, base), (base, other, other)):
         result = merged("a.md", texts)
         assert (result.conflicts(), result.text()) == ([], other)
+
+
+@pytest.mark.slow
+@settings(max_examples=600)
+@given(prose())
+def test_owned_passages_keep_the_ports_words_and_keep_out_nothing_else_and_nothing_unseen(texts):
+    base, ours, theirs = texts
+    keys = text_keys(base, ours)
+    deltas = [{"id": f"d{n}", "reason": "Ours.", "files": A, "on_change": "keep", **it} for n, it in enumerate(keys)]
+    merging = Merging(base, theirs, *deltas)
+    if merging.conflicts():
+        return
+    text, shown = merging.ships(), " ".join(change.new for file in merging.merge.files for change in file.kept)
+    assert all(word in text for word in re.findall(r"our\d", ours))
+    assert all(word in text + shown for word in re.findall(r"their\d", theirs))
+    for sentence in count_sentences(base) & count_sentences(ours):
+        if not any(sentence in it.get("find", "") + it.get("with", "") for it in keys):
+            name = sentence.split()[0]
+            assert re.findall(rf"{name} .*?\.", text) == re.findall(rf"{name} .*?\.", theirs)

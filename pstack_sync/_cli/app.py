@@ -11,6 +11,7 @@ import typer
 
 from pstack_sync import __version__
 from pstack_sync._cli.commands import (
+    UpdateCommand,
     adopt,
     check_piisms,
     demo,
@@ -19,6 +20,7 @@ from pstack_sync._cli.commands import (
     init,
     parity_report,
     record,
+    review,
     schema,
     sync_upstream,
     tidy,
@@ -51,13 +53,15 @@ for _name, _command, _example in (
     ("explain", explain, "skills/how/SKILL.md:12"),
     ("update", update, "--merge"),
     ("record", record, "--reason 'The host has no modes.' skills/how/SKILL.md"),
+    ("review", review, "model-slugs --accept --reason 'The host has other models.'"),
     ("tidy", tidy, "--dry-run"),
     ("init", init, "my-port --github"),
     ("adopt", adopt, "--upstream https://github.com/cursor/plugins"),
     ("demo", demo, "sample"),
     ("schema", schema, "deltas"),
 ):
-    app.command(_name, epilog=f"\b\nExample:\n  pstack-sync {_name} {_example}")(_command)
+    _epilog = f"\b\nExample:\n  pstack-sync {_name} {_example}"
+    app.command(_name, cls=UpdateCommand if _command is update else None, epilog=_epilog)(_command)
 
 
 def _print_version(asked: bool) -> None:

@@ -5,10 +5,12 @@ from __future__ import annotations
 import shlex
 import sys
 from enum import StrEnum
+from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from pstack_sync._cli import summaries
 from pstack_sync._cli.output import Format, begin, finish, in_utf8, leave, say
@@ -73,6 +75,26 @@ class UpdateFormat(StrEnum):
     MD = "md"
 
 
+class UpdateCommand(TyperCommand):
+    """Lets `--ours` and `--theirs` take every path that follows them, which Typer's options cannot."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        with_values = {name for option in self.params if not getattr(option, "is_flag", True) for name in option.opts}
+        words, spelt, side = iter(args), list[str](), None
+        for word in words:
+            if word in ("--ours", "--theirs"):
+                side = word
+                spelt.append(word)
+            elif word in with_values:
+                spelt += [word, *islice(words, 1)]
+            elif side and not word.startswith("-"):
+                spelt = [*[other for other in spelt if other != side], f"{side}={word}"]
+            else:
+                spelt.append(word)
+        # An option that got no path goes last, where Typer reports it.
+        return super().parse_args(ctx, sorted(spelt, key=lambda word: word in ("--ours", "--theirs")))
+
+
 def update(
     context: typer.Context,
     rev: Annotated[str | None, typer.Argument(help="A commit, tag or branch. Default: upstream.track.")] = None,
@@ -94,6 +116,15 @@ def update(
     rename: Annotated[
         list[str] | None, typer.Option(metavar="OLD=NEW", help="Upstream renamed this file or folder, so edits follow.")
     ] = None,
+    ours: Annotated[
+        list[str] | None, typer.Option(metavar="PATH...", help="In an open merge: keep the port's side in these files.")
+    ] = None,
+    theirs: Annotated[
+        list[str] | None, typer.Option(metavar="PATH...", help="In an open merge: take upstream's side in these files.")
+    ] = None,
+    always: Annotated[
+        bool, typer.Option("--always", help="With --ours: set on_change: keep, so that no later merge asks again.")
+    ] = False,
 ) -> None:
     """Move the pin: merge the port's edits with upstream's, or list the questions that stand in the way."""
     from pstack_sync._cli import update_page
@@ -110,6 +141,9 @@ def update(
         reason=reason,
         base=base,
         rename=rename or (),
+        ours=ours or (),
+        theirs=theirs or (),
+        always=always,
     )
     if output_format == UpdateFormat.MD:
         session.end_progress()
@@ -159,6 +193,40 @@ def tidy(context: typer.Context, dry_run: DryRunOption = False, output_format: F
     session = begin(context, output_format)
     result = session.api.tidy(dry_run=dry_run)
     finish(session, result, summaries.of_tidy(result))
+
+
+def review(
+    context: typer.Context,
+    ids: Annotated[
+        list[str] | None, typer.Argument(metavar="[ID]...", help="Groups or deltas. Default: the unreviewed groups.")
+    ] = None,
+    listing: Annotated[bool, typer.Option("--list", help="List the groups, and ask nothing.")] = False,
+    accept: Annotated[bool, typer.Option("--accept", help="Take REVIEW: off the reason.")] = False,
+    reject: Annotated[bool, typer.Option("--reject", help="Turn a rule into named deltas. No byte changes.")] = False,
+    revert: Annotated[bool, typer.Option("--revert", help="Drop the edits, so that upstream's words ship.")] = False,
+    reason: Annotated[str | None, typer.Option(metavar="TEXT", help="Why the port needs these edits.")] = None,
+    purpose: Annotated[Purpose | None, typer.Option(help="policy marks your own choice.")] = None,
+    dry_run: DryRunOption = False,
+    output_format: FormatOption = Format.TEXT,
+) -> None:
+    """Go through the unreviewed groups of deltas, and accept, reject or revert each."""
+    from pstack_sync._cli import review_walk
+
+    session = begin(context, output_format)
+    result = session.api.review(
+        ids or (),
+        list=listing,
+        accept=accept,
+        reject=reject,
+        revert=revert,
+        reason=reason,
+        purpose=purpose and purpose.value,
+        dry_run=dry_run,
+    )
+    may_ask = output_format == Format.TEXT and sys.stdin.isatty() and sys.stdout.isatty()
+    if may_ask and result.ok and result.groups and not (listing or dry_run or result.action):
+        finish(session, *review_walk.walk(session.api, result.groups, ids or ()))
+    finish(session, result, review_walk.summary(result, with_changes=bool(ids) and not listing))
 
 
 TrackedOption = Annotated[bool, typer.Option("--tracked", help="For commit hooks: leave out untracked files.")]

@@ -149,16 +149,14 @@ def of_base(result: public.AdoptResult) -> list[str]:
 
 
 def of_adopt(result: public.AdoptResult) -> list[str]:
-    from pstack_sync._core.deltas.delta import UNREVIEWED
-
     if result.findings:
         return [refusal_line(result.findings)]
     kinds = f"{plural(len(result.rules), 'rule')}, {plural(result.overrides, 'override')}"
-    deltas = f"{plural(len(result.deltas), 'delta')} ({kinds})"
+    deltas, groups = f"{plural(len(result.deltas), 'delta')} ({kinds})", plural(len(result.groups), "group")
     return [
         class_line(result.counts),
-        f"{'Would adopt' if result.dry_run else 'Adopted'} with {deltas}. "
-        f"{result.unreviewed:,} have a reason that starts with {UNREVIEWED} for you to replace.",
+        f"{'Would adopt' if result.dry_run else 'Adopted'} with {deltas}, and {groups} to review.",
+        *(["Next: pstack-sync review"] if result.groups and not result.dry_run else []),
     ]
 
 

@@ -11,7 +11,7 @@ from pstack_sync._services.update.move import Status, UpdateResult, Way
 from pstack_sync._text.safetext import fenced
 from pstack_sync._values.findings import Code, Finding, plural
 
-_DECISIONS = (Code.NEW_HIT, Code.RETIRED, Code.MOVED, Code.MERGED, Code.EXCLUDED_CHANGED)
+_DECISIONS = (Code.KEPT, Code.NEW_HIT, Code.RETIRED, Code.MOVED, Code.MERGED, Code.EXCLUDED_CHANGED)
 # A terminal shows the notices of these codes last, if at all. Most of them repeat a file's status.
 _ROUTINE = (Code.NEW_VOCABULARY, Code.COUNT, Code.EXCLUDED_CHANGED, Code.MOVED, Code.MERGED)
 _MOST_ROWS, _MOST_NOTICES, _MOST_DETAIL, _WIDEST = 10, 8, 9, 160
@@ -22,6 +22,8 @@ def story(result: UpdateResult) -> str:
     old, new = result.old_rev[:7], result.rev[:7]
     if result.way is Way.ABORT and result.old_rev != result.rev:
         return f"Aborting the merge of {old}."
+    if result.way is Way.SETTLE:
+        return f"From {old} to {new}."
     if result.old_rev == result.rev:
         return f"The pin is at {new} already."
     if result.findings and result.way is Way.CONTINUE and not result.upstream_files:  # it stopped before comparing
@@ -39,6 +41,14 @@ def story(result: UpdateResult) -> str:
 
 def _outcome(result: UpdateResult) -> str:
     rev, files, found = result.rev[:7], plural(len(result.changes), "file"), plural(len(result.findings), "finding")
+    if result.way is Way.SETTLE and not result.findings:
+        left = len({notice.path for notice in result.notices if notice.code is Code.CONFLICT})
+        done = f"{'Would settle' if result.dry_run else 'Settled'} {plural(len(result.settled), 'file')}."
+        return (
+            f"{done} Conflicts remain in {plural(left, 'file')}. Settle those, then run:"
+            if left
+            else f"{done} To finish, run:"
+        )
     if result.open and result.dry_run:
         return f"Dry run: the merge would be open, with {found}. Nothing was written. To settle them, run:"
     if result.open:
@@ -53,6 +63,8 @@ def _outcome(result: UpdateResult) -> str:
 
 def _commands(result: UpdateResult) -> list[str]:
     lines = [result.rerun or "", *_accept_hint(result)]
+    if result.open and any(finding.code is Code.CONFLICT and finding.line for finding in result.findings):
+        lines.append("# to take one side in a file, first: pstack-sync update --ours PATH [--always], or --theirs PATH")
     if result.open and not result.dry_run:
         lines.append("# or abort the merge: pstack-sync update --abort")
     elif result.way is Way.ASK and any(finding.code in _MERGEABLE for finding in result.findings):
@@ -72,7 +84,7 @@ def show(result: UpdateResult) -> None:
     say([story(result)])
     print_findings([_shortened(finding, result.open and not result.dry_run) for finding in result.findings])
     ranked = sorted(result.notices, key=_rank)
-    print_notices([_shortened(notice) for notice in ranked[:_MOST_NOTICES]])
+    print_notices([_shortened(notice, result.way is Way.SETTLE) for notice in ranked[:_MOST_NOTICES]])
     if rest := Counter(notice.code for notice in ranked[_MOST_NOTICES:]):
         say([f"More notices: {_tally(rest)}."])
     if rest or any(_shortened(finding) != finding for finding in (*result.findings, *ranked)):
@@ -81,8 +93,9 @@ def show(result: UpdateResult) -> None:
 
 
 def _rank(notice: Finding) -> int:
-    """Order notices by urgency. Backups of a person's edits come first."""
-    return -2 if notice.code is Code.SAVED else _ROUTINE.index(notice.code) if notice.code in _ROUTINE else -1
+    """Order notices by urgency. Backups of a person's edits come first, and then what does not ship."""
+    order = (Code.SAVED, Code.KEPT, None, *_ROUTINE)
+    return order.index(notice.code if notice.code in order else None)
 
 
 def _shortened(finding: Finding, has_markers: bool = False) -> Finding:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from pstack_sync._adapters.declarations.editor import with_shared_reason
 from pstack_sync._adapters.declarations.layer import is_topic, relative
 from pstack_sync._adapters.declarations.load import load_spec
 from pstack_sync._adapters.git.upstream import Upstream
@@ -18,6 +19,7 @@ from pstack_sync._services.adopt.declare import (
     refuse_changes,
 )
 from pstack_sync._services.adopt.pi_deltas import read_foreign, stale_overrides
+from pstack_sync._services.groups import grouped, is_rejectable
 from pstack_sync._services.mirrors import named_upstream
 from pstack_sync._services.scaffold import (
     address_of,
@@ -42,10 +44,13 @@ class AdoptResult(SyncResult):
     overrides: int
     unreviewed: int
     rules: tuple[str, ...] = ()
+    groups: tuple[str, ...] = ()
+    """The ids of the groups that `review` will go through."""
 
     def _fields(self) -> dict[str, object]:
         return super()._fields() | {
-            key: getattr(self, key) for key in ("rev", "mounts", "confidence", "evidence", "unreviewed", "rules")
+            key: getattr(self, key)
+            for key in ("rev", "mounts", "confidence", "evidence", "unreviewed", "rules", "groups")
         }
 
 
@@ -84,6 +89,9 @@ def _plan(disk: Folder, port: PendingPort, request: AdoptRequest, notices: Seque
     # A topic file is left empty if overrides have voided all its rules.
     topics = {delta.place.file for delta in port.spec.deltas} | request.host_file.keys()
     files = {path: file for path, file in port.written.items() if file and (path in topics or not is_topic(path))}
+    # Each rule keeps its own copy of a reason, so that a rule can be deleted by hand.
+    with_rules = {delta.place.file for delta in port.spec.deltas if is_rejectable(delta)} | request.host_file.keys()
+    files |= {path: with_shared_reason(path, files[path]) for path in topics - with_rules}
     refuse_overwriting(disk, files)
     spec = load_spec(Overlay(disk, files), port.memo)
     accept = [delta.id for delta in spec.deltas if delta.baselined]
@@ -108,6 +116,7 @@ def _result(planned: Plan, base: BaseCommit, root: Path, dry_run: bool) -> Adopt
         overrides=sum(delta.replaces_whole for delta in deltas),
         unreviewed=sum(not delta.is_reviewed for delta in deltas),
         rules=tuple(delta.id for delta in deltas if delta.is_rule and delta.anchored),
+        groups=tuple(grouped(planned.spec)),
     )
 
 

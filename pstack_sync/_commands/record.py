@@ -9,6 +9,7 @@ from pstack_sync._adapters.declarations.layer import is_topic
 from pstack_sync._adapters.declarations.write import DeltaFiles
 from pstack_sync._adapters.workspace.folder import Folder, open_port
 from pstack_sync._adapters.workspace.stage import StagingArea
+from pstack_sync._core.deltas.delta import PURPOSES
 from pstack_sync._core.lock import read_records
 from pstack_sync._core.plan import Options, Plan, with_backups
 from pstack_sync._core.reconcile.draft import Label
@@ -85,8 +86,6 @@ def _plan(disk: Folder, before: Verdict, done: Reconciled) -> Plan:
 
 
 _ATTRIBUTES = f"{paths.BASELINES}/.gitattributes"
-
-PURPOSES = ("host", "policy")
 
 
 def _merge_attribute(disk: Folder, planned: Plan) -> list[Change]:

@@ -4,13 +4,15 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from pstack_sync._adapters.declarations.hosts import rules_for
 from pstack_sync._adapters.declarations.write import DeltaFiles
 from pstack_sync._adapters.workspace.folder import Folder, open_port
 from pstack_sync._core.deltas.delta import Delta
 from pstack_sync._core.lock import Lock, read_records
 from pstack_sync._core.plan import Options, Plan, with_backups
 from pstack_sync._core.provenance import text_of
-from pstack_sync._core.reconcile.draft import KEEPS_TEXT, Label
+from pstack_sync._core.reconcile.decisions import restate
+from pstack_sync._core.reconcile.draft import KEEPS_TEXT, REJECTED, Label
 from pstack_sync._core.reconcile.engine import Policy, Reconciled, reconcile
 from pstack_sync._core.reconcile.pending import PendingPort
 from pstack_sync._core.reconcile.refit import refit_for_rules
@@ -65,26 +67,46 @@ def _plan(disk: Folder, verdict: Verdict, memo: Memo) -> Plan:
     if not (snapshot and rendered and lock):
         return no_plan(spec, verdict.findings)
     fresh = [delta for delta in spec.deltas if lock.deltas.get(delta.id, [None])[0] != delta.digest]
-    output = dict(_as_locked(disk, spec, rendered, lock))
+    output, known = dict(_as_locked(disk, spec, rendered, lock)), {delta.id for delta in spec.deltas}
+    deleted = [name for name, (_, hits) in lock.deltas.items() if name not in known and sum(hits.values()) > 1]
+    if deleted and not fresh and _is_only_behind(output, rendered, lock) and lock.followed == spec.followed.rev:
+        return _plan_restating(disk, spec, PendingPort.of(DeltaFiles(), disk, snapshot, memo, {}), output, deleted)
     # A port that fails for another cause than a new rule has no output that is known to be right.
     if verdict.findings and not (_are_new_rules(fresh, spec, lock) and _waits_for_tidy(output, rendered, lock)):
         return no_plan(spec, verdict.findings)
     port = PendingPort.of(DeltaFiles(), disk, snapshot, memo, {})
     refit = refit_for_rules(port, [delta.id for delta in fresh], output) if fresh else None
-    done = reconcile(port, output, Policy(refit, label=Label(KEEPS_TEXT), simplify=True))
+    done = reconcile(port, output, Policy(refit, label=Label(KEEPS_TEXT), simplify=True, flagged=rules_for(spec)))
     return _plan_rewrite(disk, spec, done)
 
 
 def _plan_rewrite(disk: Folder, before: Spec, done: Reconciled) -> Plan:
-    port, known = done.port, {delta.identity for delta in before.deltas}
+    decided = list(_decisions(before, done))
+    return _planned(
+        disk, before, done.port, [*decided, *_folds(before, done.port, {notice.delta for notice in decided})]
+    )
+
+
+def _plan_restating(disk: Folder, before: Spec, port: PendingPort, output: Tree, deleted: Sequence[str]) -> Plan:
+    """Plan named deltas for the edits of the rules that were deleted by hand since the last sync."""
+    port = restate(port, output, deleted[0])
+    new = [delta.id for delta in port.spec.deltas if delta.id.startswith(REJECTED + deleted[0])]
+    message = (
+        f"{_listed(deleted)} is deleted, and tidy never changes the output, so {plural(len(new), 'named delta')} "
+        "took over. To drop the edits too, use `review --revert`."
+    )
+    return _planned(disk, before, port, [Finding(Code.RULE, None, message, detail=_listed(new) or None)])
+
+
+def _planned(disk: Folder, before: Spec, port: PendingPort, notices: Sequence[Finding]) -> Plan:
+    known = {delta.identity for delta in before.deltas}
     # The output lacks the same words of upstream's as before, whichever delta now hides those words.
     accept = [delta.id for delta in port.spec.deltas if delta.baselined]
     planned = plan_sync(disk, port.spec, port.snapshot, Options(accept=accept), port.memo, port.written)
     if planned.findings:
         return no_plan(before, planned.findings)
     planned = with_backups(planned, before, [delta.id for delta in port.spec.deltas if delta.identity not in known])
-    decided = list(_decisions(before, done))
-    return replace(planned, notices=(*decided, *_folds(before, done.port, {notice.delta for notice in decided})))
+    return replace(planned, notices=tuple(notices))
 
 
 def _are_new_rules(fresh: Sequence[Delta], spec: Spec, lock: Lock) -> bool:
@@ -100,11 +122,16 @@ def _as_locked(disk: Folder, spec: Spec, rendered: Rendered, lock: Lock) -> Iter
             yield path, file
 
 
+def _is_only_behind(output: Tree, rendered: Rendered, lock: Lock) -> bool:
+    """Tell whether the output is as the last sync wrote it, and differs from the render only in upstream's files."""
+    is_whole = len(output) == len(rendered.files) == len(lock.fingerprints)
+    return is_whole and all(item.upstream for path, item in rendered.files.items() if item.file != output.get(path))
+
+
 def _waits_for_tidy(output: Tree, rendered: Rendered, lock: Lock) -> bool:
     """Tell whether only new rules keep the port from verifying. If every delta fits, a sync is all that is needed."""
-    is_whole = len(output) == len(rendered.files) == len(lock.fingerprints)
-    differing = [item for path, item in rendered.files.items() if item.file != output.get(path)]
-    return is_whole and all(item.upstream for item in differing) and bool(rendered.findings or not differing)
+    differs = any(item.file != output.get(path) for path, item in rendered.files.items())
+    return _is_only_behind(output, rendered, lock) and bool(rendered.findings or not differs)
 
 
 def _decisions(before: Spec, done: Reconciled) -> Iterator[Finding]:

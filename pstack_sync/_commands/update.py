@@ -11,21 +11,31 @@ from pstack_sync._core.merge.open_merge import read_merge
 from pstack_sync._core.plan import Options, Plan
 from pstack_sync._services.mirrors import BASE_VARIABLE, VARIABLE, mirrors_from, named_upstream
 from pstack_sync._services.sync import apply_plan
-from pstack_sync._services.update.move import UpdateRequest, UpdateResult, Way
-from pstack_sync._services.update.session import abort_merge, continue_merge, nothing_open, start_update
+from pstack_sync._services.update.move import Sides, UpdateRequest, UpdateResult, Way
+from pstack_sync._services.update.session import abort_merge, continue_merge, nothing_open, settle_files, start_update
 from pstack_sync._values.errors import ConfigError
+from pstack_sync._values.findings import Code
 from pstack_sync._values.memo import Memo
 from pstack_sync._values.urls import redact
 
+_FOR_AN_OPEN_MERGE = (Way.CONTINUE, Way.ABORT, Way.SETTLE)
 
-def way_of(rev: str | None, reason: str | None, **asked: bool) -> Way:
+
+def way_of(rev: str | None, reason: str | None, sides: Sides, **asked: bool) -> Way:
     """Choose what to do from the options. `--merge` may stay on the line beside `--continue` or `--abort`."""
     ways = [Way(name.rstrip("_")) for name, given in asked.items() if given]
     way = ways[-1] if ways else Way.ASK
     if Way.CONTINUE in ways and Way.ABORT in ways:
         raise ConfigError("Give --continue or --abort, not both.")
-    if rev and way in (Way.CONTINUE, Way.ABORT):
-        raise ConfigError(f"--{way} takes no REV: the open merge already has its commit. Leave REV out.")
+    if sides.always and not sides.ours:
+        raise ConfigError("--always goes with --ours PATH. It keeps the port's text in later merges too.")
+    if sides.ours or sides.theirs:
+        if way is Way.ABORT:
+            raise ConfigError("--abort drops the merge, so there is nothing to settle. Leave --ours and --theirs out.")
+        way = Way.CONTINUE if way is Way.CONTINUE else Way.SETTLE
+    if rev and way in _FOR_AN_OPEN_MERGE:
+        option = "--ours or --theirs" if way is Way.SETTLE else f"--{way}"
+        raise ConfigError(f"{option} takes no REV: the open merge already has its commit. Leave REV out.")
     if reason is not None and way is not Way.CONTINUE:
         raise ConfigError("--reason is for the edits that --continue finds. Leave it out.")
     if reason is not None and not reason.strip():
@@ -43,10 +53,11 @@ def update(
     reason: str | None,
     base: str | None,
     renames: Sequence[str],
+    sides: Sides,
 ) -> UpdateResult:
     folder, mirrors, memo = open_port(start), mirrors_from(start, upstream, progress, base), Memo()
     request = UpdateRequest(folder, mirrors, way, rev, options, dict(map(_old_and_new, renames)), reason)
-    is_for_open_merge, is_retry = way in (Way.CONTINUE, Way.ABORT), StagingArea(folder).is_in_use()
+    is_for_open_merge, is_retry = way in _FOR_AN_OPEN_MERGE, StagingArea(folder).is_in_use()
 
     def decide(disk: Folder) -> tuple[Plan, UpdateResult]:
         if not is_for_open_merge:
@@ -55,7 +66,20 @@ def update(
             return nothing_open(disk, request, is_retry, memo)
         return (abort_merge if way is Way.ABORT else continue_merge)(disk, request, state, memo)
 
+    def settle(disk: Folder) -> tuple[Plan, UpdateResult]:
+        if (state := read_merge(disk)) is None:
+            return nothing_open(disk, request, False, memo)
+        return settle_files(disk, start, request._replace(way=Way.SETTLE), state, sides, memo)
+
+    settled = None
+    if sides.ours or sides.theirs:
+        settled = apply_plan(folder, settle, options.dry_run, memo, merging=True)
+        if way is Way.SETTLE or settled.findings or options.dry_run:
+            return replace(settled, rerun="pstack-sync update --continue")
     result = apply_plan(folder, decide, options.dry_run, memo, merging=is_for_open_merge)
+    if settled:
+        saved = [notice for notice in settled.notices if notice.code in (Code.SAVED, Code.KEPT)]
+        result = replace(result, settled=settled.settled, notices=(*saved, *result.notices))
     return replace(result, rerun=_rerun(request, result, upstream, base, renames)) if result.findings else result
 
 

@@ -7,11 +7,13 @@ from itertools import product
 from typing import NamedTuple
 
 from pstack_sync._text.diff import ALIKE, likeness
+from pstack_sync._text.markdown import is_markdown
 from pstack_sync._values import paths
 from pstack_sync._values.files import File, Tree
 
 _MOST_PAIRS = 250_000
 _MOSTLY_THE_SAME = 0.7
+_DISTINCT = 5  # words. Two unrelated files may well share a shorter text.
 _SKILL = "SKILL.md"
 _HEADER_NAME = re.compile(r"(?m)^name: .*")
 
@@ -77,6 +79,33 @@ def displaced_texts(sources: Iterable[str], old: Tree, new: Tree) -> list[_Pair]
         if kept[source] < closeness(old[source], new[target]) >= _MOSTLY_THE_SAME
         and (not closeness(old[source], old[target]) if target in old else source in new)
     ]
+
+
+def find_copies(sources: Tree, files: Tree) -> dict[str, str]:
+    """Return the file that is clearly each source's copy: it has the same text, or the same stem and most of the text.
+
+    The stem is the name up to the first dot, so `a.agent.md` may be a copy of `a.md`.
+    """
+    stems, texts = set(map(_stem, sources)), {file.data for file in sources.values()}
+    near = {path: file for path, file in files.items() if _stem(path) in stems or file.data in texts}
+    ranks = {}
+    for source, path in _worth_comparing(sources, near, set()):
+        is_namesake, is_in_place = _stem(source) == _stem(path), source.split("/")[-2:-1] == path.split("/")[-2:-1]
+        is_same = sources[source] == near[path] and len(near[path].data.split()) >= (1 if is_namesake else _DISTINCT)
+        # Manifests and other data look alike by their keys, so only a document may have moved and changed.
+        may_differ = is_namesake and (is_in_place or is_markdown(source))
+        least = ALIKE if is_in_place else _MOSTLY_THE_SAME
+        if is_same or (may_differ and near[path].data and closeness(sources[source], near[path]) >= least):
+            ranks[source, path] = is_same, is_namesake, is_in_place
+    return {
+        source: path
+        for (source, path), rank in sorted(ranks.items())
+        if sum(other >= rank for pair, other in ranks.items() if source == pair[0] or path == pair[1]) == 1
+    }
+
+
+def _stem(path: str) -> str:
+    return _base_name(path).lstrip(".").partition(".")[0]
 
 
 def under_new_name(path: str, renamed: Mapping[str, str]) -> str:

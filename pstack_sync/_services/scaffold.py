@@ -22,7 +22,7 @@ from pstack_sync._core.spec import Layer, Spec, stack
 from pstack_sync._services.mirrors import Mirrors
 from pstack_sync._text.yaml_writer import to_yaml
 from pstack_sync._values import paths
-from pstack_sync._values.errors import FORMAT, PORT_FORMAT, ConfigError
+from pstack_sync._values.errors import ConfigError
 from pstack_sync._values.files import File, Tree
 from pstack_sync._values.findings import Code, Finding
 from pstack_sync._values.globs import covering
@@ -32,7 +32,8 @@ from pstack_sync._values.urls import is_local, redact, refuse_unsafe_url
 
 ATTRIBUTES = ".gitattributes"
 _WHY_RAW = "# pstack-sync compares bytes, so git must not change line endings here.\n"
-_RECORDS = (paths.DELTAS, "vendor", paths.BASELINES)
+_RECORDS = (paths.DELTAS, paths.SNAPSHOT, paths.PROOF, paths.LOCK, paths.ACCEPTED)
+"""The tool's own files. A port may have other files in `vendor/` and `baselines/`."""
 
 
 def template(name: str) -> str:
@@ -95,10 +96,10 @@ def refuse_overwriting(folder: Folder, files: dict[str, File]) -> None:
 
 
 def port_files(spec: Spec, ignore: Sequence[str] = ()) -> dict[str, File]:
-    """Return `port.yaml`, and the schemas that editors are pointed at."""
+    """Return `port.yaml` at the oldest format that holds it, and the schemas that editors are pointed at."""
     pin = {"url": redact(spec.upstream.url), "rev": spec.upstream.rev, "track": spec.upstream.track}
     document = {
-        "format": FORMAT if spec.host in (DEFAULT_HOST, NO_HOST) else PORT_FORMAT,
+        "format": 1 if spec.host in (DEFAULT_HOST, NO_HOST) else 2,
         "upstream": {key: value for key, value in pin.items() if value}
         | {"paths": [at or "." for at in spec.upstream.paths]},
         "output": spec.output or ".",
@@ -110,7 +111,7 @@ def port_files(spec: Spec, ignore: Sequence[str] = ()) -> dict[str, File]:
 
 def extending_files(base: Source, output: str, host: str) -> dict[str, File]:
     """Return `port.yaml` and the schemas, for a port that extends another port."""
-    document = {"format": PORT_FORMAT, "extends": {"url": redact(base.url), "rev": base.rev}, "output": output or "."}
+    document = {"format": 2, "extends": {"url": redact(base.url), "rev": base.rev}, "output": output or "."}
     return _with_schemas(document | ({"host": host} if host else {}))
 
 
@@ -126,7 +127,11 @@ def topic_file(name: str, entries: Sequence[Entry]) -> dict[str, File]:
 
 def attribute_lines(spec: Spec) -> str:
     tops = [spec.output] if spec.output else spec.owned()
-    return _WHY_RAW + "".join(f"{pattern} -text\n" for pattern in dict.fromkeys(_patterns([*_RECORDS, *tops])))
+    return _raw([*_RECORDS, *((paths.BASE, paths.BASE_PROOF) if spec.extends else ()), *tops])
+
+
+def _raw(tops: Iterable[str]) -> str:
+    return _WHY_RAW + "".join(f"{pattern} -text\n" for pattern in dict.fromkeys(_patterns(tops)))
 
 
 def _patterns(tops: Iterable[str]) -> Iterable[str]:
@@ -140,14 +145,13 @@ def new_attributes(folder: Folder, spec: Spec) -> tuple[dict[str, File], list[Fi
     """Return new `.gitattributes` files, and a notice if new files cannot cover everything."""
     if folder.read(ATTRIBUTES) is None:
         return {ATTRIBUTES: File(attribute_lines(spec).encode())}, []
-    tops = [*_RECORDS, *spec.owned()]
-    free = [
-        top
-        for top in tops
-        if top and (top in _RECORDS or folder.is_folder(top)) and not folder.read(f"{top}/{ATTRIBUTES}")
-    ]
-    files = {f"{top}/{ATTRIBUTES}": File(f"{_WHY_RAW}* -text\n".encode()) for top in free}
-    lines = "\n".join(f"{pattern} -text" for pattern in _patterns(top for top in tops if top not in free))
+    homes = {top: top.partition("/")[0] for top in _RECORDS} | {top: top for top in spec.owned()}
+    free: dict[str, list[str]] = {}
+    for top, home in homes.items():
+        if home and (top in _RECORDS or folder.is_folder(home)) and not folder.read(f"{home}/{ATTRIBUTES}"):
+            free.setdefault(home, []).append(paths.below(top, home))
+    files = {f"{home}/{ATTRIBUTES}": File(_raw(tops).encode()) for home, tops in free.items()}
+    lines = "\n".join(f"{pattern} -text" for pattern in _patterns(top for top in homes if homes[top] not in free))
     message = "This file was left as it is. Add these lines, or a clone with core.autocrlf will not verify."
     return files, [Finding(Code.UNCHECKED, ATTRIBUTES, message, detail=lines)] if lines else []
 

@@ -10,7 +10,7 @@ from itertools import accumulate, pairwise, takewhile
 
 import regex
 
-from pstack_sync._text.edits import Edit, excerpt, line_bounds, lines, splice, to_raw, view
+from pstack_sync._text.edits import Edit, edited_part, excerpt, line_bounds, lines, splice, to_raw, view
 
 Block = tuple[int, int, int, int]
 """`a[0:1]` became `b[2:3]`."""
@@ -124,6 +124,15 @@ def follow(edits: Sequence[Edit], start: int, end: int) -> tuple[int, int]:
     return low + before, high + before + inside
 
 
+def inverse(text: str, edits: Sequence[Edit]) -> list[Edit]:
+    """Return the edits that turn the edited text back into `text`."""
+    back, shift = [], 0
+    for start, end, words in edits:
+        back.append(Edit(start + shift, start + shift + len(words), text[start:end]))
+        shift += len(words) - (end - start)
+    return back
+
+
 def word_changes(old: str, new: str) -> tuple[int, int, int]:
     """Count the words that `old` has, the words of `old` that `new` lacks, and the words that `new` adds."""
     a, b = re.findall(r"\w+", old), re.findall(r"\w+", new)
@@ -204,7 +213,11 @@ def sentence_bounds(text: str, start: int, end: int) -> tuple[int, int]:
 
 def belong_together(text: str, end: int, start: int) -> bool:
     """Tell whether `end` and a later `start` are a few words apart, or in one sentence."""
-    return start - end <= PHRASE or not _SENTENCE_END.search(text, max(0, end - 1), start)
+    return start - end <= PHRASE or in_one_sentence(text, end, start)
+
+
+def in_one_sentence(text: str, end: int, start: int) -> bool:
+    return not _SENTENCE_END.search(text, max(0, end - 1), start)
 
 
 def sentences(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
@@ -362,3 +375,17 @@ def _marked(text: str, edit: Edit) -> str:
 def _short(words: str) -> str:
     words = (words.strip("\n") or words).replace("\n", "¶")
     return words if len(words) <= _LONGEST else f"{words[: _LONGEST // 2]} … {words[-_LONGEST // 2 :]}"
+
+
+def marked_sentences(old: str, new: str) -> list[str]:
+    """Return each changed sentence whole, with its changes marked as `git diff --word-diff` does."""
+    runs: list[tuple[int, int, list[Edit]]] = []
+    for edit in joined(old, word_diff(old, new), 1):
+        start, end = edit[:2] if is_whole_lines(old, edit) else sentence_bounds(old, edit.start, edit.end)
+        gone, come = (words.strip("\n") or words for words in (old[edit.start : edit.end], edit.text))
+        marked = edit._replace(text=(f"[-{gone}-]" if gone else "") + (f"{{+{come}+}}" if come else ""))
+        if runs and start < runs[-1][1]:
+            runs[-1] = (runs[-1][0], max(end, runs[-1][1]), [*runs[-1][2], marked])
+        else:
+            runs.append((start, end, [marked]))
+    return [edited_part(old, *run).strip() for run in runs]

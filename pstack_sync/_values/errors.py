@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 FORMAT = 1
-PORT_FORMAT = 2
+PORT_FORMAT = 3
 """The newest that `port.yaml` may state. Every other file, and the JSON output, is at `FORMAT`."""
 
 

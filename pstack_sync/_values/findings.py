@@ -48,6 +48,7 @@ class Code(StrEnum):
     DANGLING_LINK = "dangling-link"
     UNUSED_MOUNT = "unused-mount"
     SAVED = "saved"
+    KEPT = "kept"
     MERGED = "merged"
     MOVED = "moved"
     RETIRED = "retired"

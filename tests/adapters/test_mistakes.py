@@ -47,7 +47,7 @@ LISTED = [
     "deltas/a.yaml:17: one needs reason and files. Add it.",
     "deltas/a.yaml:17: the id one is already used at deltas/a.yaml:2. Rename one of the two.",
     "deltas/a.yaml:19: executable must be true or false.",
-    "deltas/a.yaml:20: unknown key colour. Use one of: id, kind, reason, purpose, files, executable.",
+    "deltas/a.yaml:20: unknown key colour. Use one of: id, kind, reason, purpose, on_change, files, executable.",
     "deltas/a.yaml:22: text is empty. Give it a value.",
     "deltas/a.yaml:23: unknown key forbit. Did you mean forbid?",
 ]

@@ -251,6 +251,6 @@ def test_a_lock_with_conflict_markers_is_rebuilt_and_accepts_nothing_unseen(port
     "path", ["deltas/port.yaml", "baselines/lock.json", "baselines/accepted.json", "vendor/upstream.proof"]
 )
 def test_a_newer_format_is_refused(synced, path):
-    synced.write(path, json.dumps({"format": 3 if "port" in path else 2, "unknown": True}))
+    synced.write(path, json.dumps({"format": 4 if "port" in path else 2, "unknown": True}))
     for command in ("verify-sync", "sync-upstream"):
         assert "Upgrade pstack-sync" in synced.refuses(2, command).err

@@ -71,11 +71,11 @@ def test_it_finds_the_base_and_the_mapping_and_keeps_edits_small(history, tmp_pa
     assert [(it["kind"], it.get("files", it.get("path")), it.get("find")) for it in port.deltas()] == [
         ("exclude", ["kit/README.md"], None),
         ("exclude", ["kit/skills/gone/**"], None),
-        ("replace", "**/*.md", None),
-        ("replace", "kit/agents/x.md", "An agent."),
         ("replace", "kit/skills/a/SKILL.md", "3 minutes."),
+        ("replace", "kit/agents/x.md", "An agent."),
         ("override", "kit/skills/d/SKILL.md", None),
         ("chmod", "kit/skills/c/run.sh", None),
+        ("replace", "**/*.md", None),
         ("add", "pkg/skills/mine/**", None),
     ]
     assert ran.noticed == [("url", None), ("accident", "pkg/skills/c/run.sh")]
@@ -239,7 +239,7 @@ def test_it_learns_rules_unless_it_is_told_to_be_literal(history, tmp_path):
         port.edit("agents/x.md", "word1 ", "one ")
         port.edit("agents/x.md", "word9 ", "nine ")
     assert (adopt(learning).json["rules"], adopt(literal, "--literal").json["rules"]) == (["task"], [])
-    assert len(learning.deltas()) == len(literal.deltas()) - 1
+    assert len(learning.deltas()) == len(literal.deltas()) - 2
     assert learning.refuses(0, "tidy").json["changes"] == []
     history.commit({"kit/skills/e/SKILL.md": "One Task, two Tasks.\n"})
     for port, expected in ((learning, "One subagent, two Tasks.\n"), (literal, "One Task, two Tasks.\n")):

@@ -45,7 +45,7 @@ def test_evidence_that_does_not_exist_fails_the_check_and_is_reported_once(askin
     ("rule", "keys", "cause"),
     [
         ("question-tool", {"version": 1}, "Write `format: 2` in deltas/port.yaml"),
-        ("question-tool", {"version": 3}, "format 3 is newer than this release reads (2)"),
+        ("question-tool", {"version": 4}, "format 4 is newer than this release reads (3)"),
         ("question-tool", {"evidence": "not observed"}, "turns a rule off with no evidence"),
         ("questions", {}, "provides questions, which is no rule of host pi. Use one of: task-tool"),
     ],

@@ -331,7 +331,7 @@ class TestABaseThatCannotBeUsed:
     @pytest.mark.parametrize(
         ("files", "message"),
         [
-            ({"deltas/port.yaml": "format: 3\nnew: key\n"}, "deltas/port.yaml: format 3 is newer"),
+            ({"deltas/port.yaml": "format: 4\nnew: key\n"}, "deltas/port.yaml: format 4 is newer"),
             ({"deltas/port.yaml": ("/etc/hostname", "120000")}, "deltas/port.yaml is a symlink"),
             ({"deltas/a.yaml": "deltas: !!python/object/apply:print [ran]\n"}, "YAML reads"),
             (
@@ -361,12 +361,12 @@ class TestABaseThatCannotBeUsed:
         assert "vendor/base" not in error
 
     def test_a_later_commit_of_that_kind_leaves_the_port_as_it_is(self, base, team):
-        base.configure(format=3)
+        base.configure(format=4)
         rev = base.commit()
         for merge in ([], ["--merge"]):
-            assert "format 3 is newer" in team.refuses(2, "update", *merge).json["error"]
+            assert "format 4 is newer" in team.refuses(2, "update", *merge).json["error"]
         team.configure(rev=rev)
-        assert "format 3 is newer" in team.refuses(2, "sync-upstream").json["error"]
+        assert "format 4 is newer" in team.refuses(2, "sync-upstream").json["error"]
 
     def test_a_symlink_that_it_keeps_cannot_lead_out(self, tmp_path, base):
         base.out("notes/link.md").symlink_to("../../deltas/port.yaml")

@@ -94,12 +94,15 @@ deltas:
 """,
     )
     port.sync()
-    assert [tuple(it.values()) for it in port.ok("parity-report").json["unreviewed"]] == [
-        ("gone", 10, "deltas/10-test.yaml:7"),
-        ("new", 5, "deltas/10-test.yaml:9"),
-        ("small", 2, "deltas/10-test.yaml:2"),
+    report, listed = port.ok("parity-report").json, port.ok("review", "--list").json["groups"]
+    why = listed[0]["id"]
+    assert [tuple(it.values()) for it in report["unreviewed"]] == [
+        ("gone", 10, "deltas/10-test.yaml:7", why),
+        ("new", 5, "deltas/10-test.yaml:9", why),
+        ("small", 2, "deltas/10-test.yaml:2", "small"),
     ]
-    assert "| gone | 10 | deltas/10-test.yaml:7 |" in port.text("parity-report").out
+    assert [it | {"changes": None} for it in report["groups"]] == [it | {"changes": None} for it in listed]
+    assert f"| 2 | 15 | pstack-sync review {why} |" in port.text("parity-report").out
 
 
 def test_a_hand_kept_file_over_the_limit_is_named_and_stops_nothing(port, monkeypatch):

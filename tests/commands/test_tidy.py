@@ -114,7 +114,7 @@ def test_a_delta_that_finds_its_text_by_shape_is_not_made_less_general(port):
     shaped = delta("replace", [A, B], regex=r"T\w+k(?= )", with_="Agent")
     assert tidy(with_deltas(port, shaped)) == [shaped]
     (rule,) = tidy(with_deltas(port, shaped | {"regex": r"\bTask ", "with": "Agent "}))
-    assert rule["files"] == ["**/*.md"]
+    assert rule["files"] == "**/*.md"
 
 
 def test_a_delta_whose_words_another_reason_needs_stays(port):

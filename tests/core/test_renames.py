@@ -1,7 +1,7 @@
 import pytest
 
 from pstack_sync._core import renames
-from pstack_sync._core.renames import closeness, displaced_texts, find_renames, under_new_name
+from pstack_sync._core.renames import closeness, displaced_texts, find_copies, find_renames, under_new_name
 from tests.core.memory import as_file, link, script
 
 TEXT = "one two three four five six seven eight nine ten\n"
@@ -168,3 +168,41 @@ def test_a_path_takes_the_new_name_of_the_nearest_renamed_folder():
 def test_a_text_is_displaced_if_another_file_newly_has_more_of_it(old, new, expected):
     trees = ({path: as_file(text) for path, text in side.items()} for side in (old, new))
     assert displaced_texts(["a"], *trees) == [("a", path) for path in expected]
+
+
+TASTING = "".join(f"Step {n} is to taste soup{n} slowly.\n" for n in range(10))
+LIGHTLY, HEAVILY = TASTING.replace("Step 3", "Then"), TASTING.replace("is to taste", "asks for taste")
+
+
+@pytest.mark.parametrize(
+    ("source", "files", "expected"),
+    [
+        ("p/agents/a.md", {"agents/a.agent.md": HEAVILY}, "agents/a.agent.md"),
+        ("p/agents/a.md", {"notes/a.md": LIGHTLY}, "notes/a.md"),
+        ("p/agents/a.md", {"notes/a.md": TASTING.replace("is to taste", "asks for some")}, None),
+        ("p/agents/a.md", {"agents/a.md": TASTING.replace("is to taste", "asks for some")}, "agents/a.md"),
+        ("p/agents/a.md", {"agents/b.md": LIGHTLY}, None),
+        ("p/agents/a.md", {"notes/b.md": TASTING}, "notes/b.md"),
+        ("p/agents/a.md", {"one/a.md": LIGHTLY, "two/a.md": LIGHTLY}, None),
+        ("p/agents/a.md", {"one/a.md": LIGHTLY, "two/a.md": TASTING}, "two/a.md"),
+        ("p/agents/a.md", {"one/b.md": TASTING, "two/a.md": TASTING}, "two/a.md"),
+        ("p/agents/a.md", {"one/a.md": TASTING, "agents/a.md": TASTING}, "agents/a.md"),
+        ("p/.one/plugin.json", {".two/plugin.json": LIGHTLY}, None),
+        ("p/one/.env.a", {"one/.env.b": LIGHTLY, "one/.other": LIGHTLY}, "one/.env.b"),
+    ],
+)
+def test_a_copy_has_the_same_text_or_the_same_stem_and_no_rival(source, files, expected):
+    found = find_copies({source: as_file(TASTING)}, {path: as_file(text) for path, text in files.items()})
+    assert found == ({source: expected} if expected else {})
+
+
+@pytest.mark.parametrize(
+    ("text", "path", "is_copy"),
+    [("1 2 3 4", "b.md", False), ("1 2 3 4 5", "b.md", True), ("1", "a.md", True), ("", "a.md", False)],
+)
+def test_a_short_text_is_a_copy_only_under_its_own_name(text, path, is_copy):
+    assert bool(find_copies({"p/a.md": as_file(text)}, {path: as_file(text)})) == is_copy
+
+
+def test_a_text_that_two_sources_have_is_the_copy_of_neither():
+    assert find_copies(dict.fromkeys(("p/a/L", "p/b/L"), as_file(TASTING)), {"c/L": as_file(TASTING)}) == {}

@@ -2,8 +2,10 @@
 
 import copy
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import count, pairwise
 from typing import Any, TypeGuard
 
 import yaml
@@ -36,6 +38,22 @@ def edit_yaml(
     return _checked(path, file, what, _by_parent(shifted), {}) if put else file
 
 
+SHARED = "why"
+"""The name of the anchor with which a topic file states one reason for many deltas."""
+
+
+def with_shared_reason(path: str, file: File) -> File:
+    """State a topic file's most common reason once, as an anchor, and put an alias in place of each other copy."""
+    document = read_document(path, file)
+    reasons = Counter(entry["reason"] for entry in document.get("deltas") or ())
+    for reason, copies in reasons.most_common(1):
+        text = _YamlText(path, file.data)
+        with suppress(ConfigError, yaml.YAMLError):
+            result = File(text.edited(text.sharing("reason", reason)), file.mode) if copies > 1 else file
+            return result if read_document(path, result) == document else file
+    return file
+
+
 def _by_parent(values: Mapping[Steps, object]) -> _Changes:
     changes: dict[Steps, dict[str | int, object]] = {}
     for steps, value in values.items():
@@ -51,17 +69,16 @@ def _after_insertions(steps: Steps, insertions: _Changes) -> Steps:
 
 
 def _checked(path: str, file: File, what: str, puts: _Changes, insertions: _Changes) -> File:
-    """Make the edits. If an alias spreads an edit to another place, write the aliases out and try once more."""
+    """Make the edits. If an alias spreads an edit to another place, write the nearest aliases out, and then all."""
     expected = _expected(read_document(path, file), (), puts, insertions)
     text = _YamlText(path, file.data)
-    for _ in range(2):
+    changed = [(*steps, key) for steps, keys in {**puts, **insertions}.items() for key in keys]
+    for inlining in ([], changed, [()]):
+        text = _YamlText(path, text.inlined(inlining)) if inlining else text
         with suppress(ConfigError, yaml.YAMLError):
             result = File(text.edited(text.edits(puts, insertions)), file.mode)
             if _without_empty_lists(read_document(path, result)) == _without_empty_lists(expected):
                 return result
-        text = _YamlText(
-            path, text.inlined([(*steps, key) for steps, keys in {**puts, **insertions}.items() for key in keys])
-        )
     raise ConfigError(f"{path}: cannot safely {what} in this file's layout. Do that by hand, and run it again.")
 
 
@@ -268,6 +285,24 @@ class _YamlText:
             if anchor := getattr(flat[first], "anchor", None):
                 anchored[anchor] = flat[first:]
         return self.edited(edits)
+
+    def sharing(self, key: str, value: str) -> Iterator[Edit]:
+        """Give the first of a key's equal values an anchor, unless it has one, and make the others its aliases."""
+        events: list[Any] = list(yaml.parse(self.text, Loader=yaml.CSafeLoader))
+        copies = [
+            event
+            for name, event in pairwise(events)
+            if isinstance(name, yaml.ScalarEvent) and name.value == key and getattr(event, "value", None) == value
+        ]
+        taken = {getattr(event, "anchor", None) for event in events}
+        for first in copies[:1]:
+            anchor = first.anchor or next(
+                name for at in count(1) if (name := f"{SHARED}{at if at > 1 else ''}") not in taken
+            )
+            yield Edit(first.start_mark.index, first.start_mark.index, "" if first.anchor else f"&{anchor} ")
+            for event in copies[1:]:
+                start = event.start_mark.index
+                yield Edit(start, start + len(self.text[start : event.end_mark.index].rstrip()), f"*{anchor}")
 
     def _follows_a_dash(self, at: int) -> bool:
         return bool(self.text[line_bounds(self.text, at, at)[0] : at].strip())

@@ -159,6 +159,9 @@ def _refuse_mistakes(spec: Spec, topics: Sequence[Topic]) -> None:
     for add in spec.adds():
         with mistakes.at(add.place):
             refuse_reserved(paths.join(spec.output, add.path), add.place, bool(spec.extends))
+    for delta in [delta for delta in spec.deltas if "on_change" in delta.entry and spec.top.format < 3]:
+        problem = f"{delta.where} has on_change, which came with format 3. Write `format: 3` in {paths.PORT_FILE}."
+        mistakes.append(Mistake(delta.place, ConfigError(problem)))
     if not spec.extends:  # otherwise the host may be the base's, which has not been read yet
         mistakes += wrong_provides(spec)
     mistakes.refuse()

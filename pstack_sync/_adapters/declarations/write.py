@@ -5,10 +5,10 @@ from contextlib import suppress
 from typing import Any
 
 from pstack_sync._adapters.declarations.document import read_document
-from pstack_sync._adapters.declarations.editor import Steps, edit_yaml
-from pstack_sync._adapters.declarations.layer import mount_source, port_file, relative
+from pstack_sync._adapters.declarations.editor import SHARED, Steps, edit_yaml, with_shared_reason
+from pstack_sync._adapters.declarations.layer import is_topic, mount_source, port_file, relative
 from pstack_sync._adapters.declarations.load import load_spec
-from pstack_sync._core.deltas.delta import Delta, Entry
+from pstack_sync._core.deltas.delta import INTENT_KEYS, Delta, Entry
 from pstack_sync._core.host import Allowance
 from pstack_sync._core.provenance import Rewrites
 from pstack_sync._core.reconcile.pending import Revision
@@ -22,7 +22,7 @@ from pstack_sync._values.memo import Memo
 
 SCHEMA_POINTER = "# yaml-language-server: $schema=schemas/{}.json\n"
 _REPLACING = "deltas/00-recorded-replacements.yaml"
-_FIRST, _LAST = ("id", "kind", "files"), ("count", "purpose", "reason")
+_FIRST, _LAST = ("id", "kind", "files"), ("count", *INTENT_KEYS)
 
 
 class DeltaFiles:
@@ -38,7 +38,17 @@ class DeltaFiles:
             files[path] = with_mounts(path, file, revision.mounts)
         if revision.entries:
             files |= _appended(Overlay(reader, dict(files)), revision.topic, revision.entries, revision.topic_is_fixed)
+        # An edit writes out the aliases of a reason that was stated once.
+        for path, edited in files.items():
+            if edited and is_topic(path) and _shares_one_reason(path, reader.read(path)):
+                files[path] = with_shared_reason(path, edited)
         return files
+
+
+def _shares_one_reason(path: str, file: File | None) -> bool:
+    if file is None or f"*{SHARED}".encode() not in file.data:
+        return False
+    return len({entry["reason"] for entry in read_document(path, file).get("deltas") or ()}) == 1
 
 
 def entry_of(delta: Delta) -> dict[str, Any]:
@@ -67,7 +77,7 @@ def _differing_keys(delta: Delta, rewrite: Sequence[Delta]) -> Entry | None:
 def with_keys(
     disk: Reader, spec: Spec, changed: Mapping[str, Entry | None], added: Mapping[str, Sequence[Entry]]
 ) -> Writes:
-    """Change keys of deltas, and add entries after deltas, by id. A recorded topic file that ends empty is removed."""
+    """Change keys of deltas, and add entries after deltas, by id. A file that the tool wrote goes if it ends empty."""
     touched = {name for name, keys in changed.items() if keys != {} or added.get(name)}
     empty = [(pointer + topic_text(())).encode() for pointer in ("", SCHEMA_POINTER.format("deltas"))]
     files: dict[str, File | None] = {}
@@ -77,7 +87,7 @@ def with_keys(
         put = entry_changes("deltas", {index: changed[name] for index, name in ids.items()})
         insert: dict[Steps, Sequence[object]] = {("deltas", index): added.get(name, ()) for index, name in ids.items()}
         file = edit_yaml(path, file, f"rewrite {', '.join(ids.values())}", put, insert)
-        files[path] = None if paths.is_recorded_topic(path) and file.data in empty else file
+        files[path] = None if file.data in (empty if paths.is_recorded_topic(path) else empty[1:]) else file
     return {**files, **_over_the_base(Overlay(disk, files), spec, changed)}
 
 
@@ -185,3 +195,7 @@ def with_folders(path: str, file: File, folders: Sequence[str]) -> File:
 def with_rev(path: str, file: File, rev: str) -> File:
     followed = "extends" if "extends" in read_document(path, file) else "upstream"
     return edit_yaml(path, file, f"make {followed}.rev {rev}", {(followed, "rev"): rev})
+
+
+def with_format(path: str, file: File, version: int) -> File:
+    return edit_yaml(path, file, f"make format {version}", {("format",): version})

@@ -163,3 +163,39 @@ def file_at(root: Path, ref: str, path: str) -> bytes | None:
     """Return a file's bytes at a commit, or None if the commit lacks the file."""
     file = files_at(root, commit_of(root, ref), path.__eq__).get(path)
     return file.data if file else None
+
+
+class FileStep(NamedTuple):
+    """What one commit did to one file. A mode and a blob id are None where the file does not exist."""
+
+    commit: Commit
+    old_path: str
+    path: str
+    before: tuple[Mode, str] | None
+    after: tuple[Mode, str] | None
+
+
+def file_steps(root: Path, most: int) -> list[FileStep]:
+    """Return the changes under `root` in its repository's newest commits, newest first, with abbreviated commit ids.
+
+    Merges are left out, and so is the oldest commit of a shallow clone, which only seems to add every file.
+    """
+    is_cut = _ask(root, "rev-parse", "--is-shallow-repository", bare=False).strip() == b"true"
+    commits = ("--topo-order", "--no-merges", "--full-history", f"--min-parents={int(is_cut)}", f"--max-count={most}")
+    changes = ("--raw", "-z", "--no-abbrev", "--find-renames", "--root", "--relative", "--no-follow")
+    shown = ("--no-show-signature", "--no-color", "--encoding=UTF-8", "--format=%H %s")
+    fields = iter(_ask(root, "log", *commits, *changes, *shown, "HEAD", "--", ".", bare=False).split(b"\0"))
+    steps, commit = [], Commit("", "")
+    for field in fields:
+        if field.strip().startswith(b":"):
+            old_mode, mode, old_blob, blob, status = field.decode().strip(": \n").split()
+            old_path = os.fsdecode(next(fields))
+            sides = ((old_mode, old_blob), (mode, blob))
+            before, after = (None if at in ("000000", Mode.SUBMODULE) else (Mode(at), oid) for at, oid in sides)
+            steps.append(
+                FileStep(commit, old_path, os.fsdecode(next(fields)) if status[0] == "R" else old_path, before, after)
+            )
+        elif field:
+            name, _, subject = field.decode(errors="replace").lstrip("\n").partition(" ")
+            commit = Commit(name[:7], subject)
+    return steps

@@ -21,6 +21,11 @@ Facts = Callable[[], Mapping[str, str]]
 UNREVIEWED = "REVIEW:"
 """The start of a reason that the tool wrote, because the tool could not know the real reason."""
 
+PURPOSES = ("host", "policy")
+
+INTENT_KEYS = ("purpose", "on_change", "reason")
+"""The keys that say why a delta exists and how a merge treats it. They change no output."""
+
 WHY, HOST_WORDS = "SAY WHY", "THE HOST'S WORDS"
 """What a proposal leaves for the maintainer to fill in."""
 
@@ -83,6 +88,8 @@ class Delta:
         self.reason: str = entry["reason"].strip()
         self.is_reviewed = not self.reason.startswith(UNREVIEWED)
         self.purpose: str = entry.get("purpose", "host")
+        self.owns_passage = entry.get("on_change") == "keep"
+        """A merge keeps upstream's changes out of the text that the delta replaces."""
         self.files = Globs(tuple(entry.get("files", ())))
         self.is_rule = self.files.has_wildcard()
         self.entry = entry = self.normalised(entry)
@@ -97,7 +104,7 @@ class Delta:
         self.seal()
 
     def seal(self) -> None:
-        acting = {key: self.entry[key] for key in self.entry.keys() - {"id", "reason", "purpose"}}
+        acting = {key: self.entry[key] for key in self.entry.keys() - {"id", *INTENT_KEYS}}
         copied = {path: file.fingerprint for path, file in self.copied.items()}
         self.digest = hashlib.sha256(json.dumps([acting, copied], sort_keys=True).encode()).hexdigest()[:16]
         self.identity = f"{self.digest} {self.id}"

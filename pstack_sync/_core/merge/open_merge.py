@@ -32,6 +32,10 @@ class OpenMerge(NamedTuple):
     """The hash of the lock, which only git can change while the merge is open. None in a record of 7ec79dd."""
     reflog: int | None = None
     """How often git had moved or reset HEAD."""
+    sided: Sequence[tuple[str, str]] = ()
+    """Each file that `--ours` or `--theirs` wrote, with its fingerprint."""
+    always: Sequence[str] = ()
+    """The deltas that `--always` gave `on_change: keep`."""
 
 
 def read_merge(reader: Reader) -> OpenMerge | None:

@@ -6,8 +6,19 @@ from functools import cached_property
 from typing import NamedTuple
 
 from pstack_sync._core.deltas.delta import Delta
+from pstack_sync._core.host import Rule
 from pstack_sync._core.merge.hits import Hit, Translation, lost_hits, new_hits, translation
 from pstack_sync._core.merge.hunks import ConflictCause, Hunk, Range, TextMerge
+from pstack_sync._core.merge.kept import (
+    Kept,
+    MatchSwaps,
+    OwnedPassages,
+    Passage,
+    apart,
+    outside_conflicts,
+    overlaps,
+    without_changes,
+)
 from pstack_sync._core.merge.texts import EditRules, merge
 from pstack_sync._core.provenance import (
     Intents,
@@ -22,8 +33,9 @@ from pstack_sync._core.provenance import (
 from pstack_sync._core.renames import under_new_name
 from pstack_sync._core.render import Rendered, chains_of, exclusions, translate
 from pstack_sync._core.spec import Spec
-from pstack_sync._text.diff import sentence_bounds, word_diff
+from pstack_sync._text.diff import follow, sentence_bounds, word_diff
 from pstack_sync._text.edits import BOM, Edit, splice
+from pstack_sync._values import paths
 from pstack_sync._values.files import File, Tree
 from pstack_sync._values.globs import Globs, escape
 from pstack_sync._values.memo import Memo
@@ -39,6 +51,13 @@ class MergeInput(NamedTuple):
     moved: Mapping[str, str]
     fresh: Collection[str] = ()
     """The deltas that were written for the new text. They apply to it as they are."""
+    flagged: Sequence[Rule] = ()
+    """The host's rules and the `forbid` rules, whose matches are masked when upstream's texts are compared."""
+    asked: Collection[str] = ()
+    """The deltas that got `on_change: keep` in answer to this very merge. The key counts from the next merge on."""
+
+    def owned_by(self, delta: Delta) -> bool:
+        return delta.owns_passage and delta.id not in self.asked
 
 
 class EditedFile(NamedTuple):
@@ -56,6 +75,8 @@ class EditedFile(NamedTuple):
     """The deltas for the new text."""
     intents: Intents
     """The deltas whose edits are merged. The others apply to both of upstream's texts as they are."""
+    old_chain: Sequence[Delta] = ()
+    """The deltas for the old text, with each rule whose matches a named delta took before the rule's turn."""
 
 
 class RefitFile(NamedTuple):
@@ -87,8 +108,8 @@ class Refit(NamedTuple):
 
 
 def may_go_unasked(delta: Delta) -> bool:
-    """Tell whether a delta may be retired with its text. A policy, or an edit that nobody has explained, may not."""
-    return delta.purpose == "host" and delta.is_reviewed
+    """Tell whether a delta may be retired with its text. Only a reviewed translation may."""
+    return delta.purpose == "host" and delta.is_reviewed and not delta.owns_passage
 
 
 def edited_files(step: MergeInput, memo: Memo) -> Iterator[EditedFile]:
@@ -119,8 +140,8 @@ def _continued(
     stages = run_chain(old, acting(old, chain))
     if new is None:
         gone = {stage.delta.id: stage for stage in stages if _is_merged(stage, old, None, step.fresh)}
-        return EditedFile(old_path, None, old, "", stages, [], gone)
-    file = EditedFile(old_path, path, old, new, stages, after[path], {})
+        return EditedFile(old_path, None, old, "", stages, [], gone, [stage.delta for stage in stages])
+    file = EditedFile(old_path, path, old, new, stages, after[path], {}, chain)
     return file._replace(intents=_intents(file, translated(old, had), translated(new, has), step.fresh))
 
 
@@ -194,7 +215,7 @@ class FileMerge:
     """One file's three texts, and their merge."""
 
     def __init__(self, file: EditedFile, step: MergeInput) -> None:
-        self.file = file
+        self.file, self._step = file, step
         old, new = _unmerged_deltas(file, step)
         self._rules = {
             delta.id: delta
@@ -203,28 +224,90 @@ class FileMerge:
         }
         self.old: Translation = translation(file.old, run_chain(file.old, acting(file.old, old)), self._rules)
         self.new: Translation = translation(file.new, run_chain(file.new, acting(file.new, new)), self._rules)
-        self.new_hits, self.lost_hits = new_hits(self.old, self.new), lost_hits(self.old, self.new)
-        self._guarded = [hit for hit in self.lost_hits if self.rule(hit).purpose == "policy"]
-        self.needs_merging = bool(file.intents or self._guarded)
+        self._lost = lost_hits(self.old, self.new)
+        self._texts = TextMerge(self.old.text, file.stages[-1].after if file.stages else file.old, self.new.text, ())
+        self.kept: Sequence[Kept] = self._kept(old, new) if file.path and self._texts.ours != file.old else ()
+        """The changes of upstream's that do not ship."""
+        self.lost_hits, self._guarded = self._lost_outside(self.kept), self._guards(self.kept)
+        self.new_hits = [
+            hit
+            for hit in new_hits(self.old, self.new)
+            if not any(overlaps(hit.after, change.theirs) for change in self.kept)
+        ]
+        self.needs_merging = bool(file.intents or self._guarded or self.kept)
 
     def rule(self, hit: Hit) -> Delta:
         return self._rules[hit.delta]
 
     @cached_property
-    def texts(self) -> TextMerge:
-        return self._merged()
+    def override(self) -> Delta | None:
+        """The override with which the port owns the whole file."""
+        whole = [was.delta for was in self.file.intents.values() if was.delta.replaces_whole]
+        return next(filter(self._step.owned_by, whole), None)
 
-    def _merged(self) -> TextMerge:
-        base, ours = self.old.text, self.file.stages[-1].after
-        if path := self.file.path:
-            edits = EditRules(self._may_retire, self._is_policy, [hit.after for hit in self._guarded])
-            merged = merge(path, base, ours, self.new.text, edits)
-            if self._guarded and not merged.conflicts():  # A line that a rule deleted has come back elsewhere.
-                return merge(path, base, ours, self.new.text, edits._replace(guarded=[(-1, len(base) + 1)]))
-            return merged
+    @cached_property
+    def texts(self) -> TextMerge:
+        """The merge. In its old and new text, each kept change is taken away."""
+        if self.file.path:
+            return self._merged(self.kept)
+        base, ours = self._texts[:2]
         whole = Hunk((0, len(base)), (0, len(ours)), (0, 0))
-        may_go = not self._guarded and self._may_retire(whole.ours)
+        may_go = self.override or (not self._guarded and self._may_retire(whole.ours))
         return TextMerge(base, ours, "", [whole._replace(conflict=None if may_go else ConflictCause.DELETED)])
+
+    def _merged(self, kept: Sequence[Kept]) -> TextMerge:
+        in_base, in_theirs = without_changes(self._texts, kept)
+        base, ours, theirs = splice(self.old.text, in_base), self._texts.ours, splice(self.new.text, in_theirs)
+        path, guarded = self.file.path or "", [hit.after for hit in self._guards(kept)]
+        edits = EditRules(self._may_retire, self._is_policy, guarded)
+        merged = merge(path, base, ours, theirs, edits)
+        if guarded and not merged.conflicts():  # A line that a rule deleted has come back elsewhere.
+            return merge(path, base, ours, theirs, edits._replace(guarded=[(-1, len(base) + 1)]))
+        return merged
+
+    def _lost_outside(self, kept: Sequence[Kept]) -> list[Hit]:
+        return [hit for hit in self._lost if not any(overlaps(hit.after, change.base) for change in kept)]
+
+    def _guards(self, kept: Sequence[Kept]) -> list[Hit]:
+        """Return the lost hits of policy rules, each with its place in the old text of the merge."""
+        edits = without_changes(self._texts, kept)[0]
+        lost = [hit for hit in self._lost_outside(kept) if self.rule(hit).purpose == "policy"]
+        return [hit._replace(after=follow(edits, *hit.after)) for hit in lost]
+
+    def _kept(self, old: Sequence[Delta], new: Sequence[Delta]) -> list[Kept]:
+        """Return the changes to keep out. `old` and `new` are the deltas that apply as they are."""
+        base, ours, theirs, _ = self._texts
+        if base == theirs:
+            return []
+        if self.override:
+            return [Kept((0, len(base)), (0, len(ours)), (0, len(theirs)), ours, base, theirs, self.override)]
+        owned = list(self._in_owned_passages())
+        inside = [change for change, is_inside in owned if is_inside]
+        swaps = list(self._swaps(old, new)) if self._step.flagged else []
+        kept = self._clear_of_conflicts(apart([*inside, *swaps]))
+        # A change beside the passage, in the same sentence, ships if it merges.
+        conflicts = self._merged(kept).conflicts() if len(inside) < len(owned) else []
+        beside = [change for change, _ in owned if any(overlaps(change.ours, hunk.ours) for hunk in conflicts)]
+        return self._clear_of_conflicts(apart([*inside, *beside, *swaps])) if beside else kept
+
+    def _in_owned_passages(self) -> Iterator[tuple[Kept, bool]]:
+        finder, owned_by = OwnedPassages(self.file.path or "", self._texts), self._step.owned_by
+        passages = [passage for was in self.file.intents.values() if owned_by(was.delta) for passage in finder.of(was)]
+        passages += [Passage(self.rule(hit), hit.after) for hit in self._lost if owned_by(self.rule(hit))]
+        for change, is_inside in finder.changes(passages):
+            if all(map(owned_by, self._writers(change.ours, touching=False))):
+                yield change, is_inside
+
+    def _swaps(self, old: Sequence[Delta], new: Sequence[Delta]) -> Iterator[Kept]:
+        """Yield the swaps of matches. What the base or a corrected delta makes of a match is no swap."""
+        before = translated(self.file.old, [delta for delta in old if delta.inherited])
+        settled = [delta for delta in new if delta.inherited or (delta.id in self._step.fresh and not delta.is_rule)]
+        return MatchSwaps(before, translated(self.file.new, settled), self._texts).unshipped(self._step.flagged)
+
+    def _clear_of_conflicts(self, kept: list[Kept]) -> list[Kept]:
+        while kept and len(clear := outside_conflicts(self._merged(kept), kept)) < len(kept):
+            kept = clear
+        return kept
 
     def owners(self, hunk: Hunk) -> list[Delta]:
         """Return the deltas whose edits a conflict is about."""
@@ -234,16 +317,22 @@ class FileMerge:
 
     def first_owner(self) -> Delta:
         """Return the delta whose reason and purpose a new delta takes, if the merged text needs one."""
-        conflicts = self.texts.conflicts()
-        return self.owners(conflicts[0])[0] if conflicts else next(iter(self.file.intents.values())).delta
+        if conflicts := self.texts.conflicts():
+            return self.owners(conflicts[0])[0]
+        in_kept = [hit for hit in self._lost if hit not in self.lost_hits]
+        named = [was.delta for was in self.file.intents.values()]
+        return [*map(self.rule, in_kept), *named, *self._rules.values(), *self.file.chain][0]
 
     def authors(self, ours: Range) -> list[Delta]:
         """Return the named deltas that wrote in a range of the port's text, or all of them if none did."""
+        return self._writers(ours, touching=True) or [was.delta for was in self.file.intents.values()]
+
+    def _writers(self, ours: Range, touching: bool) -> list[Delta]:
         first = bisect_left(self._changes, ours[0], key=lambda change: change.end)
         last = bisect_right(self._changes, ours[1], key=lambda change: change.start)
-        near = {name for change in self._changes[first:last] for name in change.deltas}
-        everyone = [was.delta for was in self.file.intents.values()]
-        return [delta for delta in everyone if delta.id in near] or everyone
+        near = [change for change in self._changes[first:last] if touching or overlaps(change[2:4], ours)]
+        names = {name for change in near for name in change.deltas}
+        return [was.delta for was in self.file.intents.values() if was.delta.id in names]
 
     @cached_property
     def _changes(self) -> list[TracedChange]:
@@ -258,7 +347,7 @@ class FileMerge:
 
 def _unmerged_deltas(file: EditedFile, step: MergeInput) -> tuple[list[Delta], list[Delta]]:
     """Return the deltas that translate the old and the new text, and that are applied as they are."""
-    old, new = [stage.delta for stage in file.stages], list(file.chain)
+    old, new = list(file.old_chain), list(file.chain)
     if any(stage.delta.replaces_whole for stage in file.intents.values()):
         old, new = _rules_under_override(file, step)
     before, after = ([delta for delta in side if delta.id not in file.intents] for side in (old, new))
@@ -305,6 +394,15 @@ class PortMerge:
             if path not in merged_paths and path in step.old and (new and new.data) != step.old[path].data and differs:
                 yield delta, path
 
+    def owned_files(self) -> Iterator[tuple[Delta, str]]:
+        """Yield each override with `on_change: keep` whose file upstream has deleted, with the old path."""
+        for file in self.files:
+            if file.override and file.file.old_path and not file.file.path:
+                yield file.override, file.file.old_path
+        for delta, path in self.unmerged:
+            if self.step.owned_by(delta) and self.step.moved.get(path, path) not in self.step.new:
+                yield delta, path
+
     def text(self, file: FileMerge) -> str:
         """Return the merged text, with the port's side in conflicts.
 
@@ -329,7 +427,8 @@ class PortMerge:
             for file in self.files
             if (path := file.file.path)
         ]
-        held = [(delta.id, self.step.moved.get(path, path)) for delta, path in self.unmerged]
+        moved = [(delta, self.step.moved.get(path, path)) for delta, path in self.unmerged]
+        held = [(delta.id, path) for delta, path in moved if path in self.step.new or not self.step.owned_by(delta)]
         return Refit(self.step.after, self._rendered, files, self.step.fresh, self.doubled, held)
 
 
@@ -378,17 +477,29 @@ def acting_on(spec: Spec, path: str, file: File) -> list[Delta]:
     return dropping[:1] or [chain[step.delta] for step in translate(file, list(chain.values()))[1] if step.changed]
 
 
-def follow_moved_files(
-    spec: Spec, earlier: Spec, old: Tree, moved: Mapping[str, str], folders: Mapping[str, str], staying: Collection[str]
-) -> Spec:
-    """Put each delta on the new path of every file that the delta acted on in `earlier`."""
-    if not moved:
-        return spec
-    acted = {path: {delta.id for delta in acting_on(earlier, path, old[path])} for path in moved}
+def follow_moved_files(step: MergeInput, folders: Mapping[str, str], staying: Collection[str]) -> MergeInput:
+    """Put each delta on the new path of every file that the delta acted on before the step."""
+    moved = step.moved
+    acted = {path: {delta.id for delta in acting_on(step.before, path, step.old[path])} for path in moved}
 
-    def follow(delta: Delta) -> Delta:
+    def followed(delta: Delta) -> Delta:
         files = renamed_globs(delta.files, moved, [path for path in moved if delta.id in acted[path]], folders)
+        files = _with_renamed_folders(files, step) if delta.drops_files else files
         stays = files == delta.files.patterns or delta.id in staying or delta.inherited
         return delta if stays else delta.changed({"files": files})
 
-    return spec.with_deltas(map(follow, spec.deltas))
+    return step._replace(after=step.after.with_deltas(map(followed, step.after.deltas))) if moved else step
+
+
+def _with_renamed_folders(globs: Sequence[str], step: MergeInput) -> tuple[str, ...]:
+    """Let each glob that covers a whole folder follow that folder, in place of the names of the moved files."""
+    had, has = ({folder for path in side for folder in paths.parents(path)} for side in (step.old, step.new))
+    new_skills = {path.removesuffix("/SKILL.md") for path in step.new.keys() - step.moved.values()}
+    renamed = {}
+    for was, now in step.moved.items():
+        for folder in [folder for folder in paths.parents(was) if folder not in has]:
+            new = now.removesuffix(was.removeprefix(folder))
+            if f"{escape(folder)}/**" in globs and new != now and new not in had and new not in new_skills:
+                renamed[f"{escape(folder)}/**"] = f"{escape(new)}/**"
+    named = set(map(escape, Globs(tuple(renamed.values())).select(sorted(step.moved.values()))))
+    return tuple(renamed.get(glob, glob) for glob in globs if glob not in named)

@@ -197,6 +197,12 @@ def _shifted(bounds: Range, by: int) -> Range:
 _ENTRY = re.compile(r"([\w-]+):.*\n(?:[ \t].*\n|- .*\n)*")
 
 
+def key_bounds(text: str) -> list[Range]:
+    """Return the lines of each key of the frontmatter."""
+    header = header_bounds(text)
+    return [match.span() for match in _ENTRY.finditer(text, *header)] if header else []
+
+
 def entries(text: str, bounds: Range) -> dict[str, str] | None:
     """Return the lines of each key in a range. None unless the range holds only whole keys of the frontmatter."""
     header, (at, end) = header_bounds(text), bounds

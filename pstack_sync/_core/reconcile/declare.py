@@ -1,20 +1,20 @@
 """The declarations that make the render give edited, new, moved and deleted files."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from pstack_sync._core.deltas.delta import Delta
 from pstack_sync._core.merge.hunks import carry_edits
 from pstack_sync._core.provenance import text_of, with_text
 from pstack_sync._core.reconcile.derive import Grouping, Pairs, derive
-from pstack_sync._core.reconcile.draft import Draft, Label, NamedDraft, files_key, short_name
+from pstack_sync._core.reconcile.draft import Draft, Label, NamedDraft, short_name
 from pstack_sync._core.reconcile.pending import PendingPort, Revision
 from pstack_sync._core.reconcile.retire import without_files
-from pstack_sync._core.render import Rendered, Shipped, translate
+from pstack_sync._core.render import Shipped, translate
 from pstack_sync._core.spec import Spec, mounted
 from pstack_sync._values import paths
 from pstack_sync._values.files import File, Mode, Tree, Writes
-from pstack_sync._values.globs import escape
+from pstack_sync._values.globs import Globs, covering, escape
 
 
 def revision_for(
@@ -24,7 +24,7 @@ def revision_for(
     spec, rendered, draft = port.spec, port.rendered, NamedDraft(label, edits, port)
     found = {path: None if file and file.mode is Mode.FOLDER else file for path, file in edits.items()}
     texts = {path: file for path, file in found.items() if file and _is_edited_text(rendered.files.get(path), file)}
-    dropped = _declare_presence({path: found[path] for path in found if path not in texts}, rendered, draft)
+    dropped = _declare_presence({path: found[path] for path in found if path not in texts}, port, draft)
     pairs, overrides = _pairs(port, texts, label.to)
     overridden = derive(pairs, draft, translated, grouping)
     copies, rewrites = _edit_copies(port, found, draft)
@@ -41,11 +41,11 @@ def _is_edited_text(item: Shipped | None, file: File) -> bool:
     return bool(item and item.upstream and item.file.mode.regular and file.mode.regular)
 
 
-def _declare_presence(files: Writes, rendered: Rendered, draft: Draft) -> list[str]:
+def _declare_presence(files: Writes, port: PendingPort, draft: Draft) -> list[str]:
     """Declare new files, links and deleted files. Return the upstream paths that no longer ship."""
     dropped = []
     for path, file in files.items():
-        item = rendered.files.get(path)
+        item = port.rendered.files.get(path)
         if item and item.upstream:
             dropped.append(item.upstream)
         if file and not file.mode.regular:
@@ -53,8 +53,27 @@ def _declare_presence(files: Writes, rendered: Rendered, draft: Draft) -> list[s
         elif file and not (item and item.source):
             draft.declare(short_name(path), {"kind": "add", "path": path, "from": draft.store(path, file)})
     if dropped:
-        draft.declare(f"without-{short_name(dropped[0])}", {"kind": "exclude", "files": files_key(dropped)})
+        globs = excluding(dropped, port.rendered.by_upstream().keys() - dropped, port.spec.mounts)
+        name = short_name(next((path for path in dropped if path.endswith(_SKILL)), dropped[0]))
+        draft.declare(f"without-{name}", {"kind": "exclude", "files": globs if len(globs) > 1 else globs[0]})
     return dropped
+
+
+_SKILL = "/SKILL.md"
+
+
+def excluding(dropped: Collection[str], shipped: Iterable[str], mounts: Iterable[str]) -> list[str]:
+    """Return globs for deleted files. A folder that is deleted whole gets one glob, so that new files stay out too.
+
+    The glob is never for a mount or a folder of skills, nor for a folder whose only file is no skill.
+    """
+    skills = {path.removesuffix(_SKILL) for path in dropped if path.endswith(_SKILL)}
+    roots = [f"{source}/" for source in mounts if source not in skills]
+    listed, globs = sorted(dropped), []
+    for glob in covering(dropped, [*shipped, *skills, *roots, paths.ADDED]):
+        held = Globs((glob,)).select(listed)
+        globs.append(glob if len(held) > 1 or held[0].endswith(_SKILL) else escape(held[0]))
+    return globs
 
 
 def _pairs(port: PendingPort, texts: Tree, topic: str | None) -> tuple[Pairs, Tree]:
@@ -128,12 +147,11 @@ def _with_own_copy(delta: Delta, files: Tree, draft: Draft) -> Sequence[Delta]:
     return [type(delta)({**delta.entry, "from": name}, delta.place, draft.files)]
 
 
-def mounts_for(spec: Spec, rendered: Rendered, moved: Mapping[str, str]) -> dict[str, str]:
-    """Return all mounts after output files have moved.
+def mounts_for(spec: Spec, wanted: Mapping[str, str]) -> dict[str, str]:
+    """Return all mounts with which each upstream file that ships has its `wanted` output path.
 
     A folder that moved whole gets one mount, so new files follow.
     """
-    wanted = {path: moved.get(item.path, item.path) for path, item in rendered.by_upstream().items()}
     mounts = dict(spec.mounts)
     for upstream, place in wanted.items():
         if mounted(mounts, upstream) == place:

@@ -24,6 +24,10 @@ KEEPS_TEXT = f"{UNREVIEWED} This keeps text that a new rule would change. Delete
 """The reason of a delta that waits for a decision, and so is never folded."""
 
 
+REJECTED = "rejected-"
+"""The start of the id of a delta that stands for a rejected rule, and so is never folded into a rule again."""
+
+
 def files_key(upstream: Iterable[str]) -> str | list[str]:
     """Return the `files` that names exactly these paths."""
     globs = [escape(path) for path in upstream]
@@ -46,11 +50,12 @@ def drafted(entry: Entry, place: Place, sources: Tree | None = None) -> Delta:
 
 
 class Draft:
-    def __init__(
-        self, reason: str, ids: Iterable[str] = (), taken: Collection[str] = (), purpose: str | None = None
-    ) -> None:
-        """`taken` are the files under `deltas/`, and the folders there that are copied whole."""
-        self.reason, self.purpose = reason, purpose
+    def __init__(self, reason: str, ids: Iterable[str] = (), taken: Collection[str] = (), **intent: str | None) -> None:
+        """`taken` are the files under `deltas/`, and the folders there that are copied whole.
+
+        `intent` are the values of `purpose` and `on_change`.
+        """
+        self.reason, self._intent = reason, {key: value for key, value in intent.items() if value}
         self.entries: list[dict[str, Any]] = []
         self.files: dict[str, File] = {}
         self._ids = set(ids)
@@ -59,8 +64,9 @@ class Draft:
         self._folders = {folder for path in self._taken for folder in paths.parents(path)}
 
     def declare(self, name: str, keys: dict[str, Any], reason: str | None = None) -> None:
-        purpose = {"purpose": self.purpose} if self.purpose else {}
-        self.entries.append({"id": self.id_for(name, keys["kind"]), **keys, **purpose, "reason": reason or self.reason})
+        self.entries.append(
+            {"id": self.id_for(name, keys["kind"]), **keys, **self._intent, "reason": reason or self.reason}
+        )
 
     def id_for(self, name: str, kind: str) -> str:
         return self.free_id(slug(name) or kind)
@@ -100,6 +106,11 @@ class Label(NamedTuple):
     """The topic file that the maintainer has named. Later files may edit the same text."""
     first_topic: str | None = None
     """The topic file in a new port. No other branch can exist there yet, so ids need no mark."""
+    on_change: str | None = None
+
+    @classmethod
+    def like(cls, delta: Delta) -> "Label":
+        return cls(delta.reason, delta.entry.get("purpose"), on_change=delta.entry.get("on_change"))
 
 
 def draft_for(port: PendingPort, reason: str = "") -> Draft:
@@ -121,7 +132,7 @@ class NamedDraft(Draft):
         ids, files = _taken(port)
         if used := next((delta for delta in port.spec.deltas if delta.id == label.id), None):
             raise ConfigError(f"--id {label.id} is already used at {used.place}. Choose another.")
-        super().__init__(label.reason, ids, files, label.purpose)
+        super().__init__(label.reason, ids, files, purpose=label.purpose, on_change=label.on_change)
         self._label, self._first = label, min(edited, default="")
         self._mark = hashlib.sha256(os.fsencode(self._first)).hexdigest()[:4]
         self._upstream = [item.upstream for path in edited if (item := port.rendered.files.get(path)) and item.upstream]

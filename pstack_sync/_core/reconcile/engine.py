@@ -4,24 +4,33 @@
 written as YAML in memory, read back and rendered, so no step can claim a result that the next sync would not give.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from types import MappingProxyType
 from typing import NamedTuple
 
+from pstack_sync._core.deltas.delta import Delta
+from pstack_sync._core.host import Rule
 from pstack_sync._core.merge.port import Refit
-from pstack_sync._core.provenance import Rewrites, rewritten, text_of, with_text
+from pstack_sync._core.provenance import Rewrites, text_of, with_text
+from pstack_sync._core.reconcile.authors import Authors, before_rules, by_author, hits_of
 from pstack_sync._core.reconcile.declare import mounts_for, own_mounts, revision_for
 from pstack_sync._core.reconcile.derive import by_phrases, by_sentences, overridden
-from pstack_sync._core.reconcile.draft import Label, NamedDraft, draft_for
-from pstack_sync._core.reconcile.fold import Fold, foldable_groups
+from pstack_sync._core.reconcile.draft import Label, NamedDraft, draft_for, drafted
+from pstack_sync._core.reconcile.fold import Fold, foldable_groups, generalisable_groups
 from pstack_sync._core.reconcile.pending import PendingPort, Revision
 from pstack_sync._core.reconcile.refit import refitted
 from pstack_sync._core.reconcile.retire import idle_deltas, retire_undone, without_files
 from pstack_sync._core.reconcile.rules import learn_rules
+from pstack_sync._core.renames import find_copies
+from pstack_sync._text.edits import Edit
 from pstack_sync._values.errors import ConfigError, PortError
 from pstack_sync._values.files import File, Writes
+from pstack_sync._values.findings import Place
 
 _SIMPLIFY_ROUNDS = 10
+
+RuleLabel = Callable[[Mapping[str, Sequence[Edit]]], Label]
+"""Gives a learnt rule's label, from the edits that would undo its hits in each output file."""
 
 
 class Policy(NamedTuple):
@@ -32,15 +41,19 @@ class Policy(NamedTuple):
     renames: Mapping[str, str] = MappingProxyType({})
     """Mount these output files at their new paths."""
     retire_undone: bool = False
-    """Take away the deltas whose edits the wanted files lack."""
-    rules: Label | None = None
-    """Learn rules from the edits that repeat, and declare the rules under this label."""
+    """Take away the deltas whose edits the wanted files lack, and the exclusions of files that they hold a copy of."""
+    authors: Authors | None = None
+    """Declare the edits of upstream's files under the labels of their authors."""
+    rules: RuleLabel | None = None
+    """With `authors`: learn rules from the edits that repeat. The rules follow the named deltas."""
     label: Label | None = None
     """Declare what still differs under this label."""
     literal: bool = False
     """Declare one delta for each edit, in place of one for each sentence."""
     simplify: bool = False
     """Drop idle deltas, and fold the others into fewer."""
+    flagged: Sequence[Rule] = ()
+    """The host's rules. The words that they match are the likeliest to need a rule."""
 
 
 class Reconciled(NamedTuple):
@@ -60,14 +73,14 @@ def reconcile(port: PendingPort, wanted: Writes, policy: Policy) -> Reconciled:
     if policy.renames:
         port = _remount(port, policy.renames)
     if policy.retire_undone:
-        port = retire_undone(port, wanted)
+        port = retire_undone(_with_copies(port, wanted), wanted)
     translated = _translated(port)
-    if policy.rules:
-        port = _learn(port, wanted, policy.rules, translated)
+    if policy.authors:
+        port = _declare_by_author(port, wanted, policy.authors, policy)
     output = port.output()
     declared = {path: (output.get(path), file) for path, file in port.differing(wanted).items()}
     port, new_ids = _declare(port, wanted, policy.label, translated, policy.literal) if policy.label else (port, [])
-    port, idle = _simplify(port) if policy.simplify else (port, [])
+    port, idle = _simplify(port, policy.flagged) if policy.simplify else (port, [])
     return Reconciled(port, rewrites, declared, new_ids, idle)
 
 
@@ -77,38 +90,81 @@ def _translated(port: PendingPort) -> set[str]:
 
 def _refit(port: PendingPort, refit: Refit) -> tuple[PendingPort, Rewrites]:
     rewrites = refitted(refit, draft_for(port))
-    before, after = (
-        {path: file for delta in deltas for path, file in delta.copied.items()}
-        for deltas in (port.spec.own(), rewritten(port.spec.own(), rewrites))
-    )
-    copies = {path: after.get(path) for path in before | after if before.get(path) != after.get(path)}
-    port = port.revised(Revision(rewrites, copies))
+    port = port.rewritten(rewrites)
     for file in refit.files:
         # A later rule may change the wanted words. One more delta then follows that rule.
         item = port.rendered.files.get(port.spec.mounted(file.path) or "")
         if file.like and item and item.upstream == file.path and text_of(item.file) != file.wanted:
-            label = Label(file.like.reason, file.like.entry.get("purpose"))
+            label = Label.like(file.like)
             port = _declare(port, {item.path: with_text(item.file, file.wanted)}, label, _translated(port), False)[0]
     return port, rewrites
 
 
 def _remount(port: PendingPort, renames: Mapping[str, str]) -> PendingPort:
-    port = port.revised(Revision(mounts=own_mounts(port.spec, mounts_for(port.spec, port.rendered, renames))))
+    places = {path: renames.get(item.path, item.path) for path, item in port.rendered.by_upstream().items()}
+    port = port.revised(Revision(mounts=own_mounts(port.spec, mounts_for(port.spec, places))))
     if findings := port.rendered.findings:
         raise PortError(f"A renamed file cannot be given a mount: {findings[0].message} Nothing was written.")
     return port
 
 
-def _learn(port: PendingPort, wanted: Writes, label: Label, translated: Collection[str]) -> PendingPort:
-    """Declare rules for the edits that repeat. A file that will get an override is not learnt from."""
-    shipped = {path: item for path, item in port.rendered.by_upstream().items() if item.file.mode.regular}
-    pairs = {path: (item.file, wanted.get(item.path) or item.file) for path, item in shipped.items()}
-    whole = overridden(pairs, translated)
-    texts = {path: text for path, (now, _) in pairs.items() if path not in whole and (text := text_of(now))}
-    upstream = {path: text_of(shipped[path].original) or "" for path in texts}
-    draft = NamedDraft(label, (), port)
-    for rule in learn_rules(upstream, texts, {path: text_of(pairs[path][1]) or "" for path in texts}):
-        draft.declare(rule.name, rule.keys())
+def _with_copies(port: PendingPort, wanted: Writes) -> PendingPort:
+    """Ship each excluded file of which a new file is a copy, from the place of that copy."""
+    rendered, spec = port.rendered, port.spec
+    new = {path: file for path, file in wanted.items() if file and file.mode.regular and path not in rendered.files}
+    originals = {**port.snapshot.files, **rendered.added}
+    away = {path: originals[path] for path in rendered.excluded if spec.mounted(path) not in new}
+    in_place = set(map(spec.mounted, rendered.excluded))
+    copies = find_copies(away, {path: file for path, file in new.items() if path not in in_place})
+    if not copies:
+        return port
+    rewrites = {
+        delta.id: without_files(delta, rendered, list(filter(delta.files.matches, copies)), pass_over=True)
+        for delta in spec.deltas
+        if delta.drops_files
+    }
+    tried = port.revised(Revision(rewrites, mounts=own_mounts(spec, {**spec.mounts, **copies})))
+    # Rules now reach the copies too, and a rule's count must follow.
+    counts = {delta.id: sum(tried.rendered.matches[delta.id].values()) for delta in tried.spec.own() if delta.count}
+    tried = tried.rewritten({name: [tried.spec.delta(name).changed({"count": hits})] for name, hits in counts.items()})
+    return port if tried.rendered.findings else tried
+
+
+def _declare_by_author(port: PendingPort, wanted: Writes, authors: Authors, policy: Policy) -> PendingPort:
+    """Declare named deltas on upstream's own words, and after them the rules."""
+    items = {item.path: item for item in port.rendered.by_upstream().values() if item.file.mode.regular}
+    now = {path: item.file for path, item in items.items()}
+    shipped = {path: wanted.get(path) or file for path, file in now.items()}
+    translated = {path for path, item in items.items() if item.steps}
+    whole = overridden({path: (file, shipped[path]) for path, file in now.items()}, translated)
+    # A file that will get an override is not learnt from, but no rule may change that file either.
+    starts = {path: shipped[path] if path in whole else file for path, file in now.items()}
+    texts = {
+        items[path].upstream or "": (path, old, new)
+        for path, file in starts.items()
+        if (old := text_of(file)) is not None and (new := text_of(shipped[path])) is not None
+    }
+    sides = ({upstream: row[side] for upstream, row in texts.items()} for side in (1, 2))
+    learnt = learn_rules(next(sides), next(sides), policy.flagged) if policy.rules else []
+    rules = [drafted({"id": str(at), "reason": "", **rule.keys()}, Place("")) for at, rule in enumerate(learnt)]
+    named, hits = dict(shipped), {rule.id: dict[str, Sequence[Edit]]() for rule in rules}
+    for upstream, (path, old, new) in texts.items():
+        if old != new and (reaching := [rule for rule in rules if rule.files.matches(upstream)]):
+            named[path] = with_text(shipped[path], text := before_rules(old, new, reaching))
+            for name, undo in hits_of(text, reaching).items():
+                hits[name][path] = undo
+    edited = {path: file for path, file in named.items() if file != now[path]}
+    piecewise = {item.upstream or "" for path, item in items.items() if path not in whole}
+    for label, files in by_author(now, edited, shipped, whole, authors):
+        port = _declare(port, files, label, piecewise, policy.literal)[0]
+    labelled = [
+        (rule, policy.rules(found)) for rule, found in zip(learnt, hits.values(), strict=True) if found and policy.rules
+    ]
+    if not labelled:
+        return port
+    draft = NamedDraft(labelled[0][1], (), port)
+    for rule, label in labelled:
+        draft.declare(rule.name, rule.keys(), label.reason)
     return port.revised(Revision(entries=draft.entries, topic=draft.topic(port.spec)))
 
 
@@ -127,18 +183,17 @@ def _declare(
     return port, [entry["id"] for entry in revision.entries]
 
 
-def _simplify(port: PendingPort) -> tuple[PendingPort, list[tuple[str, Collection[str]]]]:
-    retired: list[tuple[str, Collection[str]]] = []
+_Idle = list[tuple[str, Collection[str]]]
+
+
+def _simplify(port: PendingPort, flagged: Sequence[Rule]) -> tuple[PendingPort, _Idle]:
+    retired: _Idle = []
     for _ in range(_SIMPLIFY_ROUNDS):
         before = port
-        idle = idle_deltas(port.chains(), port.rendered, port.spec.base_ids())
-        left = {
-            delta.id: without_files(delta, port.rendered, idle[delta.id])
-            for delta in port.spec.deltas
-            if delta.id in idle
-        }
-        if (port := _if_harmless(port, left)) is not before:
-            retired += [(name, sorted(idle[name]) if rest else ()) for name, rest in left.items()]
+        port, idle = _without_idle(port)
+        retired += idle
+        for group in generalisable_groups(port.spec):
+            port = _generalised(port, group, flagged)
         for group in foldable_groups(port.spec):
             port = _if_harmless(port, Fold(port.spec, port.chains(), port.rendered, group).rewrites())
         if port is before:
@@ -146,8 +201,39 @@ def _simplify(port: PendingPort) -> tuple[PendingPort, list[tuple[str, Collectio
     return port, retired
 
 
+def _without_idle(port: PendingPort) -> tuple[PendingPort, _Idle]:
+    idle = idle_deltas(port.chains(), port.rendered, port.spec.base_ids())
+    left = {
+        delta.id: without_files(delta, port.rendered, idle[delta.id]) for delta in port.spec.deltas if delta.id in idle
+    }
+    simpler = _if_harmless(port, left)
+    return simpler, [(name, sorted(idle[name]) if rest else ()) for name, rest in left.items() if simpler is not port]
+
+
+def _generalised(port: PendingPort, group: Sequence[str], flagged: Sequence[Rule]) -> PendingPort:
+    """Put rules after a group's last delta, if the deltas whose work the rules take over are at least as many."""
+    fold = Fold(port.spec, port.chains(), port.rendered, group)
+    if not (rules := fold.rules(flagged)):
+        return port
+    tried = port.revised(Revision({group[-1]: [port.spec.delta(group[-1]), *rules]}))
+    for _ in range(_SIMPLIFY_ROUNDS):
+        tried, idle = _without_idle(tried)
+        if not idle:
+            break
+    hits = tried.rendered.matches
+    useful = [rule for rule in rules if hits.get(rule.id)]
+    named = fold.with_old_ids([tried.spec.delta(rule.id) for rule in useful], set(group) - hits.keys())
+    rewrites: dict[str, Sequence[Delta]] = {rule.id: () for rule in rules if rule.id in hits}
+    tried = tried.revised(Revision(rewrites | {rule.id: [now] for rule, now in zip(useful, named, strict=True)}))
+    return tried if useful and len(tried.spec.deltas) <= len(port.spec.deltas) and _is_harmless(port, tried) else port
+
+
 def _if_harmless(port: PendingPort, rewrites: Rewrites) -> PendingPort:
-    """Return the rewritten port if it renders the same bytes with no new finding, and else the port as it is."""
     tried = port.revised(Revision(rewrites))
+    return tried if tried is port or _is_harmless(port, tried) else port
+
+
+def _is_harmless(port: PendingPort, tried: PendingPort) -> bool:
+    """Tell whether a changed port renders the same bytes, with no new finding."""
     had, has = ({(finding.code, finding.delta) for finding in side.rendered.findings} for side in (port, tried))
-    return tried if has <= had and tried.output() == port.output() else port
+    return has <= had and tried.output() == port.output()

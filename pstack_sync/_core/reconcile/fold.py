@@ -1,13 +1,14 @@
 """The named deltas that share a reason, folded into rules and into one delta for each sentence."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from itertools import pairwise
 
 from pstack_sync._core.deltas.delta import UNREVIEWED, Delta
-from pstack_sync._core.provenance import Rewrites, Stage, run_chain, stage_changes, text_of, translated
+from pstack_sync._core.host import Rule
+from pstack_sync._core.provenance import Rewrites, run_chain, stage_changes, text_of, translated
 from pstack_sync._core.reconcile.derive import by_sentences, derive
-from pstack_sync._core.reconcile.draft import KEEPS_TEXT, Draft, drafted
+from pstack_sync._core.reconcile.draft import KEEPS_TEXT, REJECTED, Draft, drafted
 from pstack_sync._core.reconcile.retire import has_a_persons_count
 from pstack_sync._core.reconcile.rules import LearntRule, learn_rules
 from pstack_sync._core.render import Rendered
@@ -19,12 +20,24 @@ from pstack_sync._values.paths import ADDED
 
 def foldable_groups(spec: Spec) -> list[list[str]]:
     """Return the ids of the deltas that may be folded together."""
-    found: dict[tuple[str, str, bool], list[Delta]] = {}
+    return _grouped(spec, lambda delta: (" ".join(delta.reason.split()), has_a_persons_count(delta)))
+
+
+def generalisable_groups(spec: Spec) -> list[list[str]]:
+    """Return the ids of the deltas that rules may be learnt from together. Unreviewed reasons need not agree."""
+    groups = _grouped(
+        spec, lambda delta: (delta.is_reviewed and " ".join(delta.reason.split()), has_a_persons_count(delta))
+    )
+    return [group for group in groups if not has_a_persons_count(spec.delta(group[0]))]
+
+
+def _grouped(spec: Spec, key: Callable[[Delta], Hashable]) -> list[list[str]]:
+    found: dict[Hashable, list[Delta]] = {}
     theirs = spec.base_ids()
     for delta in [delta for delta in spec.deltas if delta.id not in theirs]:
-        if delta.anchored and not delta.is_rule and not delta.by_shape and delta.reason != KEEPS_TEXT:
-            reason = " ".join(delta.reason.split()) if delta.is_reviewed else UNREVIEWED
-            found.setdefault((reason, delta.purpose, has_a_persons_count(delta)), []).append(delta)
+        is_decided = delta.reason == KEEPS_TEXT or delta.id.startswith(REJECTED) or "on_change" in delta.entry
+        if delta.anchored and not (delta.is_rule or delta.by_shape or is_decided):
+            found.setdefault((key(delta), delta.purpose), []).append(delta)
     return [
         [delta.id for delta in group]
         for group in found.values()
@@ -33,7 +46,7 @@ def foldable_groups(spec: Spec) -> list[list[str]]:
 
 
 class Fold:
-    """Replaces a group of deltas with fewer, placed at the last delta's position, without changing the output."""
+    """Finds what may stand for a group of deltas at the last delta's position, without changing the output."""
 
     def __init__(
         self, spec: Spec, chains: Mapping[str, Sequence[Delta]], rendered: Rendered, group: Collection[str]
@@ -51,19 +64,37 @@ class Fold:
         self._wanted = {path: stages[-1].after for path, stages in self._stages.items()}
 
     def rewrites(self) -> Rewrites:
-        """Return the rewrites, if the deltas become fewer, or stay as many with half of them rules."""
-        free = self._unneeded({delta.id for delta in self._members})
-        near = self._neighbours(free) | self._repeating(free)
-        learnt, last = self._learnt(free), self._members[-1]
-        for rules in [learnt, []] if learnt else [[]]:
-            going = self._unneeded(near | self._matched(rules, free))
-            new = self._derived(going, rules) if going else None
-            if new is not None and len(new) < len(going) + (2 * sum(delta.is_rule for delta in new) >= len(new)):
-                new = self._with_old_ids(new, going)
-                return dict.fromkeys(going, ()) | {last.id: new if last.id in going else [last, *new]}
-        return {}
+        """Return the rewrites, if the deltas become fewer."""
+        free, last = self._unneeded({delta.id for delta in self._members}), self._members[-1]
+        going = self._unneeded(self._neighbours(free) | self._repeating(free))
+        new = self._derived(going) if going else None
+        if new is None or len(new) >= len(going):
+            return {}
+        new = self.with_old_ids(new, going)
+        return dict.fromkeys(going, ()) | {last.id: new if last.id in going else [last, *new]}
 
-    def _with_old_ids(self, new: Sequence[Delta], going: Collection[str]) -> list[Delta]:
+    def rules(self, flagged: Sequence[Rule]) -> list[Delta]:
+        """Return rules for the edits that repeat. The rules change nothing in the text that the group leaves."""
+        if len(self._stages) < 2:
+            return []
+        free = self._unneeded({delta.id for delta in self._members})
+        reached = {path: text for path, text in self._texts.items() if not path.startswith(ADDED)}
+        texts = {path: translated(text, self._without(path, free)) for path, text in reached.items()}
+        draft = self._draft(())
+        for rule in learn_rules(texts, {path: text for path, text in self._wanted.items() if path in texts}, flagged):
+            makers = (
+                delta for delta in self._members if any(self._makes(delta, rule, path) for path in delta.files.named())
+            )
+            like = next(makers, self._members[0])
+            # A rule claims more than the edits that it was learnt from, so nobody has reviewed it yet.
+            draft.declare(rule.name, rule.keys(), f"{UNREVIEWED} {like.reason}" if like.is_reviewed else like.reason)
+        return self._drafted(draft)
+
+    def _makes(self, delta: Delta, rule: LearntRule, path: str) -> bool:
+        needle, stages = rule.wording.needle, self._stages.get(path, ())
+        return any(stage.delta is delta and stage.before.count(needle) != stage.after.count(needle) for stage in stages)
+
+    def with_old_ids(self, new: Sequence[Delta], going: Collection[str]) -> list[Delta]:
         """Give an id that a person chose to a new delta for the same file."""
         ids = {delta.id for delta in new}
         old = [delta for delta in self._members if delta.id in going and delta.id not in ids]
@@ -77,26 +108,15 @@ class Fold:
             renamed.append(delta.changed({"id": former.id}) if former else delta)
         return renamed[::-1]
 
-    def _draft(self, going: Collection[str], rules: Sequence[LearntRule]) -> Draft:
+    def _draft(self, going: Collection[str]) -> Draft:
         first, ids = self._members[0], [delta.id for delta in self._spec.deltas if delta.id not in going]
-        draft = Draft(first.reason, ids, (), first.entry.get("purpose"))
-        for rule in rules:
-            # A rule claims more than the edits that it was learnt from, so nobody has reviewed it yet.
-            draft.declare(rule.name, rule.keys(), f"{UNREVIEWED} {first.reason}" if first.is_reviewed else None)
-        return draft
+        return Draft(first.reason, ids, purpose=first.entry.get("purpose"))
 
     def _drafted(self, draft: Draft) -> list[Delta]:
         return [drafted(entry, self._members[-1].place) for entry in draft.entries]
 
     def _without(self, path: str, names: Collection[str]) -> list[Delta]:
         return [delta for delta in self._chains[path] if delta.id not in names]
-
-    def _learnt(self, free: Collection[str]) -> list[LearntRule]:
-        if len(self._stages) < 2 or has_a_persons_count(self._members[0]):
-            return []
-        reached = {path: text for path, text in self._texts.items() if not path.startswith(ADDED)}
-        texts = {path: translated(text, self._without(path, free)) for path, text in reached.items()}
-        return learn_rules(reached, texts, {path: text for path, text in self._wanted.items() if path in reached})
 
     def _unneeded(self, names: set[str]) -> set[str]:
         """Return the deltas that can leave their places without taking text away from a delta that stays."""
@@ -111,15 +131,6 @@ class Fold:
                 leaving |= {name} if can_leave(path, {*leaving, name}) else set()
             names = names.difference(here) | leaving
         return names
-
-    def _matched(self, rules: Sequence[LearntRule], free: Collection[str]) -> set[str]:
-        """Return the deltas that edit or write text which a rule matches."""
-        found = set()
-        for rule in self._drafted(self._draft((), rules)):
-            for stages in [stages for path, stages in self._stages.items() if rule.files.matches(path)]:
-                if any(rule.found(text) for text in (stages[0].before, stages[-1].after)):
-                    found |= {stage.delta.id for stage in stages if stage.delta.id in free and _touches(stage, rule)}
-        return found
 
     def _neighbours(self, free: Collection[str]) -> set[str]:
         found = set()
@@ -142,18 +153,12 @@ class Fold:
         makers = Counter(edit for _, edit in made)
         return {name for name, edit in made if makers[edit] > 1}
 
-    def _derived(self, going: Collection[str], rules: Sequence[LearntRule]) -> list[Delta] | None:
+    def _derived(self, going: Collection[str]) -> list[Delta] | None:
         """Return the new deltas, or None if text deltas cannot give the wanted texts."""
-        draft, pairs = self._draft(going, rules), {}
-        new = self._drafted(draft)
+        draft, pairs = self._draft(going), {}
         for path, wanted in self._wanted.items():
-            chain = [*self._without(path, going), *[rule for rule in new if rule.files.matches(path)]]
-            pairs[path] = (File(translated(self._texts[path], chain).encode()), File(wanted.encode()))
+            pairs[path] = (
+                File(translated(self._texts[path], self._without(path, going)).encode()),
+                File(wanted.encode()),
+            )
         return None if derive(pairs, draft, pairs) else self._drafted(draft)
-
-
-def _touches(stage: Stage, rule: Delta) -> bool:
-    before, after = ([text[start:end] for start, end in rule.found(text)] for text in (stage.before, stage.after))
-    return before != after or (
-        bool(after) and any(rule.found(edit.text) for edit in word_diff(stage.before, stage.after))
-    )

@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 
 from pstack_sync._core.deltas.delta import Delta, Entry
 from pstack_sync._core.proof import Snapshot
-from pstack_sync._core.provenance import Rewrites
+from pstack_sync._core.provenance import Rewrites, rewritten
 from pstack_sync._core.render import Rendered, chains_of, render_once
 from pstack_sync._core.spec import Spec
 from pstack_sync._values.files import File, Overlay, Reader, Writes
@@ -66,6 +66,15 @@ class PendingPort:
 
     def revised(self, revision: Revision) -> "PendingPort":
         return self.with_files(self.declarations.write(self.reader, self.spec, revision))
+
+    def rewritten(self, rewrites: Rewrites) -> "PendingPort":
+        """Replace deltas, and the files under `deltas/` that they copy."""
+        before, after = (
+            {path: file for delta in deltas for path, file in delta.copied.items()}
+            for deltas in (self.spec.own(), rewritten(self.spec.own(), rewrites))
+        )
+        copies = {path: after.get(path) for path in before | after if before.get(path) != after.get(path)}
+        return self.revised(Revision(rewrites, copies))
 
     def output(self) -> dict[str, File]:
         return {path: item.file for path, item in self.rendered.files.items()}

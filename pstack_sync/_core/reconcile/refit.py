@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Collection, Iterator, Sequence
 
-from pstack_sync._core.deltas.delta import Delta, Entry
+from pstack_sync._core.deltas.delta import INTENT_KEYS, Delta, Entry
 from pstack_sync._core.merge.hunks import carry_edits
 from pstack_sync._core.merge.port import Refit, RefitFile
 from pstack_sync._core.provenance import (
@@ -98,7 +98,7 @@ def _candidates(was: Stage, text: str, wanted: str) -> Iterator[Sequence[Delta]]
         yield (reworded,)
 
     def like(keys: Entry) -> Delta:
-        same = {key: delta.entry[key] for key in ("id", "files", "purpose", "reason") if key in delta.entry}
+        same = {key: delta.entry[key] for key in ("id", "files", *INTENT_KEYS) if key in delta.entry}
         return drafted({**same, **keys}, delta.place)
 
     edits = word_diff(text, wanted)

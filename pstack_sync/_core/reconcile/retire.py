@@ -7,7 +7,7 @@ from itertools import combinations
 from pstack_sync._core.deltas.delta import Delta
 from pstack_sync._core.provenance import Stage, edit_history, run_chain, stage_changes, text_of, trace_changes
 from pstack_sync._core.reconcile.derive import derive
-from pstack_sync._core.reconcile.draft import Draft
+from pstack_sync._core.reconcile.draft import REJECTED, Draft
 from pstack_sync._core.reconcile.pending import PendingPort, Revision
 from pstack_sync._core.renames import closeness
 from pstack_sync._core.render import Rendered, Shipped, translate
@@ -155,7 +155,8 @@ def _maybe_redundant(stages: Sequence[Stage], overlapping: Collection[str]) -> I
 def _may_stand_in(rule: Delta, delta: Delta) -> bool:
     """Tell whether a rule may take over a delta's edit. A merge must not then ask less about that edit."""
     is_as_firm = rule.purpose == "policy" or delta.purpose != "policy"
-    return is_as_firm and (rule.is_reviewed or not has_a_persons_count(delta))
+    is_decided = has_a_persons_count(delta) or delta.id.startswith(REJECTED)
+    return is_as_firm and not delta.owns_passage and (rule.is_reviewed or not is_decided)
 
 
 def without_files(delta: Delta, rendered: Rendered, gone: Collection[str], pass_over: bool = False) -> Sequence[Delta]:

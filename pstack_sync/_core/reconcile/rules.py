@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from enum import Enum, Flag, auto
 from functools import cached_property, lru_cache
 from itertools import product
@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 
 import regex
 
+from pstack_sync._core.host import Rule
+from pstack_sync._core.piisms import find_matches
 from pstack_sync._text.diff import PHRASE, TOKEN, WORD, sentence_bounds, word_diff
 from pstack_sync._text.edits import Edit, edited_part, is_line
 from pstack_sync._text.markdown import is_markdown
@@ -54,8 +56,11 @@ class Wording(NamedTuple):
         tail = r"(?![\w-]|\.\w)" if regex.match(r"\w|\Z", last[-1:]) else ""
         if Context.PATH not in contexts:
             head, tail = r"(?<![\w./\\~-])", r"(?![\w/\\-]|\.\w)" if tail else ""
-        parts = (re.sub(r"[\\.^$*+?{}\[\]|()]", r"\\\g<0>", part).replace("\n", r"\n") for part in self.old)
-        words = r"(\w[\w-]*)".join(parts)
+        # A rule that adds words around its match passes over a match that has those words already.
+        before, found, after = self.new[0].partition(first) if len(self.old) == 1 else ("", "", "")
+        if found and (before or after):
+            head, tail = (f"{head}(?<!{_literal(before)})", tail) if before else (head, f"{tail}(?!{_literal(after)})")
+        words = r"(\w[\w-]*)".join(map(_literal, self.old))
         if last.endswith("\n"):
             head, tail = "(?m)^", ""
         elif Context.CODE_BLOCK not in contexts:  # in code, a line's end is no space
@@ -76,22 +81,26 @@ class Wording(NamedTuple):
         return f"{'NAME'.join(self.old).strip()} → {'NAME'.join(self.new).strip() or '(nothing)'}"
 
 
-def wordings(text: str, edits: Sequence[Edit]) -> Counter[Wording]:
-    found: Counter[Wording] = Counter()
+def _literal(text: str) -> str:
+    return re.sub(r"[\\.^$*+?{}\[\]|()]", r"\\\g<0>", text).replace("\n", r"\n")
+
+
+def wordings(text: str, edits: Sequence[Edit]) -> dict[Wording, list[str]]:
+    """Return every wording that may explain an edit, with the sentence of each such edit."""
+    found: dict[Wording, list[str]] = {}
     for index, edit in enumerate(edits):
-        if (
-            is_line(text, edit.start, edit.end)
-            and not edit.text
-            and _is_fit(text[edit.start : edit.end - 1], "")
-            and _has_letters(text[edit.start : edit.end])
-        ):
-            found[Wording((text[edit.start : edit.end],), ("",))] += 1
+        old, explaining = text[edit.start : edit.end], set[Wording]()
+        if is_line(text, edit.start, edit.end) and not edit.text and _is_fit(old[:-1], "") and _has_letters(old):
+            explaining.add(Wording((old,), ("",)))
         for last in range(index, min(index + _RUN, len(edits))):
             if last > index and edits[last].start - edits[last - 1].end > 2 * PHRASE:
                 break
             low = edits[index - 1].end if index else 0
             high = edits[last + 1].start if last + 1 < len(edits) else len(text)
-            found.update(set(_in_context(text, edits[index : last + 1], low, high)))
+            explaining.update(_in_context(text, edits[index : last + 1], low, high))
+        sentence = text[slice(*sentence_bounds(text, edit.start, edit.end))] if explaining else ""
+        for wording in explaining:
+            found.setdefault(wording, []).append(sentence)
     return found
 
 
@@ -119,7 +128,9 @@ def _is_cut_off(text: str, start: int, end: int) -> bool:
 
 @lru_cache(maxsize=1 << 16)
 def _forms(old: str, new: str) -> tuple[Wording, ...]:
-    return (Wording((old,), (new,)), *_shapes(old, new)) if _is_fit(old, new) and _changes_a_word(old, new) else ()
+    if not (_is_fit(old, new) and _changes_a_word(old, new)):
+        return ()
+    return Wording((old,), (new,)), *_shapes(old, new), *_prefixes(old, new)
 
 
 def _is_fit(old: str, new: str) -> bool:
@@ -130,14 +141,28 @@ def _is_fit(old: str, new: str) -> bool:
     words = re.findall(WORD, old)
     is_short = "\n" not in old + new and len(old) <= _LONGEST and sum(map(len, words)) > 2
     is_bare = old == old.strip() and not (old[-1:] in ",.;:" and old[-1:] == new[-1:]) and old[:1] not in ",;:"
-    return is_short and is_bare and (len(words) > 1 or bool(re.search(r"\w", new))) and _unpaired(old) == _unpaired(new)
+    is_paired = _unpaired(old) == _unpaired(new) and not old.count("`") % 2
+    return is_short and is_bare and is_paired and (len(words) > 1 or bool(re.search(r"\w", new)))
+
+
+_NUMBER = re.compile(
+    r"\d[\d.,]*(?:st|nd|rd|th)?|(?:(?:zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|twenty"
+    r"|(?:thir|four|for|fif|six|seven|eigh|nine)(?:teen|ty)|hundred|thousand|million|dozen|half|once|twice|thrice"
+    r"|single|double|triple|both|first|second|third|(?:four|fif|six|seven|eigh|nin|ten)th)(?:-|$))+"
+)
 
 
 def _changes_a_word(old: str, new: str) -> bool:
-    """Tell whether a word changes. A change of only numbers or punctuation says nothing about their next use."""
-    before, after = (Counter(regex.findall(WORD, text)) for text in (old, new))
-    changed = before - after or (after - before if _has_letters(before) else ())
-    return _has_letters(changed)
+    """Tell whether a word changes. A change of a number, of punctuation or of case says nothing about the next use."""
+    before, after = (
+        Counter(regex.findall(r"[\w.]*\w", text.casefold()) + regex.findall(WORD, text.casefold()))
+        for text in (old, new)
+    )
+    removed, added = before - after, after - before
+    counts = [any(_NUMBER.fullmatch(word) and word.isalpha() for word in side) for side in (removed, added)]
+    numbers = [any(map(_NUMBER.fullmatch, side)) for side in (removed, added)]
+    changed = [word for word in removed or (added if _has_letters(before) else ()) if not _NUMBER.fullmatch(word)]
+    return _has_letters(changed) and not (any(counts) and all(numbers))
 
 
 def _has_letters(words: Iterable[str]) -> bool:
@@ -150,14 +175,32 @@ def _unpaired(text: str) -> list[int]:
 
 
 def _shapes(old: str, new: str) -> Iterator[Wording]:
-    """Yield the wording with a name left open, whole or after its first hyphen. A word must remain to find it by."""
+    """Yield the wording with a name left open, whole or after its first hyphen.
+
+    A mark must lead into the name, as in `**name**`, since any word at all can follow a plain word.
+    """
     for word in re.findall(r"\w[\w-]{2,}", old):
         for name in {word, word.partition("-")[2] or word}:
-            if old.count(name) == 1 == new.count(name) and _is_fit(old.replace(name, "~"), new.replace(name, "~")):
+            is_marked = re.search(r"[^\w\s]\Z", old.partition(name)[0])
+            is_kept = old.count(name) == 1 == new.count(name)
+            if is_marked and is_kept and _is_fit(old.replace(name, "~"), new.replace(name, "~")):
                 yield Wording(tuple(old.split(name)), tuple(new.split(name)))
 
 
+def _prefixes(old: str, new: str) -> Iterator[Wording]:
+    """Yield the wording that renames the prefix of an identifier, such as `OLD_` in `OLD_HOME`."""
+    before, after = (re.split(r"(\w+)", text) for text in (old, new))
+    differing = [pair for pair in zip(before, after, strict=False) if pair[0] != pair[1]]
+    if len(before) == len(after) and len(differing) == 1:
+        was, now = (word.split("_") for word in differing[0])
+        for kept in range(1, min(len(was), len(now))):
+            prefixes = [f"{'_'.join(parts[:-kept])}_" for parts in (was, now)]
+            if was[-kept:] == now[-kept:] and was[-kept - 1] != now[-kept - 1] and _has_letters(prefixes[:1]):
+                yield Wording((prefixes[0], ""), (prefixes[1], ""))
+
+
 _MANY = 3  # files for each that a rule must pass over, and hits for each that agrees
+_TERM = 3  # words
 _NEAR = 12  # characters around a match, up to which a change is of the match itself
 
 
@@ -184,7 +227,6 @@ class _Use(Enum):
     OTHER = auto()
     REWRITTEN = auto()
     """A longer passage has changed, in which the rule does no harm."""
-    KEPT = auto()
 
 
 class _Text:
@@ -194,15 +236,11 @@ class _Text:
         self._starts, self._ends = [edit.start for edit in self._edits], [edit.end for edit in self._edits]
 
     @cached_property
-    def wordings(self) -> Counter[Wording]:
+    def wordings(self) -> Mapping[Wording, Sequence[str]]:
         return wordings(self.now, self._edits)
 
     def use(self, match: regex.Match[str], words: str) -> _Use:
         start, end, wanted = self._wanted(*match.span())
-        if match[0] in [
-            found[0] for found in match.re.finditer(wanted.replace(words, " ") if match[0] in words else wanted)
-        ]:
-            return _Use.KEPT
         if words not in wanted or (wanted.strip() and not words):
             return _Use.OTHER if end - start <= len(match[0]) + _NEAR else _Use.REWRITTEN
         start, end, wanted = self._wanted(*sentence_bounds(self.now, *match.span()))
@@ -216,50 +254,84 @@ class _Text:
         return start, end, edited_part(self.now, start, end, near)
 
 
-def learn_rules(upstream: Mapping[str, str], texts: Mapping[str, str], wanted: Mapping[str, str]) -> list[LearntRule]:
-    """Return rules in the order in which they apply. `texts` has every file, and `wanted` has the edited files."""
+def learn_rules(texts: Mapping[str, str], wanted: Mapping[str, str], flagged: Sequence[Rule] = ()) -> list[LearntRule]:
+    """Return rules in the order in which they apply. `texts` has every file, and `wanted` has the edited files.
+
+    No rule matches a wanted text, so the rules can follow the named deltas. Words that `flagged` rules match go first.
+    """
     if sum(text != texts[path] for path, text in wanted.items()) < 2:
         return []
-    files = {path: _Text(upstream[path], text, wanted.get(path, text)) for path, text in texts.items()}
+    files = {path: _Text(text, text, wanted.get(path, text)) for path, text in texts.items()}
+    edited = [text.now for text in files.values() if text.now != text.wanted]
+    terms = {text[match.start : match.end] for text in edited for match in find_matches(text, flagged)}
     rules: list[LearntRule] = []
     tries = limits.LEARNING_BYTES // (sum(map(len, texts.values())) + 1)
     tried: set[Wording] = set()
-    while untried := [repeat for repeat in _repeated(files) if repeat[0] not in tried][: tries - len(tried)]:
+    while untried := [repeat for repeat in _repeated(files, terms) if repeat[0] not in tried][: tries - len(tried)]:
         for wording, held in untried:
             tried.add(wording)
-            if sum(wording in files[path].wordings for path in held) > 1 and (rule := _rule(wording, files)):
+            examples = [found for path in held if (found := files[path].wordings.get(wording))]
+            is_flagged = _is_flagged(wording, terms)
+            is_general = len(examples) > 1 and not _is_one_off(wording, examples, is_flagged)
+            if is_general and (rule := _rule(wording, files, is_flagged)):
                 rules.append(rule)
                 files |= dict(_with_rule(rule, files))
     return rules
 
 
-def _repeated(files: Mapping[str, _Text]) -> list[tuple[Wording, list[str]]]:
-    """Return the wordings that several files have, with those files. The most frequent and the plainest come first."""
+def _is_flagged(wording: Wording, terms: Collection[str]) -> bool:
+    return len(wording.old) == 1 and any(wording.old[0].strip(marks) in terms for marks in ("`*/", "`*", "`*~/"))
+
+
+def _is_one_off(wording: Wording, examples: Sequence[Sequence[str]], is_flagged: bool) -> bool:
+    """Tell whether a wording rewords particular sentences, where a rule gives a term or a whole line another form."""
+    sentences = {sentence.strip(" \n-*") for found in examples for sentence in found}
+    old, new = ("NAME".join(side).split() for side in wording)
+    if " ".join(old) in sentences:
+        return False
+    if len(sentences) == 1:  # several files repeat one sentence
+        return not (len(wording.old) == len(old) == 1 and len(new) < _TERM)
+    leans_on_a_particle = any(re.fullmatch(r"[a-z]{1,3}", word) for word in set(old) & set(new))
+    is_term = len(old) < _TERM + len(wording.old) and len(new) < len(old) + _TERM
+    return leans_on_a_particle or not (is_flagged or is_term)
+
+
+def _repeated(files: Mapping[str, _Text], terms: Collection[str]) -> list[tuple[Wording, list[str]]]:
+    """Return the wordings that several files have, with those files.
+
+    The most frequent come first, and among equals the flagged and then the plainest.
+    """
     held: dict[Wording, list[str]] = {}
     totals: Counter[Wording] = Counter()
     for path, text in files.items():
-        totals.update(text.wordings)
-        for wording in text.wordings:
+        for wording, sentences in text.wordings.items():
             held.setdefault(wording, []).append(path)
-    repeated = [pair for pair in held.items() if len(pair[1]) > 1]
-    return sorted(repeated, key=lambda pair: (-totals[pair[0]], len(pair[0].old), len("".join(pair[0].old)), pair[0]))
+            totals[wording] += len(sentences)
+
+    def rank(wording: Wording) -> tuple[int, bool, int, int, Wording]:
+        return -totals[wording], not _is_flagged(wording, terms), len(wording.old), len("".join(wording.old)), wording
+
+    return sorted([pair for pair in held.items() if len(pair[1]) > 1], key=lambda pair: rank(pair[0]))
 
 
-def _rule(wording: Wording, files: Mapping[str, _Text]) -> LearntRule | None:
-    pattern = regex.compile(wording.pattern(_contexts(wording, files)))
+def _rule(wording: Wording, files: Mapping[str, _Text], is_flagged: bool) -> LearntRule | None:
+    pattern, needle = regex.compile(wording.pattern(_contexts(wording, files))), wording.needle
+    keeping = [path for path, text in files.items() if needle in text.wanted and pattern.search(text.wanted)]
+    others = {path: text for path, text in files.items() if needle in text.now and path not in keeping}
+    # The pattern must find upstream's words, and not only the words of another rule.
+    made = [path for path, text in others.items() if wording in text.wordings and pattern.search(text.upstream)]
+    if len(made) < 2:
+        return None
     uses = {
         path: Counter(text.use(match, match.expand(wording.replacement)) for match in pattern.finditer(text.now))
-        for path, text in files.items()
-        if wording.needle in text.now
+        for path, text in others.items()
     }
-    made = [path for path, counts in uses.items() if wording in files[path].wordings and not counts[_Use.KEPT]]
-    made = [path for path in made if pattern.search(files[path].upstream)]  # and not only words of another rule
     options: list[tuple[int, int, LearntRule]] = []
-    for globs in _scopes(made) if len(made) > 1 else ():
-        reached = list(filter(Globs(globs).matches, uses))
-        passed = sorted(path for path in reached if uses[path][_Use.KEPT])
-        total = sum((uses[path] for path in reached if path not in passed), Counter[_Use]())
-        if len(made) >= _MANY * len(passed) and _is_worth_it(wording, total, len(made)):
+    for globs in _scopes(made, wording):
+        passed = sorted(filter(Globs(globs).matches, keeping))
+        total = sum((uses[path] for path in filter(Globs(globs).matches, uses)), Counter[_Use]())
+        is_rare = len(made) >= (1 if is_flagged else _MANY) * len(passed)
+        if is_rare and _is_worth_it(wording, total, len(made), is_flagged):
             rule = LearntRule(wording, pattern.pattern, (*globs, *[f"!{escape(path)}" for path in passed]))
             options.append((total[_Use.OTHER] // _MANY, len(options), rule))
     return min(options)[-1] if options else None
@@ -285,17 +357,21 @@ def _contexts(wording: Wording, files: Mapping[str, _Text]) -> Context:
     return needed
 
 
-def _is_worth_it(wording: Wording, uses: Counter[_Use], files: int) -> bool:
+def _is_worth_it(wording: Wording, uses: Counter[_Use], files: int, is_flagged: bool) -> bool:
     """Tell whether a rule saves a delta, or is the port's usual word for a word of upstream's."""
     agreeing = uses[_Use.ENOUGH] + uses[_Use.AGREES]
     is_usual = agreeing > uses[_Use.OTHER] and agreeing * _MANY >= uses.total()
     is_term = bool(re.fullmatch(rf"\W*{WORD}\W*", wording.old[0])) and len(wording.old) == 1
-    return is_usual and (uses[_Use.ENOUGH] > 1 or (is_term and (files >= _MANY or agreeing == uses.total())))
+    if re.fullmatch(r"[a-z ]+", "".join(wording.old)) and not is_flagged:  # everyday words have other meanings too
+        is_usual = is_usual and 3 * agreeing >= 2 * uses.total()
+    is_settled = is_term and (files >= _MANY or agreeing == uses.total())
+    return is_usual and (uses[_Use.ENOUGH] > 1 or is_flagged or is_settled)
 
 
-def _scopes(made: Sequence[str]) -> Iterator[tuple[str, ...]]:
-    """Yield globs for files of the same types: everywhere, then in ever smaller folders that hold `made`, such as
-    `tea-*`.
+def _scopes(made: Sequence[str], wording: Wording) -> Iterator[tuple[str, ...]]:
+    """Yield globs for files of the same types: everywhere, then in ever smaller folders that hold `made`.
+
+    A folder may be a family, such as `tea-*`. If the new words name one of the folders, the rule keeps to that folder.
     """
     names = (path.rpartition("/")[2] for path in made)
     types = sorted({f"*.{escape(name.rpartition('.')[2])}" if "." in name else escape(name) for name in names})
@@ -305,7 +381,9 @@ def _scopes(made: Sequence[str]) -> Iterator[tuple[str, ...]]:
     family = re.fullmatch(r"(.*-)[^/-]*", shared)
     if family and all("/" in path[len(shared) :] for path in made):
         folders.append(f"{escape(family[1])}*")
-    return (tuple(paths.join(folder, f"**/{name}") for name in types) for folder in folders)
+    added = set(re.findall(WORD, " ".join(wording.new))) - set(re.findall(WORD, " ".join(wording.old)))
+    named = [at for at, folder in enumerate(folders) if folder.rpartition("/")[2] in added]
+    return (tuple(paths.join(folder, f"**/{name}") for name in types) for folder in folders[max(named, default=0) :])
 
 
 def _with_rule(rule: LearntRule, files: Mapping[str, _Text]) -> Iterator[tuple[str, _Text]]:

@@ -2,8 +2,9 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from pstack_sync._adapters.declarations.hosts import rules_for
 from pstack_sync._adapters.declarations.write import DeltaFiles
 from pstack_sync._adapters.git.objects import blob_ids
 from pstack_sync._adapters.git.upstream import Upstream
@@ -12,12 +13,15 @@ from pstack_sync._adapters.workspace.folder import Folder
 from pstack_sync._core.deltas.delta import UNREVIEWED
 from pstack_sync._core.plan import Plan
 from pstack_sync._core.proof import Snapshot, Source
+from pstack_sync._core.reconcile.declare import excluding, mounts_for
 from pstack_sync._core.reconcile.draft import Draft, Label, short_name
 from pstack_sync._core.reconcile.engine import Policy, reconcile
 from pstack_sync._core.reconcile.pending import PendingPort, Revision
+from pstack_sync._core.renames import find_copies
 from pstack_sync._core.render import Shipped
 from pstack_sync._core.spec import Layer, Spec, stack
 from pstack_sync._services.adopt.base_commit import BaseCommit, find_base, outermost, vendored_for
+from pstack_sync._services.adopt.history import History
 from pstack_sync._services.adopt.pi_deltas import Foreign, imported_entries
 from pstack_sync._services.scaffold import new_attributes, port_files
 from pstack_sync._text.diff import likeness
@@ -26,13 +30,17 @@ from pstack_sync._values import paths
 from pstack_sync._values.errors import ConfigError, LimitError, PortError
 from pstack_sync._values.files import File, Mode, Overlay, Tree
 from pstack_sync._values.findings import Code, Finding
-from pstack_sync._values.globs import covering, escape
+from pstack_sync._values.globs import Globs, covering, escape
 from pstack_sync._values.memo import Memo
 
-_EDITS = Label(f"{UNREVIEWED} The port had this edit when it was adopted.", first_topic="deltas/30-edits.yaml")
-_RULES = Label(
-    f"{UNREVIEWED} The port had this edit in several files when it was adopted.", first_topic="deltas/25-rules.yaml"
-)
+_UNEXPLAINED = f"{UNREVIEWED} The port had this edit when it was adopted."
+_NOT_MOUNTED = Label(f"{UNREVIEWED} The port has no folder for these.", first_topic="deltas/20-exclusions.yaml")
+_LEFT_OUT = Label(f"{UNREVIEWED} The port lacks these.", first_topic="deltas/20-left-out.yaml")
+_OWN = Label(f"{UNREVIEWED} The port has this, and upstream does not.", first_topic="deltas/40-own-files.yaml")
+_REST = Label(_UNEXPLAINED, first_topic="deltas/30-edits.yaml")
+
+_Declared = Iterator[tuple[Label, str, dict[str, Any]]]
+"""For each new delta: its label, its name and its keys."""
 
 
 class AdoptRequest(NamedTuple):
@@ -71,6 +79,7 @@ def find_origin(folder: Folder, upstream: Upstream, request: AdoptRequest) -> Or
     spec, snapshot = _first_spec(upstream, base, request)
     # A file that git ignores is still the port's if upstream has that file.
     files |= read_files(folder, {path for path in map(spec.mounted, snapshot.files) if path and path not in files})
+    spec = spec if foreign else _with_copies(spec, snapshot.files, readable, bool(request.mounts))
     message = f"{upstream.shown} is a shallow clone, so the real base may be older. Name it with --rev if it is."
     notices = [Finding(Code.UNCHECKED, None, message)] if rev is None and upstream.is_shallow() else []
     return Origin(base, spec, snapshot, files, ignored, notices)
@@ -82,6 +91,15 @@ def _first_spec(upstream: Upstream, base: BaseCommit, request: AdoptRequest) -> 
     spec = stack([layer]).with_file_mounts(snapshot.files)
     mounts = {source: target for source, target in spec.mounts.items() if _holds(snapshot, source, request)}
     return replace(spec, mounts=mounts), snapshot
+
+
+def _with_copies(spec: Spec, upstream: Tree, port: Tree, only_mounted: bool) -> Spec:
+    """Mount each upstream file that the port keeps under another name, such as `a.agent.md` for `a.md`."""
+    places = {path: place for path in upstream if (place := spec.mounted(path)) in port and place}
+    missing = [path for path in upstream if path not in places and (spec.mounted(path) or not only_mounted)]
+    own = port.keys() - places.values()
+    copies = find_copies({path: upstream[path] for path in missing}, {path: port[path] for path in own})
+    return replace(spec, mounts=mounts_for(spec, places | copies)) if copies else spec
 
 
 def _vendored(upstream: Upstream, base: BaseCommit, request: AdoptRequest) -> tuple[list[str], Snapshot]:
@@ -110,24 +128,38 @@ def declare_port(
     ignore += [escape(path) for path in attributes if not paths.is_reserved(path) and origin.spec.claims(path)]
     settings = {**port_files(origin.spec, ignore), **attributes, **request.host_file}
     port = PendingPort.of(DeltaFiles(), Overlay(None, {}), origin.snapshot, memo, settings)
-    draft = Draft(_EDITS.reason, [rule["id"] for rule in request.foreign.rules] if request.foreign else ())
+    draft = Draft(_UNEXPLAINED, [rule["id"] for rule in request.foreign.rules] if request.foreign else ())
     if request.foreign:
         draft.entries = imported_entries(request.foreign, origin.snapshot.files, origin.files, draft)
-        port = _with_topic(port, "10-imported", draft)
-    declare_exclusions(port.spec, origin.snapshot.files, port.rendered.excluded, origin.files, draft)
-    port, idle = _without_idle_imports(_with_topic(port, "20-exclusions", draft), origin.files)
-    declare_own_files(port.spec, port.rendered.files, origin.files, draft)
-    port = _with_topic(port, "40-own-files", draft)
+        port = _with_topic(port, "deltas/10-imported.yaml", draft)
+    edited = [path for path, item in port.rendered.files.items() if origin.files.get(path, item.file) != item.file]
+    history = History(folder.root, origin.files, edited)
+    exclusions = _exclusions(port.spec, origin.snapshot.files, port.rendered.excluded, origin.files, history)
+    port, idle = _without_idle_imports(_with_deltas(port, exclusions, draft), origin.files)
+    port = _with_deltas(port, _own_files(port.spec, port.rendered.files, origin.files, history), draft)
     notices += [*idle, *_unexplained(port, origin, bool(request.foreign))]
-    policy = (
-        Policy(label=_EDITS, literal=True) if request.literal else Policy(rules=_RULES, label=_EDITS, simplify=True)
-    )
+    policy = Policy(authors=history, label=_REST, literal=True)
+    if not request.literal:
+        policy = Policy(
+            authors=history, rules=history.of_rule, label=_REST, simplify=True, flagged=rules_for(port.spec)
+        )
     return reconcile(port, {path: origin.files[path] for path in port.rendered.files}, policy).port, notices
 
 
-def _with_topic(port: PendingPort, name: str, draft: Draft) -> PendingPort:
+def _with_deltas(port: PendingPort, declared: _Declared, draft: Draft) -> PendingPort:
+    by_label: dict[Label, list[tuple[str, dict[str, Any]]]] = {}
+    for label, name, keys in declared:
+        by_label.setdefault(label, []).append((name, keys))
+    for label, deltas in by_label.items():
+        for name, keys in deltas:
+            draft.declare(name, keys, label.reason)
+        port = _with_topic(port, label.first_topic or "", draft)
+    return port
+
+
+def _with_topic(port: PendingPort, topic: str, draft: Draft) -> PendingPort:
     """Move the draft's entries into a topic file."""
-    revision = Revision(files=draft.files, entries=draft.entries, topic=f"{paths.DELTAS}/{name}.yaml")
+    revision = Revision(files=draft.files, entries=draft.entries, topic=topic)
     draft.entries, draft.files = [], {}
     return port.revised(revision)
 
@@ -189,7 +221,7 @@ def read_files(folder: Folder, listed: Collection[str]) -> dict[str, File]:
     return {path: file for path in listed if (file := read(path)) and file.mode is not Mode.FOLDER}
 
 
-def declare_exclusions(spec: Spec, upstream: Tree, excluded: Collection[str], port: Tree, draft: Draft) -> None:
+def _exclusions(spec: Spec, upstream: Tree, excluded: Collection[str], port: Tree, history: History) -> _Declared:
     def closeness(path: str, here: str) -> tuple[bool, float]:
         return upstream[path].data == port[here].data, likeness(upstream[path].text() or "", port[here].text() or "")
 
@@ -205,12 +237,13 @@ def declare_exclusions(spec: Spec, upstream: Tree, excluded: Collection[str], po
     dropped = upstream.keys() - {*excluded, *unmounted, *shipped}
     # A whole vendored folder is never excluded at a stroke, so that a new part of it is still a question.
     unmounted_globs = covering(unmounted, {*shipped, *dropped, *[f"{folder}/" for folder in spec.upstream.paths]})
-    for name, globs, why in (
-        ("not-mounted", unmounted_globs, "The port has no folder for these."),
-        ("left-out", covering(dropped, {*shipped, *[f"{source}/" for source in spec.mounts]}), "The port lacks these."),
-    ):
-        if globs:
-            draft.declare(name, {"kind": "exclude", "files": globs}, f"{UNREVIEWED} {why}")
+    if unmounted_globs:
+        yield _NOT_MOUNTED, "not-mounted", {"kind": "exclude", "files": unmounted_globs}
+    by_label: dict[Label, list[str]] = {}
+    for glob in excluding(dropped, shipped, spec.mounts):
+        places = [spec.mounted(path) or "" for path in Globs((glob,)).select(sorted(dropped))]
+        by_label.setdefault(history.of_presence(at for at in places if at not in port) or _LEFT_OUT, []).append(glob)
+    yield from ((label, "left-out", {"kind": "exclude", "files": globs}) for label, globs in by_label.items())
 
 
 def _can_become(upstream: File, found: File) -> bool:
@@ -225,11 +258,11 @@ def ignore_globs(spec: Spec, port: Tree, untracked: Collection[str]) -> list[str
     return [f"{glob}**" if glob.endswith("/") else glob for glob in globs]
 
 
-def declare_own_files(spec: Spec, shipped: Collection[str], port: Iterable[str], draft: Draft) -> None:
-    own = [path for path in port if path not in shipped and spec.owns(path) and not spec.keeps(path)]
+def _own_files(spec: Spec, shipped: Collection[str], port: Iterable[str], history: History) -> _Declared:
+    own = sorted(path for path in port if path not in shipped and spec.owns(path) and not spec.keeps(path))
     for glob in covering(own, {*shipped, *[f"{top}/" for top in spec.owned()]}):
-        why = f"{UNREVIEWED} The port has this, and upstream does not."
-        draft.declare(f"own-{short_name(glob.removesuffix('/**'))}", {"kind": "add", "path": glob}, why)
+        label = history.of_presence(Globs((glob,)).select(own)) or _OWN
+        yield label, f"own-{short_name(glob.removesuffix('/**'))}", {"kind": "add", "path": glob}
 
 
 def accidents(item: Shipped, found: File, other_versions: Mapping[str, str]) -> Iterator[Finding]:

@@ -1,28 +1,26 @@
 """The report's values, worked out from a verification."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from pstack_sync._adapters.declarations.document import read_document
 from pstack_sync._adapters.workspace.folder import Folder
-from pstack_sync._core.deltas.delta import UNREVIEWED
 from pstack_sync._core.piisms import missing_evidence
-from pstack_sync._core.provenance import edit_history
 from pstack_sync._core.render import Shipped
 from pstack_sync._core.spec import Spec
 from pstack_sync._core.verify import ClassifiedFile, Verdict, count_classes
+from pstack_sync._services.groups import ReviewGroup, edited_words, effects, grouped, review_groups
 from pstack_sync._services.mirrors import Mirrors
 from pstack_sync._services.report.changes import Diff, against_upstream, compared, hand_kept, whole_words
 from pstack_sync._services.report.model import DeltaRow, FileRow, Flag, Group, Report, Unreviewed, Words
 from pstack_sync._services.scan import check_port
 from pstack_sync._services.verify import verify
 from pstack_sync._text.diff import word_changes
-from pstack_sync._text.edits import edited_range, excerpt, words_after, words_before
+from pstack_sync._text.edits import excerpt
 from pstack_sync._values import paths
 from pstack_sync._values.errors import ConfigError, PortError
-from pstack_sync._values.files import File, Reader, Tree
+from pstack_sync._values.files import File, Reader
 from pstack_sync._values.findings import Code, FileClass, Finding
 from pstack_sync._values.memo import Memo
 
@@ -32,7 +30,7 @@ _PARTS = ("skills", "agents", "rules", "docs", "other")
 def build_report(folder: Folder, against: str | None, mirrors: Mirrors) -> Report:
     memo = Memo()
     verdict = verify(folder, memo)
-    spec, snapshot, (shipped, unread) = verdict.spec, verdict.snapshot, _shipped(folder, verdict)
+    spec, snapshot, (shipped, unread) = verdict.spec, verdict.snapshot, shipped_files(folder, verdict)
     changed = {path: item for path, item in shipped.items() if item.addition or item.file != item.original}
     translations = {path: against_upstream(item) for path, item in changed.items()}
     files, deltas, piisms, since = _file_rows(verdict), _delta_rows(verdict), _piisms(folder, memo), None
@@ -42,7 +40,13 @@ def build_report(folder: Folder, against: str | None, mirrors: Mirrors) -> Repor
         since = since_commit(folder, against, verdict, shipped, translations, mirrors, memo)
     if unknown := since and since.comparison and since.comparison.unknown:
         unread.append(Finding(Code.UNCHECKED, None, unknown))
-    output = {path: item.file for path, item in shipped.items()}
+    unreviewed = grouped(spec)
+    effect = (
+        effects(spec, verdict.rendered, snapshot.files, shipped)
+        if unreviewed and snapshot and verdict.rendered
+        else None
+    )
+    groups = review_groups(unreviewed, effect)
     return Report(
         spec=spec,
         findings=(*verdict.findings, *missing_evidence(spec.capabilities, folder)),
@@ -60,12 +64,13 @@ def build_report(folder: Folder, against: str | None, mirrors: Mirrors) -> Repor
         translations=translations,
         on_disk=dict(disk_differences(folder, verdict, mirrors)),
         piism_findings=piisms or (),
-        unreviewed=unreviewed_deltas(deltas, folder, snapshot and snapshot.files, output),
+        unreviewed=unreviewed_deltas(spec, groups, effect or {}, folder),
+        review_groups=groups,
         against=against,
     )
 
 
-def _shipped(folder: Folder, verdict: Verdict) -> tuple[dict[str, Shipped], list[Finding]]:
+def shipped_files(folder: Folder, verdict: Verdict) -> tuple[dict[str, Shipped], list[Finding]]:
     """Return the rendered files and the files that are kept by hand, with a notice for each file that is too large."""
     rendered = verdict.rendered.files if verdict.rendered else {}
     own = [entry for entry in verdict.entries if entry.file_class is FileClass.PI_ONLY and entry.path not in rendered]
@@ -149,35 +154,21 @@ def file_words(item: Shipped) -> Words | None:
     return None if old is None else Words(*word_changes(old, item.file.text() or ""))
 
 
-def edited_words(item: Shipped) -> Iterator[tuple[str, str, str]]:
-    """Yield each edit's delta, with the whole words before and after the edit."""
-    for delta, text, made in edit_history(item):
-        for edit in made:
-            start, end = words_before(text, edit.start, 0, inside=True), words_after(text, edit.end, 0, inside=True)
-            yield delta, text[start:end], edited_range(text, edit, start, end)
-
-
 def unreviewed_deltas(
-    rows: Sequence[DeltaRow], reader: Reader, upstream: Tree | None, output: Tree
+    spec: Spec, groups: Sequence[ReviewGroup], effect: Mapping[str, int], reader: Reader
 ) -> Mapping[str, Unreviewed]:
-    """Return the unreviewed deltas by id, the largest effect first."""
-    rows = [row for row in rows if row.delta.reason.startswith(UNREVIEWED) and not row.delta.inherited]
+    """Return the unreviewed deltas by id, group by group, the largest effect first."""
     places = {
         entry["id"]: entry.place("reason")
-        for topic in {row.delta.place.file for row in rows}
+        for topic in {delta.place.file for delta in spec.own() if not delta.is_reviewed}
         if (file := reader.read(topic))
         for entry in read_document(topic, file)["deltas"]
     }
-
-    def effect(row: DeltaRow) -> int | None:
-        if upstream is None:
-            return None
-        whole = upstream if row.delta.drops_files else output if row.delta.adds_files else {}
-        texts = [whole[path].text() or "" for path in row.hits if path in whole]
-        return row.words.removed + row.words.added + sum(len(re.findall(r"\w+", text)) for text in texts)
-
-    found = {row.delta.id: Unreviewed(effect(row), places[row.delta.id]) for row in rows}
-    return dict(sorted(found.items(), key=lambda pair: -(pair[1].effect or 0)))
+    return {
+        name: Unreviewed(effect.get(name), places[name], group.id)
+        for group in groups
+        for name in sorted(group.deltas, key=lambda name: -effect.get(name, 0))
+    }
 
 
 def name_on_disk(finding: Finding) -> str | None:

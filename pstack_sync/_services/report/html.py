@@ -69,6 +69,7 @@ def parity_html(report: Report) -> Iterator[str]:
         "output_path": {row.entry.upstream or row.entry.path: row.entry.path for row in report.files}
         | {path: item.path for path, item in (report.rendered.by_upstream() if report.rendered else {}).items()},
         "deltas": {name: rows[name] for name in report.unreviewed} | rows,
+        "review_groups": {group.id: (number, group) for number, group in enumerate(report.review_groups, 1)},
         "name_on_disk": name_on_disk,
         "hunks": hunks,
         "shown": shown,

@@ -102,11 +102,16 @@ def _fidelity(report: Report, summary: bool) -> Iterator[Section]:
 def _inventory(report: Report) -> Iterator[Section]:
     if report.unreviewed:
         yield table(
-            "## Unreviewed deltas, the largest effect first",
-            ["Delta", "Words removed and added", "Write its reason at"],
+            "## Unreviewed deltas, by group, the largest effect first",
+            ["Reason", "Deltas", "Words removed and added", "Review it with"],
             [
-                (name, UNKNOWN if row.effect is None else row.effect, row.reason_at)
-                for name, row in report.unreviewed.items()
+                (
+                    group.reason,
+                    "a rule" if group.rule else len(group.deltas),
+                    UNKNOWN if group.effect is None else group.effect,
+                    group.command,
+                )
+                for group in report.review_groups
             ],
             folded=True,
         )

@@ -8,6 +8,7 @@ from pstack_sync._core.deltas.delta import UNREVIEWED, Delta
 from pstack_sync._core.render import Rendered
 from pstack_sync._core.spec import NOT_OBSERVED, Capability, Spec
 from pstack_sync._core.verify import ClassifiedFile
+from pstack_sync._services.groups import ReviewGroup
 from pstack_sync._services.report.changes import Diff
 from pstack_sync._values.findings import Finding, Place, envelope
 from pstack_sync._values.urls import redact
@@ -82,6 +83,7 @@ class Unreviewed(NamedTuple):
     effect: int | None
     """The words that the delta removes and adds, including the words of whole files."""
     reason_at: Place
+    group: str
 
 
 CAVEAT = (
@@ -148,6 +150,7 @@ class Report:
     """Each file that fails, from the rendered text to the text on disk."""
     piism_findings: Sequence[Finding] = ()
     unreviewed: Mapping[str, Unreviewed] = field(default_factory=dict)
+    review_groups: Sequence[ReviewGroup] = ()
     against: str | None = None
 
     @property
@@ -222,8 +225,12 @@ class Report:
             "piism_findings": None if self.piisms is None else [finding.as_json() for finding in self.piism_findings],
             "on_disk": [{"path": path} | diff.as_json() for path, diff in self.on_disk.items()],
             "unreviewed": [
-                {"id": name, "effect": row.effect, "reason_at": str(row.reason_at)}
+                {"id": name, "effect": row.effect, "reason_at": str(row.reason_at), "group": row.group}
                 for name, row in self.unreviewed.items()
+            ],
+            "groups": [
+                {key: value for key, value in group.as_json().items() if key != "changes"}
+                for group in self.review_groups
             ],
             "fidelity": self.total.words.as_json(),
             "plugins": [group.as_json() for group in self.plugins],

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from pstack_sync._adapters.declarations.hosts import rules_for
 from pstack_sync._adapters.declarations.write import with_allowances
 from pstack_sync._adapters.workspace.folder import Folder
 from pstack_sync._core.host import Allowance
@@ -18,6 +19,7 @@ from pstack_sync._services.update.move import PinMove, UpdateRequest, UpdateResu
 from pstack_sync._services.update.notices import (
     changed_words,
     decisions,
+    kept_changes,
     lost_hit_notices,
     new_hit_findings,
     retired_allowance,
@@ -104,6 +106,7 @@ def attempt(
     in_conflict = [finding for finding in findings if finding.code is Code.CONFLICT]
     notices = (
         *broken_by_hand,
+        *kept_changes(move, merge),
         *decisions(move, merge, done.rewrites, in_conflict),
         *map(retired_allowance, idle),
         *lost_hit_notices(move, merge),
@@ -142,8 +145,9 @@ def _merge_input(move: PinMove, state: OpenMerge, staying: Collection[str], memo
             finding.delta for finding in render(edits, move.old, memo).findings if finding.code is Code.STALE_DELTA
         }
         fresh |= {delta.id for delta in earlier.own() if delta.id in stale and not delta.is_rule}
-    after = follow_moved_files(move.spec, earlier, move.old_files, move.moved, move.renames, {*fresh, *staying})
-    return MergeInput(earlier, after, move.old_files, move.new_files, move.moved, fresh)
+    files = move.old_files, move.new_files, move.moved
+    step = MergeInput(earlier, move.spec, *files, fresh, rules_for(move.spec), state.always)
+    return follow_moved_files(step, move.renames, {*fresh, *staying})
 
 
 def _idle_allowances(port: PendingPort, piisms: Sequence[Finding]) -> list[Allowance]:
@@ -157,7 +161,8 @@ def _sync(disk: Folder, port: PendingPort, merge: PortMerge, state: OpenMerge, m
     """Plan the sync. The merge has shown what rewritten deltas hide, but not what a rule or a binary override hides."""
     unread = {*merge.step.fresh, *[delta.id for delta, _ in merge.unmerged]}
     hiding = [delta for delta in port.spec.deltas if delta.baselined]
-    accept = [delta.id for delta in hiding if delta.id in state.accept or not (delta.is_fixed or delta.id in unread)]
+    answered = {*state.accept, *[delta.id for delta in hiding if delta.owns_passage and not delta.inherited]}
+    accept = [delta.id for delta in hiding if delta.id in answered or not (delta.is_fixed or delta.id in unread)]
     restored = {path: state.before.get(path) for path in state.written}
     return plan_sync(disk, port.spec, port.snapshot, Options(accept=accept), memo, port.written, as_if=restored)
 

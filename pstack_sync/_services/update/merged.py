@@ -58,6 +58,9 @@ def merge_port(move: PinMove, merge: PortMerge, wanted: Mapping[str, str], memo:
     port = PendingPort(DeltaFiles(), move.disk, move.new, memo, move.spec, move.after, move.settings)
     done = reconcile(port, {}, Policy(merge.refit(wanted)))
     port = _with_moved_allowances(done.port, move)
+    for delta, old in merge.owned_files():
+        item = move.shipped_before[old]
+        port = reconcile(port, {item.path: item.file}, Policy(label=Label.like(delta)._replace(on_change=None))).port
     shown, conflicts = port.output(), {}
     for file in merge.files:
         if (hunks := file.texts.conflicts()) and (place := place_of(file, move)):

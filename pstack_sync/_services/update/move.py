@@ -182,6 +182,15 @@ class Way(StrEnum):
     MERGE = "merge"
     CONTINUE = "continue"
     ABORT = "abort"
+    SETTLE = "settle"
+
+
+class Sides(NamedTuple):
+    """The files whose conflicts get the port's side or upstream's, as the maintainer has typed them."""
+
+    ours: Sequence[str] = ()
+    theirs: Sequence[str] = ()
+    always: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -201,6 +210,8 @@ class UpdateResult(SyncResult):
     base_commits: tuple[Commit, ...] = ()
     pins: tuple[str | None, str] | None = None
     """Upstream's old and new commit, in a port with a base. `old_rev` and `rev` are then the base's."""
+    settled: tuple[str, ...] = ()
+    """The output files whose conflicts `--ours` or `--theirs` has settled."""
 
     def _fields(self) -> dict[str, object]:
         return super()._fields() | {
@@ -212,6 +223,7 @@ class UpdateResult(SyncResult):
             "rerun": self.rerun,
             "words": [vars(file) for file in self.words],
             "open": self.open,
+            "settled": self.settled,
             "base_commits": [vars(commit) for commit in self.base_commits],
             "pin": dict(zip(("from", "to"), self.pins or (self.old_rev, self.rev), strict=True)),
         }

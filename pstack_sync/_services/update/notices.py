@@ -24,7 +24,7 @@ from pstack_sync._services.references import check_references
 from pstack_sync._services.update.merged import place_of
 from pstack_sync._services.update.move import ChangedWords, FileChange, PinMove
 from pstack_sync._services.update.vocabulary import new_vocabulary
-from pstack_sync._text.diff import follow, marked_words, word_diff
+from pstack_sync._text.diff import blocks, follow, marked_words, sentences, word_diff
 from pstack_sync._text.edits import Edit, excerpt, line_at, line_bounds, splice, where_they_differ
 from pstack_sync._text.yaml_writer import bare
 from pstack_sync._values import paths
@@ -96,7 +96,7 @@ def decisions(move: PinMove, merge: PortMerge, rewrites: Rewrites, asked: Sequen
         yield from _retired(delta, rewrites.get(delta.id, [delta]), move, told)
     yield from _moves(move, merge)
     for file in merge.files:
-        if file.file.path and file.old.text != file.new.text and place_of(file, move) not in waiting:
+        if file.file.path and file.texts.base != file.texts.theirs and place_of(file, move) not in waiting:
             yield _merged(file, move, rewrites)
 
 
@@ -109,6 +109,40 @@ def _moves(move: PinMove, merge: PortMerge) -> Iterator[Finding]:
         if place := move.spec.mounted(new):
             message = f"{move.whose.capitalize()} moved {old} to {new}."
             yield Finding(Code.MOVED, place, f"{message} These deltas follow: {followers}." if followers else message)
+
+
+def kept_changes(move: PinMove, merge: PortMerge) -> Iterator[Finding]:
+    """Yield a notice, with all the changed sentences, for each change of upstream's that is kept out unasked."""
+    whose = move.whose
+    for file in merge.files:
+        by_cause: dict[tuple[Delta | None, str], list[str]] = {}
+        for change in sorted(file.kept, key=lambda change: change.base):
+            by_cause.setdefault((change.owner, change.rule), []).extend(changed_sentences(change.old, change.new))
+        for (owner, rule), lines in by_cause.items():
+            why = (
+                f"{owner.id} has on_change: keep"
+                if owner
+                else f"{whose} only changed one match of {rule} into another, in words that the port does not ship"
+            )
+            place, name = place_of(file, move), owner.id if owner else None
+            yield Finding(Code.KEPT, place, f"The port's text stays: {why}.", delta=name, detail="\n".join(lines))
+    deleted = list(merge.owned_files())
+    for delta, old in dict.fromkeys([*deleted, *merge.unmerged]):
+        if delta.owns_passage:
+            what = "deleted this file" if (delta, old) in deleted else "changed this file, which is not text"
+            message = f"The port's file stays: {whose} {what}, and {delta.id} has on_change: keep."
+            yield Finding(Code.KEPT, move.shipped_before[old].path, message, delta=delta.id)
+
+
+def changed_sentences(old: str, new: str) -> list[str]:
+    """Return the sentences that differ, whole, each after `-` or `+`."""
+    before, after = ([text[start:end] for start, end in sentences(text, 0, len(text))] for text in (old, new))
+    return [
+        f"{sign} {sentence}"
+        for i, i_end, j, j_end in blocks(before, after)
+        for sign, changed in (("-", before[i:i_end]), ("+", after[j:j_end]))
+        for sentence in changed
+    ] or ["(only spaces changed)"]
 
 
 def _lost_edits(file: FileMerge, move: PinMove) -> Iterator[Finding]:
@@ -154,7 +188,7 @@ def _merged(file: FileMerge, move: PinMove, rewrites: Rewrites) -> Finding:
     message = f"{move.whose.capitalize()}'s changes are merged with the port's edits."
     if refitted:
         message += f" Rewritten: {', '.join(refitted)}."
-    detail = "\n".join(marked_words(file.old.text, file.new.text, 10))
+    detail = "\n".join(marked_words(file.texts.base, file.texts.theirs, 10))
     return Finding(
         Code.MERGED, move.spec.mounted(path) or path, message, delta=next(iter(refitted), None), detail=detail
     )
@@ -267,13 +301,19 @@ def swallowed_words(
         rules = [delta for delta in file.file.chain if delta.is_fixed]
         old, new, ships = translated(file.file.old, rules), translated(file.file.new, rules), text_of(item.file) or ""
         edits = word_diff(new, ships)
-        if lost := _of_new_words(edits, old, new):
+        to_new = word_diff(file.new.text, new) if file.kept else []
+        told = [follow(to_new, *change.theirs) for change in file.kept]
+        if lost := [edit for edit in _of_new_words(edits, old, new) if not any(_is_in(edit, *at) for at in told)]:
             message = f"The port's edits keep new words of {move.whose}'s out."
             line, detail = (
                 line_at(ships, follow(edits, *lost[0][:2])[0]),
                 _listed(partial(_edit, new, ships, edits), lost),
             )
             yield Finding(Code.NEW_HIT, item.path, message, line, detail=detail)
+
+
+def _is_in(edit: Edit, start: int, end: int) -> bool:
+    return start <= edit.start and edit.end <= end
 
 
 def _of_new_words(edits: Sequence[Edit], old: str, new: str) -> list[Edit]:

@@ -109,9 +109,8 @@ def _located(question: Finding, delta: Delta, tried: Attempt) -> Finding:
 
 
 def _nearest_changes(file: FileMerge, delta: Delta, move: PinMove) -> str | None:
-    hunks = [
-        hunk for hunk in file.texts.hunks if file.old.text[slice(*hunk.base)] != file.new.text[slice(*hunk.theirs)]
-    ]
+    base, _, theirs, every = file.texts
+    hunks = [hunk for hunk in every if base[slice(*hunk.base)] != theirs[slice(*hunk.theirs)]]
     near = [hunk for hunk in hunks if delta in file.authors(hunk.ours)] or hunks
     return "\n\n".join(three_texts(file, hunk, move.whose) for hunk in near[:3]) or None
 

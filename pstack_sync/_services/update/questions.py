@@ -53,6 +53,7 @@ def follow_questions(
     yield from _unclear_renames(move, waiting)
     yield from _texts_in_other_files(move, waiting, shipped)
     yield from _sentences_in_other_files(move, merge, shipped, accept)
+    yield from _parts_of_excluded_skills(move, done.port.rendered, answered)
     yield from _ending_exclusions(move, waiting, done.rewrites)
     yield from (finding for finding in _edits_of_no_text(move, waiting, shipped) if finding.path not in done.conflicts)
 
@@ -90,12 +91,29 @@ def _texts_in_other_files(move: PinMove, waiting: _Waiting, shipped: Mapping[str
             yield delta.finding(Code.CONFLICT, shipped[new].path, what)
 
 
+def _parts_of_excluded_skills(move: PinMove, rendered: Rendered, answered: Collection[str]) -> Iterator[Finding]:
+    """Yield a finding where a new file would ship alone, in the folder of a skill that is excluded file by file."""
+    shipped, origins = rendered.by_upstream(), move.origins
+    known = [path for path in shipped if origins.get(path, path) in move.old_files]
+    in_use = {folder for path in known for folder in paths.parents(path)}
+    for path in sorted(shipped.keys() - known):
+        skill = next((folder for folder in paths.parents(path) if f"{folder}/SKILL.md" in move.new_files), None)
+        name = rendered.excluded.get(f"{skill}/SKILL.md")
+        if skill and name and skill not in in_use and name not in answered:
+            delta = next((delta for delta in move.spec.own() if delta.id == name), None)
+            what = (
+                f"excludes the skill {skill}, but not this new file of the skill. "
+                f"Add {escape(skill)}/** to its files, or pass --accept {shlex.quote(name)} to ship the file."
+            )
+            yield from [delta.finding(Code.CONFLICT, shipped[path].path, what)] if delta else []
+
+
 def _ending_exclusions(move: PinMove, waiting: _Waiting, rewrites: Rewrites) -> Iterable[Finding]:
     """Return a finding for each policy exclusion that the merge would take off a deleted file."""
     found: dict[str, Finding] = {}
     for old in [old for old in waiting if old not in move.moved and old not in move.maybe_moved]:
         for delta in [delta for delta in waiting[old] if delta.drops_files and delta.purpose == "policy"]:
-            if not any(now.files.matches(old) for now in rewrites.get(delta.id, [delta])):
+            if not delta.owns_passage and not any(now.files.matches(old) for now in rewrites.get(delta.id, [delta])):
                 what = (
                     f"is a policy, and {move.whose} deleted this file. "
                     f"Check that no new file takes its place, then pass --accept {shlex.quote(delta.id)}."
@@ -140,6 +158,10 @@ def _departed(file: FileMerge) -> Iterator[tuple[str, tuple[int, int]]]:
     """Yield each sentence that neither side has any more, and whose edit would go unasked, with its range in ours."""
     base, ours, theirs, hunks = file.texts
     kept = count_sentences(ours) + count_sentences(theirs)
+    for change in [change for change in file.kept if change.owner]:
+        for sentence in count_sentences(change.old) - count_sentences(change.new):
+            if sentence not in kept and len(words(sentence)) >= _DISTINCT:
+                yield sentence, change.ours
     for hunk in [hunk for hunk in hunks if not hunk.conflict]:
         for _, in_base, in_ours in hunk.retired if file.file.path else [(None, hunk.base, hunk.ours)]:
             for sentence in count_sentences(base[slice(*sentence_bounds(base, *in_base))]):

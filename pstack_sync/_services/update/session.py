@@ -1,7 +1,8 @@
-"""Starting an update, continuing an open merge, and aborting an open merge."""
+"""Starting an update, and settling, continuing or aborting an open merge."""
 
 from collections.abc import Collection
 from dataclasses import replace
+from pathlib import Path
 
 from pstack_sync._adapters.declarations.layer import load_settings
 from pstack_sync._adapters.git.objects import Commit
@@ -15,9 +16,10 @@ from pstack_sync._core.merge.port import keeps_its_hits
 from pstack_sync._core.plan import Options, Plan
 from pstack_sync._core.provenance import text_of
 from pstack_sync._services.sync import no_plan, plan_sync
-from pstack_sync._services.update.attempt import attempt, finished_or_open
-from pstack_sync._services.update.move import PinMove, UpdateRequest, UpdateResult, Way
+from pstack_sync._services.update.attempt import Attempt, attempt, finished_or_open
+from pstack_sync._services.update.move import PinMove, Sides, UpdateRequest, UpdateResult, Way
 from pstack_sync._services.update.proposals import with_questions
+from pstack_sync._services.update.sides import plan_settling
 from pstack_sync._services.update.target import Remotes, both_sides, move_to
 from pstack_sync._services.update.working_copy import GitChanges, lock_hash, plan_abort
 from pstack_sync._values import paths
@@ -100,10 +102,37 @@ def _was_corrected(delta: Delta, lock: Lock, move: PinMove) -> bool:
 
 def continue_merge(disk: Folder, request: UpdateRequest, state: OpenMerge, memo: Memo) -> tuple[Plan, UpdateResult]:
     """Merge again from the start, and take what differs from the written output as the maintainer's resolution."""
-    own, accept, mirrors = load_settings(disk, memo), request.options.accept, request.mirrors
+    if stopped := _stopped_by_git(disk, request, state, memo):
+        return stopped
+    tried, state = _attempt_again(disk, request, state, memo)
+    return tried.described(request, finished_or_open(disk, tried, state))
+
+
+def settle_files(
+    disk: Folder, start: Path, request: UpdateRequest, state: OpenMerge, sides: Sides, memo: Memo
+) -> tuple[Plan, UpdateResult]:
+    """Write one side of each conflict in some files. The merge stays open."""
+    if stopped := _stopped_by_git(disk, request, state, memo):
+        return stopped
+    tried, state = _attempt_again(disk, request, state, memo)
+    if tried.is_blocked:
+        return tried.described(request, tried.plan)
+    planned, settled = plan_settling(disk, start, tried, state, sides)
+    return planned, replace(request.result(planned, state.old, state.new), open=True, settled=settled)
+
+
+def _stopped_by_git(
+    disk: Folder, request: UpdateRequest, state: OpenMerge, memo: Memo
+) -> tuple[Plan, UpdateResult] | None:
+    own = load_settings(disk, memo)
     # An accepted path answers for the file as it is now, and not for what git may do to the file later.
-    if from_git := list(GitChanges(disk, state).findings(own.output, accept)):
+    if from_git := list(GitChanges(disk, state).findings(own.output, request.options.accept)):
         return (planned := no_plan(own, from_git)), request.result(planned, state.old, state.new)
+    return None
+
+
+def _attempt_again(disk: Folder, request: UpdateRequest, state: OpenMerge, memo: Memo) -> tuple[Attempt, OpenMerge]:
+    own, accept, mirrors = load_settings(disk, memo), request.options.accept, request.mirrors
     if own.followed.rev != state.old:
         raise ConfigError(f"The pin changed while the merge was open. Put {state.old} back, or run update --abort.")
     mirrors = mirrors._replace(mirror=mirrors.mirror or state.mirror, base=mirrors.base or state.base)
@@ -115,8 +144,7 @@ def continue_merge(disk: Folder, request: UpdateRequest, state: OpenMerge, memo:
     _refuse_unknown(move, accept, [paths.below(path, own.output) for path in state.written])
     _refuse_unmergeable(move)
     state = state._replace(accept=[*state.accept, *accept], renames=list(renames.items()))
-    tried = attempt(disk, move, state, request.reason, memo)
-    return tried.described(request, finished_or_open(disk, tried, state))
+    return attempt(disk, move, state, request.reason, memo), state
 
 
 def abort_merge(disk: Folder, request: UpdateRequest, state: OpenMerge, memo: Memo) -> tuple[Plan, UpdateResult]:

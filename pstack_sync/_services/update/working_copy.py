@@ -151,7 +151,12 @@ class GitChanges:
         new = [path for path in written if not state.before.get(path) and path not in self._committed]
         # `git clean` and `git stash -u` remove every new file.
         cleaned = [] if any(found[path] for path in new) or working_copy.ignored(self._disk.root, new) else new
-        changed = [(path, file) for path, file in found.items() if file and file != written[path]]
+        sided = {(path, fingerprint) for path, fingerprint in state.sided}
+        changed = [
+            (path, file)
+            for path, file in found.items()
+            if file and file != written[path] and (path, file.fingerprint) not in sided
+        ]
         return sorted([*cleaned, *[path for path, file in changed if self._is_from_git(path, file)]])
 
     def _is_from_git(self, path: str, found: File) -> bool:

@@ -37,14 +37,16 @@ POLICY = {"purpose": "policy"}
 
 
 class Merging:
-    def __init__(self, old, new, *deltas, moved=None, fresh=(), unsure=(), sources=None):
+    def __init__(self, old, new, *deltas, moved=None, fresh=(), unsure=(), sources=None, flagged=(), asked=()):
         old, new = (side if isinstance(side, dict) else {A: side} for side in (old, new))
-        self.old, self.new = (Memory({"kit/other": "Other.\n"} | side, *deltas, sources=sources) for side in (old, new))
+        self.old, self.new = (
+            Memory({"kit/other": "Other.\n"} | side, *deltas, sources=sources, format=3) for side in (old, new)
+        )
         spec, moved = self.new.spec(), moved or {}
         earlier = for_the_old_text(spec, fresh)
-        after = follow_moved_files(spec, earlier, self.old.upstream, moved, {}, fresh)
-        step = MergeInput(earlier, after, self.old.upstream, self.new.upstream, moved, fresh)
-        self.merge = PortMerge(step, render(after, self.new.snapshot(), Memo()), unsure, Memo())
+        step = MergeInput(earlier, spec, self.old.upstream, self.new.upstream, moved, fresh, flagged, asked)
+        step = follow_moved_files(step, {}, fresh)
+        self.merge = PortMerge(step, render(step.after, self.new.snapshot(), Memo()), unsure, Memo())
 
     def deltas(self, wanted=None):
         after = self.merge.step.after
@@ -145,7 +147,7 @@ def test_a_line_that_a_rule_deletes_is_lost_only_if_it_ships_in_other_words():
 def test_every_hit_in_a_new_text_is_new(old):
     merging = Merging(old | {B: "milk\n"}, {A: TEA, B: "milk\n", "kit/c.md": b"\0milk"}, RULE)
     assert merging.hits() == ([("rule", "Add milk last.", "Add cream last.")], [])
-    ((old_path, path, old, _, stages, chain, meant),) = [file.file for file in merging.merge.translated]
+    ((old_path, path, old, _, stages, chain, meant, _),) = [file.file for file in merging.merge.translated]
     assert (old_path, path, old, stages, [it.id for it in chain], meant) == (None, A, "", (), ["rule"], {})
 
 
@@ -510,11 +512,11 @@ def test_only_a_delta_that_acted_on_a_file_follows_it():
     idle, out = RULE | {"id": "idle", "files": "kit/a*", "find": "jam"}, delta("exclude", "kit/a*", id="out")
     port = Memory({A: TEA}, idle, MILK, RULE | {"id": "fresh", "files": "kit/a*", "find": "Boil"})
     spec = port.spec()
-    after = follow_moved_files(spec, spec, port.upstream, {A: B}, {}, ["fresh"])
+    step = MergeInput(spec, spec, port.upstream, {}, {A: B})
+    after = follow_moved_files(step, {}, ["fresh"]).after
     assert [it.files.patterns for it in after.deltas] == [("kit/a*",), (B,), ("kit/a*",)]
-    assert follow_moved_files(spec, spec, port.upstream, {A: "new/a.md"}, {"kit": "new"}, ()).deltas[
-        0
-    ].files.patterns == ("new/a*",)
+    after = follow_moved_files(step._replace(moved={A: "new/a.md"}), {"kit": "new"}, ()).after
+    assert after.deltas[0].files.patterns == ("new/a*",)
     assert [it.id for it in acting_on(Memory({A: TEA}, MILK, out, out | {"id": "b"}).spec(), A, as_file(TEA))] == [
         "out"
     ]

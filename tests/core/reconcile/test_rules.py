@@ -1,14 +1,15 @@
 import pytest
 import regex
 
+from pstack_sync._adapters.declarations.hosts import built_in
 from pstack_sync._core.reconcile.rules import learn_rules
 
 
-def learnt(*pairs, **others):
+def learnt(*pairs, flagged=(), **others):
     """Each pair is one file's text, and what it should be."""
     files = {f"kit/{n}.md": pair for n, pair in enumerate(pairs)} | others
     texts, wanted = ({path: f"{pair[side]}\n" for path, pair in files.items()} for side in (0, 1))
-    return [rule.keys() for rule in learn_rules(texts, texts, wanted)]
+    return [rule.keys() for rule in learn_rules(texts, wanted, flagged)]
 
 
 def translated(text, rules):
@@ -68,6 +69,26 @@ def translated(text, rules):
             "the\u0301 the\u0301\u0323 the",
             "tea the\u0301\u0323 the",
         ),
+        (
+            [("Set OLD_HOME first.", "Set NEW_HOME first."), ("Read $OLD_API_KEY.", "Read $NEW_API_KEY.")],
+            "OLD_PATH, $OLD_X, OLD, GOLD_BAR, MY_OLD_HAT",
+            "NEW_PATH, $NEW_X, OLD, GOLD_BAR, MY_OLD_HAT",
+        ),
+        (
+            [("Use env.OLD_APP_HOME.", "Use env.MY_HOME."), ("Or get(OLD_APP_KEY).", "Or get(MY_KEY).")],
+            "OLD_APP_X, env.OLD_APP_Y and OLD_Z",
+            "MY_X, env.MY_Y and OLD_Z",
+        ),
+        (
+            [("See jars/a.", "See shelf/jars/a."), ("In jars/b now.", "In shelf/jars/b now.")],
+            "jars/c and shelf/jars/d",
+            "shelf/jars/c and shelf/jars/d",
+        ),
+        (
+            [("Type /loop now.", "Type /loop(all) now."), ("A /loop helps.", "A /loop(all) helps.")],
+            "/loop, /loop(all)",
+            "/loop(all), /loop(all)",
+        ),
     ],
     ids=[
         "a folder",
@@ -79,6 +100,10 @@ def translated(text, rules):
         "from paths",
         "from a block",
         "combining marks",
+        "a prefix",
+        "a longer prefix",
+        "words before the match",
+        "words after the match",
     ],
 )
 def test_a_rule_translates_the_next_use_and_nothing_else(pairs, later, expected):
@@ -96,6 +121,14 @@ def test_a_rule_translates_the_next_use_and_nothing_else(pairs, later, expected)
         [("Wait 300 seconds.", "Wait 600 seconds."), ("Or 300 seconds more.", "Or 600 seconds more.")],
         [("Wait 300 seconds.", "Wait many seconds."), ("Or 300 seconds more.", "Or many seconds more.")],
         [("Hot tea; now.", "Hot tea: now."), ("Cold tea; later.", "Cold tea: later.")],
+        [("Ask three cooks.", "Ask four cooks."), ("Wait three days.", "Wait four days.")],
+        [("Ask Three cooks.", "Ask 4 cooks."), ("The Three stay.", "The 4 stay.")],
+        [("A two-step plan.", "A three-step plan."), ("My two-step way.", "My three-step way.")],
+        [("The first cook.", "The second cook."), ("A first try.", "A second try.")],
+        [("Ask the Cook.", "Ask the cook."), ("One Cook pours.", "One cook pours.")],
+        [("Now fetch milk.", "Now bring milk."), ("Go fetch water.", "Go bring water."), ("A fetch.", "A fetch.")],
+        [("Use the hot pan in there.", "Use a very cold and clean bowl there.")] * 2,
+        [("A stove for tea.", "A pot for tea."), ("My stove for soup.", "My pot for soup."), ("A stove.", "A stove.")],
     ],
     ids=[
         "one file",
@@ -106,6 +139,14 @@ def test_a_rule_translates_the_next_use_and_nothing_else(pairs, later, expected)
         "a number",
         "a number in words",
         "punctuation",
+        "a number word",
+        "a number word for a number",
+        "a number word in a compound",
+        "an ordinal",
+        "letter case",
+        "a name after a plain word",
+        "one sentence that two files repeat",
+        "a particle as context",
     ],
 )
 def test_no_rule_is_learnt_from_weak_evidence(pairs):
@@ -122,3 +163,24 @@ def test_a_rule_keeps_to_the_folders_that_agree():
     files = {f"kit/tea-{n}/a.md": (f"{n} Task.", f"{n} Agent.") for n in "xy"}
     files |= {f"kit/pot-{n}/a.md": (f"{n} Task.",) * 2 for n in "vw"}
     assert [rule["files"] for rule in learnt(**files)] == ["kit/tea-*/**/*.md"]
+
+
+def test_a_rule_keeps_to_the_folder_that_its_new_words_name():
+    files = {f"kit/tea/{n}.md": (f"{n} jars/{n}.", f"{n} skill://tea/jars/{n}.") for n in "xy"}
+    assert [rule["files"] for rule in learnt(**files)] == ["kit/tea/**/*.md"]
+
+
+def test_a_rule_passes_over_a_file_in_which_the_ports_own_words_match():
+    pairs = [(f"{word} Task.", f"{word} Agent.") for word in ("One", "My", "Your")]
+    own = {"kit/own.md": ("Hello.", "Hello. Upstream says Task.")}
+    assert [rule["files"] for rule in learnt(*pairs, **own)] == [["**/*.md", "!kit/own.md"]]
+
+
+def test_words_that_the_host_flags_need_less_evidence():
+    pairs = [
+        ("Use AskQuestion.", "Use a question in the chat."),
+        ("AskQuestion helps.", "a question in the chat helps."),
+    ]
+    assert learnt(*pairs) == []
+    rules = learnt(*pairs, flagged=built_in("generic").rules, **{"kit/keeps.md": ("AskQuestion",) * 2})
+    assert translated("Try AskQuestion.", rules) == "Try a question in the chat."

@@ -81,7 +81,7 @@ function holds({ element, words }, phrase) {
 }
 
 /**
- * @param {Choice} choice Its `delta` is the id of that delta's row.
+ * @param {Choice} choice Its `delta` is the id of the row of a delta, or of a group of deltas.
  * @returns {HTMLElement[]} The rows that are left.
  */
 export function filter({ q, show, class: fileClass, delta }) {
@@ -94,6 +94,10 @@ export function filter({ q, show, class: fileClass, delta }) {
   for (const details of opened) details.open = false;
   opened.clear();
 
+  const chosenRow = document.getElementById(delta);
+  const members = new Set([delta, ...(chosenRow ? listed(chosenRow, "deltas") : [])]);
+  /** @param {string[]} ids */
+  const hasMember = (ids) => !delta || ids.some((id) => members.has(id));
   const deltaRows = phrase ? all(".delta") : [];
   const named = new Set(
     deltaRows.filter((row) => textOf("summary .name", row).some((text) => text.includes(phrase))).map((row) => row.id),
@@ -107,12 +111,13 @@ export function filter({ q, show, class: fileClass, delta }) {
     const isTagged = !show || listed(element, "tags").includes(show);
     const chosen = changes.filter(
       (change) =>
-        (!delta || change.deltas.includes(delta)) &&
+        hasMember(change.deltas) &&
         (isTagged || change.tags.includes(show)) &&
         (isNamed || change.deltas.some((id) => named.has(id)) || holds(change, phrase)),
     );
-    const asAWhole = isNamed && isTagged && (!delta || deltas.includes(delta));
-    const byItsChanges = element.matches(".delta") && acting.has(element.id) && (!delta || delta === element.id);
+    const isOfDelta = element.matches(".delta") ? !delta || delta === element.id : hasMember(deltas);
+    const asAWhole = isNamed && isTagged && isOfDelta;
+    const byItsChanges = element.matches(".delta") && acting.has(element.id) && isOfDelta;
     element.hidden = !(ofClass && (asAWhole || chosen.length > 0 || byItsChanges));
     if (element.hidden) continue;
     if (show !== "unreviewed") for (const id of chosen.flatMap((change) => change.deltas)) acting.add(id);

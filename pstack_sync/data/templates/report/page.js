@@ -13,7 +13,7 @@ const bar = byId("filters");
 const options = /** @type {HTMLOptionElement[]} */ (all("#by-delta [data-row]"));
 const rowOfDelta = new Map(options.map((option) => [option.value, option.dataset.row ?? ""]));
 const deltaOfRow = new Map(options.map((option) => [option.dataset.row, option.value]));
-const unreviewed = all('.delta[data-tags~="unreviewed"]').map((row) => deltaOfRow.get(row.id) ?? "");
+const unreviewed = [...new Set(all(".delta[data-group]").map((row) => row.dataset.group ?? ""))];
 
 let view = EVERYTHING;
 /** @type {string | undefined} */
@@ -110,7 +110,8 @@ function stepChange(by) {
 
 /** @param {number} by */
 function stepUnreviewed(by) {
-  const next = unreviewed[unreviewed.indexOf(view.delta) + by];
+  const group = document.getElementById(rowOfDelta.get(view.delta) ?? "")?.dataset.group ?? "";
+  const next = unreviewed[unreviewed.indexOf(group) + by];
   if (next !== undefined) go({ ...EVERYTHING, delta: next });
 }
 
