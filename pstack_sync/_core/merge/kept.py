@@ -188,25 +188,26 @@ class OwnedPassages:
         if not delta.anchored:
             yield from (Passage(delta, follow(to_base, *bounds)) for bounds in edited)
 
-    def changes(self, passages: Sequence[Passage]) -> Iterator[tuple[Kept, bool]]:
+    def changes(self, passages: Sequence[Passage], by_lines: bool = False) -> Iterator[tuple[Kept, bool]]:
         """Yield the change of each passage's sentences, and whether the change is in the passage itself.
 
-        A change that reaches other sentences too, or that moves text in or out, is left to the merge.
+        With `by_lines`, the rest of their lines comes along. A change that reaches further, or that moves text in or
+        out, is left to the merge.
         """
         base, ours, theirs, _ = self._texts
-        had = [self._whole(base, passage.base) for passage in passages]
+        had = [self._whole(base, passage.base, by_lines) for passage in passages]
         has = [
-            passage.theirs or self._whole(theirs, follow(self._edits[1], *at))
-            for passage, at in zip(passages, had, strict=True)
+            passage.theirs or self._whole(theirs, follow(self._edits[1], *bounds), by_lines)
+            for passage, bounds in zip(passages, had, strict=True)
         ]
         for passage in passages:
-            in_base, in_ours, in_theirs = self._widened(passage)
+            in_base, in_ours, in_theirs = self._widened(passage, by_lines)
             old, text, new = base[slice(*in_base)], ours[slice(*in_ours)], theirs[slice(*in_theirs)]
             if new in (old, text) or any(map(_leaves, self._lineages, (old, new), (new, old))):
                 continue
             sides = zip((base, theirs), (self._edits[1], self._undo[1]), (in_base, in_theirs), (had, has), strict=True)
             if not any(_reaches_beyond(*side) for side in sides):
-                start, end = passage.base
+                start, end = self._whole(base, passage.base) if by_lines else passage.base
                 is_inside = any(edit.start < end and start < edit.end for edit in self._edits[1])
                 yield (
                     Kept(in_base, in_ours, in_theirs, text, old, new, passage.owner),
@@ -226,7 +227,7 @@ class OwnedPassages:
         """What became of the old sentences, and where the new sentences came from."""
         return Lineage(self._texts.base, self._texts.theirs), Lineage(self._texts.theirs, self._texts.base)
 
-    def _widened(self, passage: Passage) -> list[Range]:
+    def _widened(self, passage: Passage, by_lines: bool) -> list[Range]:
         """Return the smallest ranges of the three texts that correspond, hold the passage, and cut no sentence."""
         base, *sides = self._texts[:3]
         ranges = [passage.base, *[follow(edits, *passage.base) for edits in self._edits]]
@@ -235,10 +236,10 @@ class OwnedPassages:
             returned = [follow(back, *bounds) for back, bounds in zip(self._undo, ranges[1:], strict=True)]
             start, end = ranges[0]
             cut = [edit[:2] for edits in self._edits for edit in edits if edit.start < end and start < edit.end]
-            in_base = self._whole(base, _hull(ranges[0], *returned, *cut))
+            in_base = self._whole(base, _hull(ranges[0], *returned, *cut), by_lines)
             wider = [in_base]
             for text, edits, bounds in zip(sides, self._edits, ranges[1:], strict=True):
-                wider.append(self._whole(text, _hull(bounds, follow(edits, *in_base))))
+                wider.append(self._whole(text, _hull(bounds, follow(edits, *in_base)), by_lines))
             if wider == ranges:
                 return ranges
             ranges = wider
@@ -246,14 +247,14 @@ class OwnedPassages:
     def _is_sentence(self, text: str, bounds: Range) -> bool:
         return sentence_bounds(text, *bounds) == bounds
 
-    def _whole(self, text: str, bounds: Range) -> Range:
+    def _whole(self, text: str, bounds: Range, by_lines: bool = False) -> Range:
         """Widen a range to whole sentences in prose, whole keys in frontmatter, and whole lines elsewhere."""
         start, end = _stripped(text, bounds)
         if start == end:
             return bounds
         if text not in self._prose:
             self._prose[text] = prose_lines(text) if self._is_markdown else {}
-        if line_at(text, start) - 1 in self._prose[text]:
+        if not by_lines and line_at(text, start) - 1 in self._prose[text]:
             return _hull(bounds, sentence_bounds(text, start, end))
         keys = [key for key in key_bounds(text) if overlaps(key, (start, end))] if self._is_markdown else []
         return _hull(bounds, line_bounds(text, start, end), *keys)

@@ -281,21 +281,29 @@ class FileMerge:
             return []
         if self.override:
             return [Kept((0, len(base)), (0, len(ours)), (0, len(theirs)), ours, base, theirs, self.override)]
-        owned = list(self._in_owned_passages())
-        inside = [change for change, is_inside in owned if is_inside]
-        swaps = list(self._swaps(old, new)) if self._step.flagged else []
-        kept = self._clear_of_conflicts(apart([*inside, *swaps]))
-        # A change beside the passage, in the same sentence, ships if it merges.
-        conflicts = self._merged(kept).conflicts() if len(inside) < len(owned) else []
-        beside = [change for change, _ in owned if any(overlaps(change.ours, hunk.ours) for hunk in conflicts)]
-        return self._clear_of_conflicts(apart([*inside, *beside, *swaps])) if beside else kept
+        owned, swaps = list(self._in_owned_passages(False)), list(self._swaps(old, new)) if self._step.flagged else []
+        chosen = [change for change, is_inside in owned if is_inside]
+        # The rest of a passage's sentence, and then of its line, is kept out only where it does not merge.
+        for wider in (owned, (pair for pair in self._in_owned_passages(True) if pair[1])) if self._passages else ():
+            conflicts = self._merged(self._clear_of_conflicts(apart([*chosen, *swaps]))).conflicts()
+            chosen[:0] = [change for change, _ in wider if any(overlaps(change.ours, hunk.ours) for hunk in conflicts)]
+        return self._clear_of_conflicts(apart([*chosen, *swaps]))
 
-    def _in_owned_passages(self) -> Iterator[tuple[Kept, bool]]:
-        finder, owned_by = OwnedPassages(self.file.path or "", self._texts), self._step.owned_by
-        passages = [passage for was in self.file.intents.values() if owned_by(was.delta) for passage in finder.of(was)]
-        passages += [Passage(self.rule(hit), hit.after) for hit in self._lost if owned_by(self.rule(hit))]
-        for change, is_inside in finder.changes(passages):
-            if all(map(owned_by, self._writers(change.ours, touching=False))):
+    @cached_property
+    def _finder(self) -> OwnedPassages:
+        return OwnedPassages(self.file.path or "", self._texts)
+
+    @cached_property
+    def _passages(self) -> list[Passage]:
+        owned_by = self._step.owned_by
+        named = [
+            passage for was in self.file.intents.values() if owned_by(was.delta) for passage in self._finder.of(was)
+        ]
+        return [*named, *[Passage(self.rule(hit), hit.after) for hit in self._lost if owned_by(self.rule(hit))]]
+
+    def _in_owned_passages(self, by_lines: bool) -> Iterator[tuple[Kept, bool]]:
+        for change, is_inside in self._finder.changes(self._passages, by_lines):
+            if all(map(self._step.owned_by, self._writers(change.ours, touching=False))):
                 yield change, is_inside
 
     def _swaps(self, old: Sequence[Delta], new: Sequence[Delta]) -> Iterator[Kept]:

@@ -184,9 +184,21 @@ class TestOwnedPassages:
         new = self.TEXT.replace("a while", "an hour")
         assert merged(Merging(self.TEXT, new, ours, asked=how.get("asked", ()))) is None
 
-    @pytest.mark.parametrize("gone", [f"{SENTENCE} Pour it out.", f"Boil the water. {SENTENCE} "])
-    def test_a_deletion_that_takes_other_sentences_too_is_a_conflict(self, gone):
-        assert Merging(self.TEXT, self.TEXT.replace(gone, ""), self.OURS).conflicts()[0][1] == ["ours"]
+    @pytest.mark.parametrize("now", ["", "Go for coffee!"])
+    def test_the_rest_of_the_line_stays_too_if_one_change_takes_both(self, now):
+        line = f"Boil the water. {self.SENTENCE} Pour it out."
+        merging = Merging(self.TEXT, self.TEXT.replace(line, now).replace("it hot", "it very hot"), self.OURS)
+        assert merging.ships() == self.SHIPS.replace("it hot", "it very hot")
+        assert [(old.strip(), new.strip()) for old, new, _ in kept(merging)] == [(line, now)]
+
+    @pytest.mark.parametrize(("start", "end"), [("Boil", "\n## Milk"), ("# Tea", "Serve")])
+    def test_a_deletion_that_takes_other_lines_too_is_a_conflict(self, start, end):
+        new = self.TEXT[: self.TEXT.index(start)] + self.TEXT[self.TEXT.index(end) :]
+        assert Merging(self.TEXT, new, self.OURS).conflicts()[0][1] == ["ours"]
+
+    def test_a_conflict_that_leaves_the_passages_sentence_alone_is_asked(self):
+        new = self.TEXT.replace("Pour", "Spill")
+        assert merged(Merging(self.TEXT, new, self.OURS, rule("Pour", "Tip", purpose="policy"))) is None
 
     def test_a_deletion_of_two_owned_sentences_is_kept_out(self):
         deltas = self.OURS, edit("Boil the water.", "Heat it.", "first", **KEEP)
