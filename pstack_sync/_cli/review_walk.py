@@ -63,7 +63,7 @@ def _size(group: ReviewGroup) -> str:
 
 
 def _heading(group: ReviewGroup) -> list[str]:
-    reach = "; it will also change upstream's next matches" if group.rule else ""
+    reach = f"; it also changes upstream's next matches in {' '.join(group.files)}" if group.rule else ""
     return [f"{group.id} ({_size(group)}{reach})", *group.reason.split("\n")]
 
 

@@ -67,7 +67,7 @@ def _plan(disk: Folder, verdict: Verdict, memo: Memo) -> Plan:
     if not (snapshot and rendered and lock):
         return no_plan(spec, verdict.findings)
     fresh = [delta for delta in spec.deltas if lock.deltas.get(delta.id, [None])[0] != delta.digest]
-    output, known = dict(_as_locked(disk, spec, rendered, lock)), {delta.id for delta in spec.deltas}
+    output, known = dict(_as_locked(disk, spec, rendered, lock)), {*spec.top.drop, *[delta.id for delta in spec.deltas]}
     deleted = [name for name, (_, hits) in lock.deltas.items() if name not in known and sum(hits.values()) > 1]
     if deleted and not fresh and _is_only_behind(output, rendered, lock) and lock.followed == spec.followed.rev:
         return _plan_restating(disk, spec, PendingPort.of(DeltaFiles(), disk, snapshot, memo, {}), output, deleted)

@@ -27,6 +27,8 @@ class ReviewGroup:
     rule: bool
     effect: int | None
     """The words that the deltas remove and add, including the words of whole files. None without a snapshot."""
+    files: tuple[str, ...] = ()
+    """A rule's globs."""
     changes: tuple[tuple[str, str], ...] = ()
     """Each changed sentence after its file's path, with `[-old words-]` and `{+new words+}`."""
 
@@ -86,7 +88,8 @@ def review_groups(groups: Mapping[str, Sequence[Delta]], effect: Mapping[str, in
     for name, deltas in groups.items():
         ids, first = tuple(delta.id for delta in deltas), deltas[0]
         total = None if effect is None else sum(effect[name] for name in ids)
-        found.append(ReviewGroup(name, ids, first.reason, is_rejectable(first), total))
+        globs = first.files.patterns if is_rejectable(first) else ()
+        found.append(ReviewGroup(name, ids, first.reason, bool(globs), total, globs))
     return sorted(found, key=lambda group: -(group.effect or 0))
 
 

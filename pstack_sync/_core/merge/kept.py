@@ -163,6 +163,8 @@ class Passage(NamedTuple):
     base: Range
     theirs: Range | None = None
     """The passage in the new text, if a heading marks it."""
+    is_anchor: bool = False
+    """The delta only adds lines beside this text, so a change of the text ships if it merges."""
 
 
 class OwnedPassages:
@@ -181,6 +183,9 @@ class OwnedPassages:
             return
         edited = [self._whole(was.before, change[:2]) for change in changes]
         for start, end, _ in delta.apply(File(b""), Mode.FILE, was.before).edits if delta.anchored else ():
+            if start == end:
+                yield Passage(delta, follow(to_base, *delta.found(was.before)[0]), is_anchor=True)
+                continue
             inner = [bounds for bounds in sentences(was.before, start, end) if self._is_sentence(was.before, bounds)]
             if parts := inner + [bounds for bounds in edited if overlaps(bounds, (start, end))]:
                 low, high = _hull(*parts)
@@ -208,11 +213,11 @@ class OwnedPassages:
             sides = zip((base, theirs), (self._edits[1], self._undo[1]), (in_base, in_theirs), (had, has), strict=True)
             if not any(_reaches_beyond(*side) for side in sides):
                 start, end = self._whole(base, passage.base) if by_lines else passage.base
-                is_inside = any(edit.start < end and start < edit.end for edit in self._edits[1])
-                yield (
-                    Kept(in_base, in_ours, in_theirs, text, old, new, passage.owner),
-                    is_inside or bool(passage.theirs),
+                is_inside = bool(passage.theirs) or any(
+                    edit.start < end and start < edit.end for edit in self._edits[1]
                 )
+                change = Kept(in_base, in_ours, in_theirs, text, old, new, passage.owner)
+                yield change, is_inside and (by_lines or not passage.is_anchor)
 
     @cached_property
     def _edits(self) -> list[list[Edit]]:

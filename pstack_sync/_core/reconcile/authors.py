@@ -3,9 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from typing import Protocol
 
-from pstack_sync._core.deltas.delta import Delta
-from pstack_sync._core.merge.hunks import carry_edits
-from pstack_sync._core.provenance import run_chain, text_of, translated, with_text
+from pstack_sync._core.provenance import text_of, with_text
 from pstack_sync._core.reconcile.draft import Label
 from pstack_sync._text.diff import follow, in_one_sentence, inverse, word_diff
 from pstack_sync._text.edits import BOM, Edit, splice
@@ -29,26 +27,10 @@ def form_of(file: File) -> tuple[object, ...]:
     return file.mode, b"\r\n" in file.data, file.data.startswith(BOM.encode())
 
 
-def before_rules(text: str, wanted: str, rules: Sequence[Delta]) -> str:
-    """Return what named deltas must make of `text`, so that the rules then give `wanted`. No rule matches `wanted`."""
-    carried = text
-    for _ in range(3):
-        if (ruled := translated(carried, rules)) == wanted:
-            return carried
-        carried = wanted if ruled == carried else carry_edits(ruled, wanted, carried)
-    return wanted
-
-
 def undone(before: str, after: str, shipped: str) -> list[Edit]:
     """Return the edits that turn `after` back into `before`, each at its place in `shipped`, a later version."""
     later = word_diff(after, shipped)
     return [Edit(*follow(later, *edit[:2]), edit.text) for edit in inverse(before, word_diff(before, after))]
-
-
-def hits_of(text: str, rules: Sequence[Delta]) -> dict[str, list[Edit]]:
-    """Return the edits that undo each rule's hits in a text, by the rule's id."""
-    stages = run_chain(text, rules)
-    return {stage.delta.id: undone(stage.before, stage.after, stages[-1].after) for stage in stages if stage.hits}
 
 
 def by_author(

@@ -1,7 +1,6 @@
-"""The declarations that make the render give edited, new, moved and deleted files."""
+"""The declarations that make the render give edited, new and deleted files."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Sequence
 
 from pstack_sync._core.deltas.delta import Delta
 from pstack_sync._core.merge.hunks import carry_edits
@@ -9,12 +8,13 @@ from pstack_sync._core.provenance import text_of, with_text
 from pstack_sync._core.reconcile.derive import Grouping, Pairs, derive
 from pstack_sync._core.reconcile.draft import Draft, Label, NamedDraft, short_name
 from pstack_sync._core.reconcile.pending import PendingPort, Revision
+from pstack_sync._core.reconcile.places import excluding
 from pstack_sync._core.reconcile.retire import without_files
 from pstack_sync._core.render import Shipped, translate
-from pstack_sync._core.spec import Spec, mounted
+from pstack_sync._core.spec import Spec
 from pstack_sync._values import paths
 from pstack_sync._values.files import File, Mode, Tree, Writes
-from pstack_sync._values.globs import Globs, covering, escape
+from pstack_sync._values.globs import escape
 
 
 def revision_for(
@@ -54,26 +54,9 @@ def _declare_presence(files: Writes, port: PendingPort, draft: Draft) -> list[st
             draft.declare(short_name(path), {"kind": "add", "path": path, "from": draft.store(path, file)})
     if dropped:
         globs = excluding(dropped, port.rendered.by_upstream().keys() - dropped, port.spec.mounts)
-        name = short_name(next((path for path in dropped if path.endswith(_SKILL)), dropped[0]))
+        name = short_name(next((path for path in dropped if path.endswith("/SKILL.md")), dropped[0]))
         draft.declare(f"without-{name}", {"kind": "exclude", "files": globs if len(globs) > 1 else globs[0]})
     return dropped
-
-
-_SKILL = "/SKILL.md"
-
-
-def excluding(dropped: Collection[str], shipped: Iterable[str], mounts: Iterable[str]) -> list[str]:
-    """Return globs for deleted files. A folder that is deleted whole gets one glob, so that new files stay out too.
-
-    The glob is never for a mount or a folder of skills, nor for a folder whose only file is no skill.
-    """
-    skills = {path.removesuffix(_SKILL) for path in dropped if path.endswith(_SKILL)}
-    roots = [f"{source}/" for source in mounts if source not in skills]
-    listed, globs = sorted(dropped), []
-    for glob in covering(dropped, [*shipped, *skills, *roots, paths.ADDED]):
-        held = Globs((glob,)).select(listed)
-        globs.append(glob if len(held) > 1 or held[0].endswith(_SKILL) else escape(held[0]))
-    return globs
 
 
 def _pairs(port: PendingPort, texts: Tree, topic: str | None) -> tuple[Pairs, Tree]:
@@ -145,40 +128,3 @@ def _with_own_copy(delta: Delta, files: Tree, draft: Draft) -> Sequence[Delta]:
     inside = {paths.below(path, delta.top): file for path, file in files.items()}
     name = draft.store_all(delta.path or delta.top.rpartition("/")[2], inside)
     return [type(delta)({**delta.entry, "from": name}, delta.place, draft.files)]
-
-
-def mounts_for(spec: Spec, wanted: Mapping[str, str]) -> dict[str, str]:
-    """Return all mounts with which each upstream file that ships has its `wanted` output path.
-
-    A folder that moved whole gets one mount, so new files follow.
-    """
-    mounts = dict(spec.mounts)
-    for upstream, place in wanted.items():
-        if mounted(mounts, upstream) == place:
-            continue
-        options = [(upstream, place)]
-        while (pair := [part.rpartition("/") for part in options[0]])[0][2] == pair[1][2] and pair[0][0] and pair[1][0]:
-            options.insert(0, (pair[0][0], pair[1][0]))
-        source, target = next(
-            option for option in options if option[0] == upstream or _moved_whole(spec, mounts, wanted, *option)
-        )
-        others = {key: value for key, value in mounts.items() if key != source}
-        mounts = others if mounted(others, source) == target else mounts | {source: target}
-    return mounts
-
-
-def own_mounts(spec: Spec, mounts: Mapping[str, str]) -> dict[str, str]:
-    """Return the mounts to write in `port.yaml`. A mount of the base cannot be removed, only given another target."""
-    theirs = spec.base.layer.mounts if spec.base else {}
-    every = {source: mounted(mounts, source) or "" for source in theirs.keys() - mounts.keys()} | dict(mounts)
-    return {source: target for source, target in every.items() if theirs.get(source) != target}
-
-
-def _moved_whole(spec: Spec, mounts: Mapping[str, str], wanted: Mapping[str, str], source: str, target: str) -> bool:
-    """Tell whether one mount can move a whole folder.
-
-    With `output: .`, a mount must not claim a folder outside the port.
-    """
-    tried = {**mounts, source: target}
-    inside = [path for path in wanted if paths.within(path, source)]
-    return replace(spec, mounts=mounts).owns(target) and all(mounted(tried, path) == wanted[path] for path in inside)

@@ -1,7 +1,7 @@
 """`reconcile`, the inverse of `render`: given the files that should ship, rewrite the deltas.
 
-`record`, `adopt`, `update` and `tidy` differ only in where the files come from, and in their `Policy`. Each step is
-written as YAML in memory, read back and rendered, so no step can claim a result that the next sync would not give.
+`record`, `adopt`, `update`, `tidy` and `review` differ only in where the files come from, and in their `Policy`. Each
+step is written as YAML in memory, read back and rendered, so no step can claim a result that a sync would not give.
 """
 
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -12,20 +12,20 @@ from pstack_sync._core.deltas.delta import Delta
 from pstack_sync._core.host import Rule
 from pstack_sync._core.merge.port import Refit
 from pstack_sync._core.provenance import Rewrites, text_of, with_text
-from pstack_sync._core.reconcile.authors import Authors, before_rules, by_author, hits_of
-from pstack_sync._core.reconcile.declare import mounts_for, own_mounts, revision_for
+from pstack_sync._core.reconcile.authors import Authors, by_author
+from pstack_sync._core.reconcile.declare import revision_for
 from pstack_sync._core.reconcile.derive import by_phrases, by_sentences, overridden
-from pstack_sync._core.reconcile.draft import Label, NamedDraft, draft_for, drafted
+from pstack_sync._core.reconcile.draft import Label, NamedDraft, draft_for
 from pstack_sync._core.reconcile.fold import Fold, foldable_groups, generalisable_groups
+from pstack_sync._core.reconcile.learning import RuleWork, split_off_rules
 from pstack_sync._core.reconcile.pending import PendingPort, Revision
+from pstack_sync._core.reconcile.places import mounts_for, own_mounts
 from pstack_sync._core.reconcile.refit import refitted
 from pstack_sync._core.reconcile.retire import idle_deltas, retire_undone, without_files
-from pstack_sync._core.reconcile.rules import learn_rules
 from pstack_sync._core.renames import find_copies
 from pstack_sync._text.edits import Edit
 from pstack_sync._values.errors import ConfigError, PortError
 from pstack_sync._values.files import File, Writes
-from pstack_sync._values.findings import Place
 
 _SIMPLIFY_ROUNDS = 10
 
@@ -137,34 +137,19 @@ def _declare_by_author(port: PendingPort, wanted: Writes, authors: Authors, poli
     shipped = {path: wanted.get(path) or file for path, file in now.items()}
     translated = {path for path, item in items.items() if item.steps}
     whole = overridden({path: (file, shipped[path]) for path, file in now.items()}, translated)
-    # A file that will get an override is not learnt from, but no rule may change that file either.
-    starts = {path: shipped[path] if path in whole else file for path, file in now.items()}
-    texts = {
-        items[path].upstream or "": (path, old, new)
-        for path, file in starts.items()
-        if (old := text_of(file)) is not None and (new := text_of(shipped[path])) is not None
-    }
-    sides = ({upstream: row[side] for upstream, row in texts.items()} for side in (1, 2))
-    learnt = learn_rules(next(sides), next(sides), policy.flagged) if policy.rules else []
-    rules = [drafted({"id": str(at), "reason": "", **rule.keys()}, Place("")) for at, rule in enumerate(learnt)]
-    named, hits = dict(shipped), {rule.id: dict[str, Sequence[Edit]]() for rule in rules}
-    for upstream, (path, old, new) in texts.items():
-        if old != new and (reaching := [rule for rule in rules if rule.files.matches(upstream)]):
-            named[path] = with_text(shipped[path], text := before_rules(old, new, reaching))
-            for name, undo in hits_of(text, reaching).items():
-                hits[name][path] = undo
+    named, rules = split_off_rules(items, shipped, whole, policy.flagged) if policy.rules else (shipped, [])
     edited = {path: file for path, file in named.items() if file != now[path]}
     piecewise = {item.upstream or "" for path, item in items.items() if path not in whole}
     for label, files in by_author(now, edited, shipped, whole, authors):
         port = _declare(port, files, label, piecewise, policy.literal)[0]
-    labelled = [
-        (rule, policy.rules(found)) for rule, found in zip(learnt, hits.values(), strict=True) if found and policy.rules
-    ]
-    if not labelled:
-        return port
-    draft = NamedDraft(labelled[0][1], (), port)
-    for rule, label in labelled:
-        draft.declare(rule.name, rule.keys(), label.reason)
+    return _declare_rules(port, rules, policy.rules) if policy.rules and rules else port
+
+
+def _declare_rules(port: PendingPort, rules: Sequence[RuleWork], label_of: RuleLabel) -> PendingPort:
+    labels = [label_of(work.undo) for work in rules]
+    draft = NamedDraft(labels[0], (), port)
+    for work, label in zip(rules, labels, strict=True):
+        draft.declare(work.rule.name, work.rule.keys(), label.reason)
     return port.revised(Revision(entries=draft.entries, topic=draft.topic(port.spec)))
 
 

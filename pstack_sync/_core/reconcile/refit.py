@@ -94,7 +94,9 @@ def fitted(was: Stage, text: str, wanted: str) -> Sequence[Delta]:
 def _candidates(was: Stage, text: str, wanted: str) -> Iterator[Sequence[Delta]]:
     delta = was.delta
     yield (delta,)
-    if reworded := delta.giving(text, wanted):
+    # An anchor that now matches further on would make the port own all the text up to there.
+    may_have_grown = delta.owns_passage and delta.anchored and not delta.by_shape
+    if not may_have_grown and (reworded := delta.giving(text, wanted)):
         yield (reworded,)
 
     def like(keys: Entry) -> Delta:

@@ -13,10 +13,10 @@ from pstack_sync._adapters.workspace.folder import Folder
 from pstack_sync._core.deltas.delta import UNREVIEWED
 from pstack_sync._core.plan import Plan
 from pstack_sync._core.proof import Snapshot, Source
-from pstack_sync._core.reconcile.declare import excluding, mounts_for
 from pstack_sync._core.reconcile.draft import Draft, Label, short_name
 from pstack_sync._core.reconcile.engine import Policy, reconcile
 from pstack_sync._core.reconcile.pending import PendingPort, Revision
+from pstack_sync._core.reconcile.places import excluding, mounts_for
 from pstack_sync._core.renames import find_copies
 from pstack_sync._core.render import Shipped
 from pstack_sync._core.spec import Layer, Spec, stack

@@ -7,8 +7,9 @@ from pstack_sync._adapters.declarations.hosts import rules_for
 from pstack_sync._adapters.declarations.write import with_allowances
 from pstack_sync._adapters.workspace.folder import Folder
 from pstack_sync._core.host import Allowance
+from pstack_sync._core.merge.moved import follow_moved_files
 from pstack_sync._core.merge.open_merge import OpenMerge
-from pstack_sync._core.merge.port import MergeInput, PortMerge, follow_moved_files, for_the_old_text
+from pstack_sync._core.merge.port import MergeInput, PortMerge, for_the_old_text
 from pstack_sync._core.plan import Options, Plan, with_backups
 from pstack_sync._core.reconcile.pending import PendingPort
 from pstack_sync._core.render import render, render_once

@@ -7,7 +7,8 @@ from itertools import chain
 from pstack_sync._adapters.declarations.write import DeltaFiles, with_allowances
 from pstack_sync._adapters.workspace.folder import Folder
 from pstack_sync._core.merge.hunks import ConflictCause, Hunk, with_markers
-from pstack_sync._core.merge.port import FileMerge, PortMerge, edits_within_deltas, renamed_globs
+from pstack_sync._core.merge.moved import renamed_globs
+from pstack_sync._core.merge.port import FileMerge, PortMerge, edits_within_deltas
 from pstack_sync._core.merge.texts import EditRules
 from pstack_sync._core.merge.texts import merge as merge_texts
 from pstack_sync._core.provenance import Rewrites, text_of, with_text

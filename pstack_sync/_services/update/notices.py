@@ -14,7 +14,7 @@ from pstack_sync._adapters.hosts.registry import adapter_for
 from pstack_sync._core.deltas.delta import Delta
 from pstack_sync._core.host import Allowance, Host
 from pstack_sync._core.merge.hits import Hit
-from pstack_sync._core.merge.hunks import Outcome
+from pstack_sync._core.merge.hunks import Outcome, Range
 from pstack_sync._core.merge.port import FileMerge, PortMerge
 from pstack_sync._core.merge.sentences import words
 from pstack_sync._core.provenance import Rewrites, text_of, translated
@@ -303,7 +303,7 @@ def swallowed_words(
         edits = word_diff(new, ships)
         to_new = word_diff(file.new.text, new) if file.kept else []
         told = [follow(to_new, *change.theirs) for change in file.kept]
-        if lost := [edit for edit in _of_new_words(edits, old, new) if not any(_is_in(edit, *at) for at in told)]:
+        if lost := _of_new_words(edits, old, new, told):
             message = f"The port's edits keep new words of {move.whose}'s out."
             line, detail = (
                 line_at(ships, follow(edits, *lost[0][:2])[0]),
@@ -312,13 +312,13 @@ def swallowed_words(
             yield Finding(Code.NEW_HIT, item.path, message, line, detail=detail)
 
 
-def _is_in(edit: Edit, start: int, end: int) -> bool:
-    return start <= edit.start and edit.end <= end
-
-
-def _of_new_words(edits: Sequence[Edit], old: str, new: str) -> list[Edit]:
-    """Return the edits of the new text that take away a word which the old text did not have there."""
-    added = [edit for edit in word_diff(new, old) if words(new[edit.start : edit.end])]
+def _of_new_words(edits: Sequence[Edit], old: str, new: str, told: Sequence[Range]) -> list[Edit]:
+    """Return the edits of the new text that take away a new word, unless a `kept` notice has `told` of that word."""
+    added = [
+        edit
+        for edit in word_diff(new, old)
+        if words(new[edit.start : edit.end]) and not any(start <= edit.start and edit.end <= end for start, end in told)
+    ]
     ends = [edit.end for edit in added]
     nearest = ((edit, bisect_right(ends, edit.start)) for edit in edits if edit.start < edit.end)
     return [edit for edit, index in nearest if index < len(added) and added[index].start < edit.end]

@@ -111,7 +111,7 @@ def _located(question: Finding, delta: Delta, tried: Attempt) -> Finding:
 def _nearest_changes(file: FileMerge, delta: Delta, move: PinMove) -> str | None:
     base, _, theirs, every = file.texts
     hunks = [hunk for hunk in every if base[slice(*hunk.base)] != theirs[slice(*hunk.theirs)]]
-    near = [hunk for hunk in hunks if delta in file.authors(hunk.ours)] or hunks
+    near = [hunk for hunk in hunks if delta in file.authors(hunk.ours)] or ([] if file.kept else hunks)
     return "\n\n".join(three_texts(file, hunk, move.whose) for hunk in near[:3]) or None
 
 

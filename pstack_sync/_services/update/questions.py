@@ -9,7 +9,8 @@ from typing import Any
 from pstack_sync._adapters.declarations.write import entry_of, topic_text
 from pstack_sync._core import baselines
 from pstack_sync._core.deltas.delta import HOST_WORDS, WHY, Delta
-from pstack_sync._core.merge.port import FileMerge, PortMerge, acting_on
+from pstack_sync._core.merge.moved import acting_on
+from pstack_sync._core.merge.port import FileMerge, PortMerge
 from pstack_sync._core.merge.sentences import count_sentences, resembling, words
 from pstack_sync._core.plan import Plan
 from pstack_sync._core.provenance import Rewrites, text_of

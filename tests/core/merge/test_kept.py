@@ -261,6 +261,18 @@ class TestOwnedPassages:
         new = self.TEXT.replace("## Milk", "## Milk and cream")
         assert Merging(self.TEXT, new, ours).ships() == self.TEXT.replace("Add some.", "No milk.")
 
+    def test_a_span_does_not_grow_to_a_later_match_of_its_anchor(self):
+        old = "Start here. Middle. The end.\n\nAnother rule.\n\nThe end.\n"
+        ours = delta("span", A, id="ours", from_="Start here", to="The end.", with_="Mine.", **KEEP)
+        merging = Merging(old, old.replace("Middle. The end.", "Middle. Finish."), ours)
+        assert (merging.ships(), merging.keys()["ours"]["with"]) == ("Mine.\n\nAnother rule.\n\nThe end.\n", "Mine.")
+
+    @pytest.mark.parametrize(("now", "ships"), [("Serve this hot.",) * 2, ("Go!", "Serve it hot.")])
+    def test_the_line_beside_an_insertion_stays_only_if_its_change_does_not_merge(self, now, ships):
+        ours = delta("insert", A, after="Serve it", text="Mine.", **KEEP)
+        merging = Merging(self.TEXT, self.TEXT.replace("Serve it hot.", now), ours)
+        assert merging.ships() == self.TEXT.replace("Serve it hot.", f"{ships}\nMine.")
+
     def test_another_deltas_words_in_the_same_sentence_still_ask(self):
         deltas = edit("Steep", "Soak", **KEEP), edit("while", "minute", "other")
         assert merged(Merging(self.TEXT, self.TEXT.replace("Steep", "Brew").replace("while", "bit"), *deltas)) is None

@@ -5,16 +5,14 @@ from dataclasses import replace
 import pytest
 
 from pstack_sync._core.merge.hunks import ConflictCause
+from pstack_sync._core.merge.moved import acting_on, follow_moved_files, renamed_globs
 from pstack_sync._core.merge.port import (
     FileMerge,
     MergeInput,
     PortMerge,
-    acting_on,
     edited_files,
     edits_within_deltas,
-    follow_moved_files,
     for_the_old_text,
-    renamed_globs,
 )
 from pstack_sync._core.provenance import apply_delta, rewritten, text_of, with_text
 from pstack_sync._core.reconcile.draft import Draft, drafted
