@@ -12,13 +12,19 @@ COMMON = ["the", "tea", "pot", "hot", "and"]
 OURS, THEIRS, BOTH = r"\1", r"\2", r"\1\2"
 
 
-def git_merge(base, ours, theirs):
-    """None if it conflicts."""
+def git_merge_file(base, ours, theirs):
+    """Its exit status is the number of conflicts."""
     with tempfile.TemporaryDirectory() as folder:
         for name, text in (("base", base), ("ours", ours), ("theirs", theirs)):
             Path(folder, name).write_bytes(text.encode())
         done = subprocess.run(["git", "merge-file", "-p", "ours", "base", "theirs"], cwd=folder, capture_output=True)
     assert 0 <= done.returncode < 128, done.stderr
+    return done
+
+
+def git_merge(base, ours, theirs):
+    """None if it conflicts."""
+    done = git_merge_file(base, ours, theirs)
     return None if done.returncode else done.stdout.decode()
 
 

@@ -31,7 +31,9 @@ def test_the_tutorial_runs_word_for_word(demo, tmp_path):
     assert done.returncode == 0, done.stdout[-2000:] + done.stderr
     assert "two sentences" in (tmp_path / "my-port/vendor/port/skills/release/SKILL.md").read_text()
     assert "our channel" in (tmp_path / "team/vendor/port/skills/release/SKILL.md").read_text()
-    assert (tmp_path / "by-hand/baselines/lock.json").exists()
+    assert "Nothing is left to review.\nFrom " in done.stdout
+    assert "summary against the list.\n" in (tmp_path / "by-hand/skills/release/SKILL.md").read_text()
+    assert "in one line" in (tmp_path / "by-hand/skills/changelog/SKILL.md").read_text()
 
 
 def test_ci_runs_the_readmes_test_command():

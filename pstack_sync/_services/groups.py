@@ -53,7 +53,8 @@ def grouped(spec: Spec) -> dict[str, list[Delta]]:
     for delta in [delta for delta in spec.own() if not delta.is_reviewed]:
         reason = " ".join(delta.reason.removeprefix(UNREVIEWED).split())
         mark = hashlib.sha256(reason.encode(errors="replace")).hexdigest()[:6]
-        words = re.sub(r"^the-port-(?:had-these-edits-in-|had-this-edit-|has-)?", "", slug(reason[:200])).split("-")
+        subject = slug(re.sub(r" \([0-9a-f]{7,}\)$", "", reason)[:200])
+        words = re.sub(r"^the-port-(?:had-these-edits-in-|had-this-edit-|has-)?", "", subject).split("-")
         name = "-".join(filter(None, [*words[:_NAME], mark]))
         while name in ids:
             name += "-group"

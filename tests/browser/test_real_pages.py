@@ -149,13 +149,14 @@ def test_an_update_shows_the_words_that_turn_each_old_file_into_the_new(real):
 
 
 @pytest.mark.parametrize("name", ["adopted", *REAL_PORTS])
-def test_an_adopted_ports_deltas_come_by_key_with_the_place_of_each_reason(real):
+def test_an_adopted_ports_groups_come_by_key_with_the_command_and_the_place_of_the_reason(real):
     page, report, folder = real
-    effects = [it["effect"] for it in report["unreviewed"]]
-    assert len(effects) > 100 and effects == sorted(effects, reverse=True)
-    for row in report["unreviewed"][:8]:
+    effects = [it["effect"] for it in report["groups"]]
+    assert len(report["unreviewed"]) > 100 > len(effects) > 8 and effects == sorted(effects, reverse=True)
+    for group in report["groups"][:8]:
         page.press("n")
-        assert page.text(".delta > summary code") == row["id"]
+        assert (page.text(".delta > summary code"), page.text(".command")) == (group["id"], group["command"])
         topic, line = page.text(".place").split(":")
-        assert "reason: 'REVIEW:" in (folder / "port" / topic).read_text().split("\n")[int(line) - 1]
-        assert page.is_in_sight(".delta:not([hidden]) .place") and page.visible(".file")
+        assert "reason: " in (written := (folder / "port" / topic).read_text().split("\n")[int(line) - 1])
+        assert "REVIEW:" in written
+        assert page.is_in_sight(".delta:not([hidden]) .command") and page.visible(".file")

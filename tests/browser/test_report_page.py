@@ -179,35 +179,39 @@ def test_a_pull_request_leads_with_its_change(show, translated):
     assert (changes(page, "#since-files"), page.text(".entry .action")) == (["Share", "Pour"], "removed")
 
 
-def test_800_unreviewed_deltas_come_in_turn_by_key(show, port):
-    sizes = {f"d{n}": 1 + n * 337 % 800 for n in range(800)}
+def test_800_unreviewed_deltas_come_group_by_group_by_key(show, port):
+    sizes = [1 + n * 337 % 800 for n in range(800)]
     port.advance({f"kit/skills/{n}.md": "".join(f"Old d{20 * n + m}.\n" for m in range(20)) for n in range(40)})
     port.declare(
         *[
             delta(
                 "replace",
                 f"kit/skills/{n // 20}.md",
-                name,
-                find=f"Old {name}.",
-                with_="new " * size,
-                reason="REVIEW: x",
+                f"d{n}",
+                find=f"Old d{n}.",
+                with_="new " * (size if n < 400 else 1),
+                reason=f"REVIEW: why {n % 400}",
             )
-            for n, (name, size) in enumerate(sizes.items())
+            for n, size in enumerate(sizes)
         ]
     )
     port.sync()
     page, lines = show(port), (port.root / "deltas/10-test.yaml").read_text().split("\n")
-    order = sorted(sizes, key=sizes.get, reverse=True)
+    order = sorted(range(400), key=sizes.__getitem__, reverse=True)
     for keys, place in (("n", 0), ("nnn", 3), ("p", 2)):
         page.press(keys)
-        assert (page.text(".delta > summary code"), changes(page)[0]) == (order[place], f"Old {order[place]}.")
+        n = order[place]
+        assert page.text(".delta .reason") == f"REVIEW: why {n}"
+        assert changes(page)[::2] == [f"Old d{n}.", f"Old d{n + 400}."]
         line = int(page.text(".place").removeprefix("deltas/10-test.yaml:"))
-        assert (lines[line - 3], lines[line - 1]) == (f"- id: {order[place]}", "  reason: 'REVIEW: x'")
-        assert page.is_in_sight(".delta:not([hidden]) .place")
-    page.choose("#by-delta", order[-2])
+        assert (lines[line - 3], lines[line - 1]) == (f"- id: d{n}", f"  reason: 'REVIEW: why {n}'")
+        assert page.is_in_sight(".delta:not([hidden]) .command")
+    listed = port.ok(*page.text(".command").split()[1:]).json["groups"]
+    assert [group["deltas"] for group in listed] == [[f"d{n}", f"d{n + 400}"]]
+    page.choose("#by-delta", f"d{order[-3]}")
     page.click('[data-key="n"]')
     page.press("n")
-    assert page.text(".review").startswith("Unreviewed, 800 of 800")
+    assert page.text(".review").startswith("Unreviewed, group 400 of 400")
 
 
 def test_hostile_text_stays_text_and_fits(show, port):

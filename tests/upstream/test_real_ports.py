@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from tests.merging import BOTH, OURS, THEIRS, git_merge, resolve
+from tests.merging import BOTH, OURS, THEIRS, git_merge_file, resolve
 from tests.world import FULL_UPSTREAM, REAL_PORTS, Port, delta, documented_host, git
 
 
@@ -35,6 +35,21 @@ def test_a_real_port_adopts_with_no_hint_and_keeps_every_byte(tmp_path, variable
     assert git(literal.root, "status", "--short", "--untracked-files=no") == ""
 
 
+@pytest.mark.parametrize("variable", REAL_PORTS)
+def test_a_real_port_has_few_groups_from_its_commits_and_every_rule_can_be_rejected(tmp_path, variable):
+    port = adopted(tmp_path, variable, host="generic")
+    groups = port.ok("review", "--list").json["groups"]
+    rules = [group["id"] for group in groups if group["rule"]]
+    assert len(groups) <= 70 and len(rules) > 10
+    subjects = {f"REVIEW: {line}" for line in git(port.root, "log", "--format=%s (%h)").split("\n")}
+    assert {group["reason"] for group in groups} - subjects == {"REVIEW: The port has no folder for these."}
+    left = port.ok("review", *rules, "--reject").json["groups"]
+    assert not any(group["rule"] for group in left)
+    assert port.ok("review", *[group["id"] for group in left], "--accept").json["groups"] == []
+    port.ok("verify-sync")
+    assert git(port.root, "status", "--short", "--untracked-files=no") == ""
+
+
 def test_a_host_file_shows_the_cursor_only_text_of_a_port_to_claude_code(tmp_path):
     (tmp_path / "claude-code.yaml").write_text(documented_host())
     port = adopted(tmp_path, "PSTACK_CLAUDE", host=tmp_path / "claude-code.yaml")
@@ -47,17 +62,27 @@ def test_a_host_file_shows_the_cursor_only_text_of_a_port_to_claude_code(tmp_pat
     assert len(port.run("check-piisms").found) == 157
 
 
-@pytest.mark.parametrize("side", [OURS, THEIRS, BOTH], ids=["ours", "theirs", "both"])
-def test_a_merge_conflicts_in_fewer_files_than_gits_and_finishes_from_the_text(tmp_path, side):
-    port = adopted(tmp_path, "PSTACK_CLAUDE")
-    adapted = {it["path"]: it["upstream"] for it in port.ok("verify-sync").json["files"] if it["class"] == "translated"}
-    by_git = {}
-    for path, upstream in adapted.items():
+def translated(port):
+    return {it["path"]: it["upstream"] for it in port.ok("verify-sync").json["files"] if it["class"] == "translated"}
+
+
+def test_a_merge_has_half_of_gits_conflicts_with_no_setting_made(tmp_path):
+    port, by_git = adopted(tmp_path, "PSTACK_CLAUDE", host="generic"), []
+    for path, upstream in translated(port).items():
         base, ours = ((port.root / at).read_bytes().decode() for at in (f"vendor/upstream/{upstream}", path))
-        by_git[path] = git_merge(base, ours, git(FULL_UPSTREAM, "show", f"195d935:{upstream}") + "\n")
+        by_git.append(git_merge_file(base, ours, git(FULL_UPSTREAM, "show", f"195d935:{upstream}") + "\n").returncode)
+    conflicts = [path for code, path in port.run("update", "195d935", "--merge").found if code == "conflict"]
+    assert (len(conflicts), len(set(conflicts))) == (11, 6)
+    assert (sum(by_git), sum(map(bool, by_git))) == (22, 16)
+
+
+@pytest.mark.parametrize("side", [OURS, THEIRS, BOTH], ids=["ours", "theirs", "both"])
+def test_a_merge_with_no_host_finishes_from_the_text(tmp_path, side):
+    port = adopted(tmp_path, "PSTACK_CLAUDE")
+    adapted = translated(port)
     ran = port.run("update", "195d935", "--merge")
     conflicting = {path for code, path in ran.found if code == "conflict"}
-    assert (len(conflicting), list(by_git.values()).count(None)) == (8, 16)
+    assert len(conflicting) == 8
     assert Counter(code for code, _ in ran.found if code != "conflict") == {"new-hit": 7, "unmapped": 1}
     rules = [f"--accept={it['delta']}" for it in ran.json["findings"] if it["code"] == "new-hit"]
     for path in conflicting:

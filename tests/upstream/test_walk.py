@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.merging import OURS, THEIRS, git_merge, resolve
+from tests.merging import git_merge
 from tests.ourport import our_spec
 from tests.world import FULL_UPSTREAM, Port, git
 
@@ -16,7 +16,7 @@ def texts(folder):
     return {path.relative_to(folder).as_posix(): data.decode() for path, data in files.items() if b"\0" not in data}
 
 
-@pytest.mark.parametrize(("side", "expected"), [(THEIRS, 37), (OURS, 26)], ids=["theirs", "ours"])
+@pytest.mark.parametrize(("side", "expected"), [("--theirs", 37), ("--ours", 33), ("--always --ours", 33)])
 def test_most_steps_need_no_person(full_port, tmp_path, monkeypatch, side, expected):
     monkeypatch.setenv("PSTACK_SYNC_UPSTREAM", FULL_UPSTREAM)
     port = Port(shutil.copytree(full_port.root, tmp_path / "port", symlinks=True))
@@ -34,9 +34,7 @@ def test_most_steps_need_no_person(full_port, tmp_path, monkeypatch, side, expec
         old, ours = texts(port.root / "vendor/upstream"), texts(port.out())
         if (ran := port.run("update", rev, "--merge")).status:
             assert {code for code, _ in ran.found} == {"conflict"}
-            for _, path in ran.found:
-                resolve(port.out(path), side)
-            port.ok("update", "--continue")
+            port.ok("update", "--continue", *side.split(), *{path for _, path in ran.found})
         new, edited = texts(port.root / "vendor/upstream"), [it for it in files if it["class"] == "translated"]
         changed = [
             (old[at], ours[it["path"]], new.get(at)) for it in edited if new.get(at := it["upstream"]) != old[at]
