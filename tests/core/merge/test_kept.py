@@ -1,11 +1,18 @@
 """The changes of upstream's that a merge keeps out unasked: swapped matches of a host rule, and owned passages."""
 
+from dataclasses import replace
+
 import pytest
 
 from pstack_sync._adapters.declarations.hosts import built_in
 from pstack_sync._core.merge.hunks import ConflictCause, take_theirs
 from pstack_sync._core.merge.kept import overlaps
+from pstack_sync._core.merge.port import FileMerge, MergeInput, edited_files
+from pstack_sync._core.reconcile.draft import drafted
+from pstack_sync._core.spec import Base
 from pstack_sync._values import limits
+from pstack_sync._values.findings import Place
+from pstack_sync._values.memo import Memo
 from tests.core.memory import A, Memory, error_of
 from tests.core.merge.test_port import Merging
 from tests.world import delta
@@ -149,6 +156,26 @@ class TestSwappedMatches:
         merging = Merging(old, old.replace(OLD, NEW), edit(OLD, "mine"), flagged=[*HOST, *HOST])
         assert merging.ships() == old.replace(OLD, "mine")
 
+    @pytest.mark.parametrize("words", ["the next one", NEW])
+    def test_the_words_of_the_base_count_as_upstreams(self, words):
+        port = Memory({A: self.TEXT}, edit("Ask gpt-1", "Ask mine"))
+
+        def on_a_base(translation):
+            entry = {"id": "theirs", "kind": "replace", "files": A, "find": OLD, "with": translation, "reason": ""}
+            deltas = [drafted(entry, Place("vendor/base/deltas/a.yaml")), *port.spec().deltas]
+            return replace(port.spec(), base=Base(port.spec().top, None, {}, None)).with_deltas(deltas)
+
+        step = MergeInput(on_a_base("gpt-1"), on_a_base(words), port.upstream, port.upstream, {}, (), HOST)
+        (file,) = [FileMerge(file, step) for file in edited_files(step, Memo())]
+        expected = [f"Ask {NEW} for help."] if words == NEW else []
+        assert ([it.new for it in file.kept], bool(file.texts.conflicts())) == (expected, not expected)
+
+    def test_a_swap_in_a_conflict_is_found_after_an_earlier_swap_of_another_length(self):
+        old = f"Stir {OLD} in.\n\nBoil it. Ask {OLD}.\n\nServe it.\n"
+        new = old.replace(f"Stir {OLD}", f"Stir {NEW}{'-thinking' * 5}").replace(OLD, NEW).replace("Boil", "Warm")
+        deltas = edit(f"Stir {OLD}", "Stir mine", "first"), edit(f"Boil it. Ask {OLD}", "Heat it. Ask mine")
+        assert [was for was, _, _ in kept(Merging(old, new, *deltas, flagged=HOST))] == [f"Stir {OLD} in."]
+
 
 class TestOwnedPassages:
     TEXT = (
@@ -254,7 +281,8 @@ class TestOwnedPassages:
         ours = delta("span", A, id="ours", heading="Milk", with_="## Milk\n\nNo milk.\n\n", **KEEP)
         old = f"{self.TEXT}\n## Cups\n\nWarm them.\n"
         new = old.replace("Add some.\n", f"Add some.\n\nThen stir.\n{tail}")
-        assert merged(Merging(old, new, ours)) == old.replace("Add some.\n", f"No milk.\n{tail}")
+        merging = Merging(old, new, ours)
+        assert (merged(merging), kept(merging)[0][2]) == (old.replace("Add some.\n", f"No milk.\n{tail}"), "ours")
 
     def test_a_section_whose_heading_is_reworded_stays(self):
         ours = delta("span", A, id="ours", heading="Milk", with_="## Milk\n\nNo milk.", **KEEP)
@@ -272,6 +300,11 @@ class TestOwnedPassages:
         ours = delta("insert", A, after="Serve it", text="Mine.", **KEEP)
         merging = Merging(self.TEXT, self.TEXT.replace("Serve it hot.", now), ours)
         assert merging.ships() == self.TEXT.replace("Serve it hot.", f"{ships}\nMine.")
+
+    def test_the_notice_of_an_anchors_line_names_the_insertion(self):
+        ours = delta("insert", A, id="ours", after="Serve it", text="Mine.", **KEEP)
+        merging = Merging(self.TEXT, self.TEXT.replace("Serve it hot.", "Go!"), ours)
+        assert [owner for _, _, owner in kept(merging)] == ["ours"]
 
     def test_another_deltas_words_in_the_same_sentence_still_ask(self):
         deltas = edit("Steep", "Soak", **KEEP), edit("while", "minute", "other")
@@ -293,6 +326,12 @@ class TestOwnedPassages:
         old, new = "say('Hi. Go', 1)\nwait(2)\n", "say('Ho. Go', 5)\nwait(3)\n"
         merging = Merging({path: old}, {path: new}, edit("Hi", "Hey", **KEEP) | {"files": path})
         assert merging.ships(path="a.py") == "say('Hey. Go', 1)\nwait(3)\n"
+
+    @pytest.mark.parametrize("line", ["Hi there. Go {}.\n", "```\nHi there. Go {}.\n```\n"])
+    def test_a_line_beside_a_fence_is_judged_by_itself(self, line):
+        old, new = (f"```\ncode\n```\n{line.format(word)}```\ncode\n```\n" for word in ("on", "home"))
+        merging = Merging(old, new.replace("Hi", "Ho"), edit("Hi", "Hey", **KEEP))
+        assert merged(merging) == (old if "```" in line else new).replace("Hi", "Hey")
 
     def test_a_key_of_the_frontmatter_is_owned_whole(self):
         old = "---\nname: a\nabout: Tea.\n  Hot.\nicon: x\n---\nText.\n"
