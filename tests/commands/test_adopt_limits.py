@@ -93,13 +93,13 @@ def test_more_deltas_than_fit_one_file_go_into_several_in_order(made, monkeypatc
     made.upstream.commit({"all/tea/skills/long.md": "".join(lines)})
     made.write("skills/long.md", "".join(line.replace("wait", f"wait{n}") for n, line in enumerate(lines)))
     adopt(made, *MOUNT, "--rev", "main")
-    assert len(list(made.root.glob("deltas/22-skills*.yaml"))) > 2
+    assert len(list(made.root.glob("deltas/30-edits*.yaml"))) > 2
 
 
 def test_a_long_addition_becomes_an_override(made):
     made.write("skills/brew/SKILL.md", SKILLS["brew/SKILL.md"] + "A line of ours.\n" * 300_000)
     adopt(made)
-    assert "kind: override" in (made.root / "deltas/22-brew.yaml").read_text()
+    assert "kind: override" in (made.root / "deltas/30-edits.yaml").read_text()
 
 
 def test_an_edit_made_after_a_kill_is_adopted_by_the_next_run(made):

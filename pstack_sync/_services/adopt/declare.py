@@ -21,7 +21,7 @@ from pstack_sync._core.renames import find_copies
 from pstack_sync._core.render import Shipped
 from pstack_sync._core.spec import Layer, Spec, stack
 from pstack_sync._services.adopt.base_commit import BaseCommit, find_base, outermost, vendored_for
-from pstack_sync._services.adopt.history import History
+from pstack_sync._services.adopt.history import OTHER_EDITS, History
 from pstack_sync._services.adopt.pi_deltas import Foreign, imported_entries
 from pstack_sync._services.scaffold import new_attributes, port_files
 from pstack_sync._text.diff import likeness
@@ -37,7 +37,7 @@ _UNEXPLAINED = f"{UNREVIEWED} The port had this edit when it was adopted."
 _NOT_MOUNTED = Label(f"{UNREVIEWED} The port has no folder for these.", first_topic="deltas/20-exclusions.yaml")
 _LEFT_OUT = Label(f"{UNREVIEWED} The port lacks these.", first_topic="deltas/20-left-out.yaml")
 _OWN = Label(f"{UNREVIEWED} The port has this, and upstream does not.", first_topic="deltas/40-own-files.yaml")
-_REST = Label(_UNEXPLAINED, first_topic="deltas/30-edits.yaml")
+_REST = Label(_UNEXPLAINED, first_topic=OTHER_EDITS)
 
 _Declared = Iterator[tuple[Label, str, dict[str, Any]]]
 """For each new delta: its label, its name and its keys."""

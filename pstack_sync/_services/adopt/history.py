@@ -26,6 +26,8 @@ _BYTES = Label(
     first_topic="deltas/23-bytes.yaml",
 )
 
+OTHER_EDITS = "deltas/30-edits.yaml"
+
 _Version = tuple[Mode, str] | None
 
 
@@ -35,6 +37,7 @@ class History:
     def __init__(self, root: Path, files: Tree, edited: Collection[str]) -> None:
         """`files` are the port's files as they are now. Only the `edited` files are read in older commits."""
         self._files, self._steps, self._blobs = files, dict[str, list[FileStep]](), dict[str, bytes]()
+        self._edited = edited
         try:
             steps = file_steps(root, limits.ADOPT_COMMITS)
             by_file = _by_current_path(steps)
@@ -118,7 +121,8 @@ class History:
         folder = skill or path.rpartition("/")[0]
         where, name = folder or "its root folder", slug(folder.rpartition("/")[2]) or "edits"
         reason = f"{UNREVIEWED} The port had these edits in {where} when it was adopted."
-        return Label(reason, first_topic=f"deltas/22-{name}.yaml")
+        # One edited file gives no topics to tell apart, and no rule that its deltas must precede.
+        return Label(reason, first_topic=f"deltas/22-{name}.yaml" if len(self._edited) > 1 else OTHER_EDITS)
 
 
 def _by_current_path(steps: Iterable[FileStep]) -> dict[str, list[FileStep]]:
