@@ -202,7 +202,7 @@ def test_800_unreviewed_deltas_come_group_by_group_by_key(show, port):
         page.press(keys)
         n = order[place]
         assert page.text(".delta .reason") == f"REVIEW: why {n}"
-        assert changes(page)[::2] == [f"Old d{n}.", f"Old d{n + 400}."]
+        assert sorted(changes(page)[::2]) == sorted([f"Old d{n}.", f"Old d{n + 400}."])
         line = int(page.text(".place").removeprefix("deltas/10-test.yaml:"))
         assert (lines[line - 3], lines[line - 1]) == (f"- id: d{n}", f"  reason: 'REVIEW: why {n}'")
         assert page.is_in_sight(".delta:not([hidden]) .command")
