@@ -15,6 +15,6 @@ def run(scratch: Path) -> list[bool]:
             continue
         git(scratch, "clone", "-q", os.environ[variable], variable)
         git(scratch / variable, "checkout", "-q", rev)
-        adopt = Job([PROGRAM, "adopt", "--upstream", FULL_UPSTREAM, "--host", "none"], scratch / variable)
+        adopt = Job([PROGRAM, "adopt", "--upstream", FULL_UPSTREAM, "--host", "generic"], scratch / variable)
         met.append(judged(f"adopt {name}", once(adopt).seconds, 30, "s"))
     return met
