@@ -7,7 +7,6 @@ from pathlib import Path
 from pstack_sync._adapters.declarations.hosts import typed_host
 from pstack_sync._adapters.workspace.folder import open_port
 from pstack_sync._services.scan import CheckResult, check_paths, check_port
-from pstack_sync._services.verify import as_committed
 from pstack_sync._values import paths
 from pstack_sync._values.errors import ConfigError
 from pstack_sync._values.memo import Memo
@@ -20,7 +19,9 @@ def check_piisms(start: Path, given: Sequence[str], host: str | None, tracked: b
         raise ConfigError("--tracked is for a whole port. Leave it out, or the paths.")
     if given:
         return check_paths(start, given, typed_host(start, host) if host else None)
-    folder, memo = open_port(start), Memo()
-    reader, left_out = as_committed(folder, tracked, memo)
-    checked = check_port(reader, memo)
-    return replace(checked, root=folder.root, notices=(*left_out, *checked.notices))
+    folder = open_port(start)
+    if tracked:
+        from pstack_sync._services.committed import check_committed  # a plain check runs no git
+
+        return replace(check_committed(folder, check_port), root=folder.root)
+    return replace(check_port(folder, Memo()), root=folder.root)

@@ -1,9 +1,9 @@
 """`doctor`: check that the host will load a package, and that every reference in the package resolves."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cached_property
 from pathlib import Path
 
 from pstack_sync._adapters.declarations.hosts import checked_as, typed_host
@@ -13,11 +13,14 @@ from pstack_sync._adapters.hosts.package import Agent, Package, Skill
 from pstack_sync._adapters.hosts.registry import adapter_for
 from pstack_sync._adapters.workspace.folder import Folder, find_root, open_port
 from pstack_sync._core.host import Host
+from pstack_sync._core.proof import read_snapshot
+from pstack_sync._core.render import exclusions
 from pstack_sync._core.spec import Spec
-from pstack_sync._services.references import check_references, note_unread_links, reached_files
+from pstack_sync._services.reach import reached_files
+from pstack_sync._services.references import Contents, Origins, check_references, contents_of
 from pstack_sync._values import paths
 from pstack_sync._values.errors import ConfigError
-from pstack_sync._values.findings import Finding, Result
+from pstack_sync._values.findings import Code, Finding, Result
 from pstack_sync._values.hosts import HOSTS
 from pstack_sync._values.memo import Memo
 
@@ -34,13 +37,16 @@ def doctor(start: Path, path: str | None, program: str | None, beside: Path | No
     """Check a package, or a folder of packages. The host's own `program` loads them, with the helper `beside` it."""
     memo = Memo()
     root, executables = (start / path, None) if path else _port_package(start, memo)
-    spec, is_the_ports = _port_of(root.resolve(), memo)
-    host = typed_host(start, typed) if typed else checked_as(spec)
+    port = _port_of(root.resolve(), memo)
+    host = typed_host(start, typed) if typed else checked_as(port.for_the_host if port else None)
     loader = adapter_for(host).loader(program, beside) if program else None
     if not root.is_dir():
         raise ConfigError(f"{root.resolve()} is not a folder. Name a package, or run sync-upstream first.")
-    packages = adapter_for(host).packages(root.resolve(), executables, is_the_ports)
-    loaded = [check_package(package, host, loader) for package in packages.values()]
+    packages = adapter_for(host).packages(root.resolve(), executables, port.has if port else None)
+    loaded = [
+        check_package(package, host, loader, port.origins(name, package, host) if port else None)
+        for name, package in packages.items()
+    ]
     skills = [skill for found, _ in loaded for skill in found]
     counts = {
         "skills": len(skills),
@@ -53,15 +59,18 @@ def doctor(start: Path, path: str | None, program: str | None, beside: Path | No
     return DoctorResult(findings=findings, notices=notices, root=root, counts=counts)
 
 
-def check_package(package: Package, host: Host, loader: object) -> tuple[list[Skill], list[Agent]]:
+def check_package(
+    package: Package, host: Host, loader: object, origins: Origins | None = None
+) -> tuple[list[Skill], list[Agent]]:
     """Note the faults in the package, and return the skills and the agents that the host loads."""
     adapter = adapter_for(host)
     skills = adapter.skills(package)
     agents = adapter.agents(package, skills)
+    # A host with no loader of its own has chosen the files already, and the others are not the package's.
+    among = package.files if package.checked is None else package.checked
     if (loaded := adapter.loads(package, skills, agents)) is not None:
         package.checked = reached_files(package, loaded)
-        note_unread_links(package, package.checked)
-    check_references(package, skills, agents, package.files if package.checked is None else package.checked, host)
+    check_references(Contents(package, skills, agents, host), among, package.checked or (), origins)
     adapter.try_out(package, skills, agents, loader)
     return [skill for skill in skills if skill.loaded], [agent for agent in agents if agent.loaded]
 
@@ -87,20 +96,53 @@ def _port_package(start: Path, memo: Memo) -> tuple[Path, frozenset[str] | None]
     )
 
 
-def _port_of(package: Path, memo: Memo) -> tuple[Spec | None, Callable[[str], bool] | None]:
-    """Return the port whose output holds the package, and a test of whether the port owns a file of the package.
+@dataclass
+class _Port:
+    """The port whose output holds the folder `inside`.
 
-    The delta files are read only if needed, so that a mistake in a delta file does not stop the check of a package.
+    The delta files are read only when needed, so that a mistake in them does not stop the check of a Pi package.
     """
+
+    folder: Folder
+    settings: Spec
+    inside: str
+    memo: Memo
+
+    @cached_property
+    def _spec(self) -> Spec:
+        return load_spec(self.folder, self.memo)
+
+    @property
+    def for_the_host(self) -> Spec:
+        return self._spec if self.settings.extends or self.settings.host not in HOSTS else self.settings
+
+    def has(self, path: str) -> bool:
+        return self._spec.owns(at := paths.join(self.inside, path)) or self._spec.keeps(at)
+
+    def origins(self, name: str, package: Package, host: Host) -> Origins | None:
+        """Return what the package in the folder `name` was made of, or note why that is unknown."""
+        try:
+            snapshot = read_snapshot(self._spec.upstream, self.folder, self.memo)[0]
+        except ConfigError:
+            snapshot = None
+        if snapshot is None:
+            message = "References were not compared with upstream's, since the port does not verify. Run verify-sync."
+            package.note(Code.UNCHECKED, None, message)
+            return None
+        excluded = exclusions(self._spec, sorted(snapshot.files))
+        upstream = {self._spec.mounted(path): path for path in snapshot.files if path not in excluded}
+        own = [path for path in package.files if self.has(paths.join(name, path))]
+        sources = {path: upstream.get(paths.join(self.inside, paths.join(name, path))) for path in own}
+        return Origins(contents_of(snapshot.files, host), sources, self._spec.upstream.paths)
+
+
+def _port_of(package: Path, memo: Memo) -> _Port | None:
     root, settings = find_root(package), None
     with suppress(ConfigError):
         settings = load_settings(Folder(root), memo) if root else None
     if not (root and settings and package.is_relative_to(root / settings.output)):
-        return None, None
+        return None
     inside = "/".join(package.relative_to(root / settings.output).parts)
-    whole = cache(partial(load_spec, Folder(root), memo))
-
-    def is_the_ports(path: str) -> bool:
-        return whole().owns(at := paths.join(inside, path)) or whole().keeps(at)
-
-    return whole() if settings.extends or settings.host not in HOSTS else settings, is_the_ports
+    return (
+        None if settings.reserves(paths.join(settings.output, inside)) else _Port(Folder(root), settings, inside, memo)
+    )

@@ -1,11 +1,12 @@
 """`verify-sync`: is everything on disk explained by the pin and the deltas? Offline and read-only."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pstack_sync._adapters.workspace.folder import open_port
 from pstack_sync._core.verify import ClassifiedFile, count_classes
-from pstack_sync._services.verify import as_committed, verify
+from pstack_sync._services.verify import verify
+from pstack_sync._values.files import Reader
 from pstack_sync._values.findings import Result
 from pstack_sync._values.memo import Memo
 
@@ -25,13 +26,21 @@ class VerifyResult(Result):
 
 
 def verify_sync(start: Path, tracked: bool) -> VerifyResult:
-    folder, memo = open_port(start), Memo()
-    reader, left_out = as_committed(folder, tracked, memo)
+    folder = open_port(start)
+    if tracked:
+        from pstack_sync._services.committed import check_committed  # a plain check runs no git
+
+        result = check_committed(folder, _verified)
+    else:
+        result = _verified(folder, Memo())
+    return replace(result, root=folder.root, notices=(*folder.notices(), *result.notices))
+
+
+def _verified(reader: Reader, memo: Memo) -> VerifyResult:
     verdict = verify(reader, memo)
     return VerifyResult(
         findings=verdict.findings,
-        notices=(*folder.notices(), *left_out, *verdict.notices),
-        root=folder.root,
+        notices=tuple(verdict.notices),
         output=verdict.spec.output,
         rev=verdict.spec.upstream.rev,
         files=verdict.entries,

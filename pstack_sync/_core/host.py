@@ -29,6 +29,8 @@ class HostRule(NamedTuple):
     data: str = "(?!)"
     launch: str = "(?!)"
     """In program code, a match that `data` matches whole is an example, unless `launch` matches the code around it."""
+    assigned: str = ""
+    """A match is the file's own name if it stands before this regex anywhere in the file, as a variable before `=`."""
 
     def among(self, held: Container[str]) -> "HostRule":
         """Narrow the rule to a text that holds only these keywords."""
@@ -40,7 +42,8 @@ class HostRule(NamedTuple):
 
     def is_example(self, text: str, start: int, end: int, samples: Samples) -> bool:
         code = samples.around(start) if re.fullmatch(self.data, text[start:end]) else ""
-        return bool(code) and not re.search(self.launch, code)
+        is_own = self.assigned and re.search(rf"\b{re.escape(text[start:end])}{self.assigned}", text)
+        return bool(is_own or (code and not re.search(self.launch, code)))
 
     def spans(self, text: str) -> Iterator[tuple[int, int]]:
         return self._spans(text, lambda start, end: self.fits(text[start:end]))
@@ -153,7 +156,7 @@ class Host(NamedTuple):
         return self.file.sha256 if self.file else self.id
 
     def named(self, what: str) -> frozenset[str]:
-        """Return the host's `commands`, `skills`, `agents` or `skill_keys`. Empty if the names are not known."""
+        """Return the host's `commands`, `skills`, `agents`, `tools` or `skill_keys`. Empty if they are not known."""
         return self.names.get(what, frozenset())
 
 

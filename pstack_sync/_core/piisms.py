@@ -48,8 +48,29 @@ class _Keywords:
 _keywords = cache(_Keywords)
 
 
+# Thai to Myanmar, Khmer, and the scripts of China, Japan and Korea. A foreign word stands right beside their letters.
+_UNSPACED = "[\u0e00-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\ud7ff\uf900-\ufaff\uff66-\uffdc\U00020000-\U0003ffff]"
+_BESIDE_ASCII = rf"{_UNSPACED}(?:(?=[!-~])|(?<=[!-~].))"
+
+
+def set_apart(text: str) -> str:
+    """Put a sign that is no letter where a script with no spaces meets ASCII, so that `\\b` matches there."""
+    return text if text.isascii() else re.sub(_BESIDE_ASCII, "\ufffc", text)
+
+
 def find_matches(text: str, rules: Sequence[Rule]) -> list[Match]:
-    """Find the matches in the text as it is, and the matches that a line wrap or an unusual space hides."""
+    """Find the matches in the text as it is, and the matches that a script with no spaces hides."""
+    found = _matches(text, rules)
+    if (apart := set_apart(text)) != text:
+        known = {(hit.rule.id, at) for hit in found for at in range(hit.start, hit.end)}
+        for hit in _matches(apart, rules):
+            if "\ufffc" not in apart[hit.start : hit.end] and (hit.rule.id, hit.start) not in known:
+                found.append(hit)
+    return sorted(found, key=lambda match: match.start)
+
+
+def _matches(text: str, rules: Sequence[Rule]) -> list[Match]:
+    """Find the matches, also where a line wrap or an unusual space hides them."""
     keywords = _keywords(tuple(rule.needs for rule in rules))
     found, held = [], keywords.maybe_in(text)
     flow = cache(lambda start, end: Flowed(text[start:end]))
@@ -63,7 +84,7 @@ def find_matches(text: str, rules: Sequence[Rule]) -> list[Match]:
                     hidden = ((start + low, start + high) for low, high in _hidden(narrow, flowed))
                     spans += [span for span in hidden if span[0] not in known]
             found += [Match(rule, *span) for span in spans]
-    return sorted(found, key=lambda match: match.start)
+    return found
 
 
 def _paragraphs(text: str, needs: Sequence[str]) -> list[tuple[int, int]]:
@@ -94,14 +115,22 @@ def _hidden(rule: Rule, flowed: Flowed) -> Iterator[tuple[int, int]]:
 
 
 def scan_text(path: str, text: str, rules: Sequence[Rule], allowances: Sequence[Allowance]) -> Scan:
-    found = find_matches(text, rules)
+    return judged(path, text, find_matches(text, rules), allowances)
+
+
+def judged(path: str, text: str, found: Sequence[Match], allowances: Sequence[Allowance]) -> Scan:
+    """Make a finding of each match that is neither allowed nor an example in program code."""
     if not found:
         return Scan((), frozenset())
     starts, flowed, samples = line_starts(text), Flowed(text), Samples(path, text)
     allowed = {allowance: _places(flowed, allowance.text) for allowance in allowances}
     findings, used = [], set()
     for hit in found:
-        covering = {allowance for allowance, places in allowed.items() if _covers(allowance, places, hit)}
+        covering = {
+            allowance
+            for allowance, places in allowed.items()
+            if allowance.rule in (None, hit.rule.id) and covers(places, hit.start, hit.end)
+        }
         used |= covering
         if not covering and not hit.rule.is_example(text, hit.start, hit.end, samples):
             line, words = bisect_right(starts, hit.start), Flowed(text[hit.start : hit.end]).text
@@ -129,10 +158,10 @@ def _places(flowed: Flowed, allowed: str) -> list[tuple[int, int]]:
     return sorted({*typed, *[flowed.in_original(at, at + len(words)) for at in occurrences(flowed.text, words)]})
 
 
-def _covers(allowance: Allowance, places: list[tuple[int, int]], hit: Match) -> bool:
-    """Tell whether the whole hit lies inside an occurrence of the allowed text."""
-    before = bisect_right(places, hit.start, key=lambda place: place[0])
-    return before > 0 and hit.end <= places[before - 1][1] and allowance.rule in (None, hit.rule.id)
+def covers(places: Sequence[tuple[int, int]], start: int, end: int) -> bool:
+    """Tell whether a whole hit lies inside an occurrence of an allowed text."""
+    before = bisect_right(places, start, key=lambda place: place[0])
+    return before > 0 and end <= places[before - 1][1]
 
 
 def stale_allowance(allowance: Allowance) -> Finding:

@@ -1,223 +1,254 @@
-"""Whether the links, paths, skills and agents that a package's Markdown names exist."""
+"""Whether the links, paths, skills and agents that a package's Markdown names exist.
+
+The evidence decides what a dead reference is, and no wording does: its syntax, and in a port what upstream had.
+"""
 
 import posixpath
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from enum import Enum, auto
+from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from pstack_sync._adapters.hosts.package import Agent, Package, Skill, resolve
+from pstack_sync._adapters.hosts.package import Agent, Package, Skill, package_of, resolve
 from pstack_sync._adapters.hosts.registry import adapter_for
 from pstack_sync._core.host import Host
 from pstack_sync._core.piisms import readable
-from pstack_sync._text.edits import line_starts
-from pstack_sync._text.markdown import Samples, is_markdown, references
+from pstack_sync._services.reach import home_of
+from pstack_sync._text.markdown import is_markdown, references
 from pstack_sync._values import paths
+from pstack_sync._values.files import Tree
 from pstack_sync._values.findings import Code
 
-_REACH = 300
-_END = r"[.!?]\s+(?=[A-Z*`\[(])|\n\s*(?:\n|[-*+|#] |\d+[.)] )"
-_BLANK = re.compile(
-    r"\.\.\.|…|[<{$*]|path/to|(?<![A-Za-z])(?:N+|X+|Y{4}|M{2})(?![A-Za-z])"
-    r"|(?i:(?:^|/)(?:foo|bar|baz|xyz|(?:my|your|some)[-_][\w-]+)(?:[./]|$))"
-)
-_EXAMPLE = r"(?:\bfor (?:example|instance)|\be\.g\.|\bsuch as|\blike|\b(?:good|bad|avoid|examples?)\W{0,2}:)[^)]*$"
-_TO_BE_WRITTEN = (
-    r"\b(?:write|save|store|put|add|append|record|output|move|copy|generate|draft|log|create)s?\b"
-    r"(?:[^`,;:]*(?<!according)(?<!refer) (?:to|into|under|as)|(?: an?| the)?(?: new)?(?: file)?) \W*$"
-    r"|\b(?:save|store|put|create|keep)s?\b(?: [\w'-]+){0,3} (?:in|at) \W*$"
-)
-_ELSEWHERE = (
-    r"://|\b(?:user's|your|their|target|that|its|another) (?:own )?(?:project|repo|repository|codebase)\b"
-    r"|\b(?:if|when|where)\b[^,;]*\b(?:present|available|installed|exists?)\b"
-)
-
-
-def is_blank(target: str) -> bool:
-    """Tell whether a name is a placeholder."""
-    return bool(_BLANK.search(target))
-
-
-class Sentence:
-    """The one around a name."""
-
-    def __init__(self, lines: list[str], line: int, name: str) -> None:
-        above, (before, _, after) = lines[max(0, line - 3) : line - 1], lines[line - 1].partition(name)
-        before = "\n".join([*[folder[-_REACH:] for folder in above], before[-_REACH:]]).replace("e.g. ", "e.g., ")
-        after = "\n".join([after[:_REACH], *[row[:_REACH] for row in lines[line : line + 2]]])
-        self._before = " ".join(re.split(_END, before)[-1].split()) + " " * before[-1:].isspace()
-        self.text = f"{self._before}{name}{re.split(_END, after)[0]}"
-
-    def is_example(self) -> bool:
-        return bool(re.search(_EXAMPLE, self._before, re.I))
-
-    def promises(self) -> bool:
-        """Tell whether the sentence counts on the name.
-
-        An example, a file to write or another project's file does not.
-        """
-        hedged = re.search(_TO_BE_WRITTEN, self._before, re.I) or re.search(_ELSEWHERE, self.text, re.I)
-        return not hedged and not self.is_example()
-
-
+_BLANK = re.compile(r"\.\.\.|…|[<{$*]|path/to|(?<![A-Za-z])(?:N+|X+|Y{4}|M{2})(?![A-Za-z])")
 _NAME = r"[a-z][a-z0-9]*(?:-[a-z0-9]+)*"
 _SKILL = rf"(?:\*\*|`)({_NAME})(?:\*\*|`) (?:principle )?skill\b|\*\*(principle-{_NAME})\*\*"
 _AGENT = re.compile(r"""\b(?:agent|subagent_type)(?!: "?agent[._])(?:: "([\w. -]+)"|: ([\w.-]+)`|`: `([\w.-]+)`)""")
 _COMMAND_PATH = re.compile(
     r"(?:(?:ba|z)?sh |bun |cat |deno |node |python3? |ruby |source |tsx )?([\w.-]+(?:/[\w.-]*)+)(?: |$)"
 )
+# What is a reference only if upstream has such a file or skill: a file's name or path, and a skill's bare name.
+_FILE_WORD = re.compile(r"(?:(?<=\}/)|(?<![\w./:@~%*-]))(?:[\w.-]+/)*[\w-]+(?:\.[\w-]+)*\.[A-Za-z]\w*(?![\w/-])")
+_SKILL_WORD = re.compile(rf"(?:\*\*|`)([a-z0-9]+(?:-[a-z0-9]+)+)(?:\*\*|`)|(?<![^\s`(])/({_NAME})(?![\w/-]|\.\w)")
 # A skill also names paths of the user's project. Only these folders, and its own, are taken as the package's.
 _SKILL_FOLDERS = ("references", "scripts", "assets", "playbooks", "templates")
 _ROOT_FOLDERS = {"tmp", "etc", "usr", "var", "dev", "home", "opt", "bin"}
-_REPAIR = "If it was excluded, ship it or reword this."
-_HEDGED = "The sentence does not seem to need it."
 
 
-class _Lack(NamedTuple):
-    """A name in a text that resolves to nothing."""
+class Kind(Enum):
+    LINK = auto()
+    PATH = auto()
+    SKILL = auto()
+    AGENT = auto()
 
-    line: int
+
+class Reference(NamedTuple):
+    kind: Kind
     name: str
-    problem: str
-    is_needed: bool
-    """Whether the sentence counts on what the name stands for."""
+    line: int
+    written: str
+    """The name with the syntax that makes it a reference. Empty for a word that has no such syntax."""
 
 
-def check_references(
-    package: Package, skills: Sequence[Skill], agents: Sequence[Agent], within: Collection[str], host: Host
-) -> None:
-    """Note each broken reference of the files `within`. Agents and commands count only if the host lists its own."""
-    names = _Names(package, skills, agents, host)
-    for path, file in package.files.items():
-        text = readable(file) if is_markdown(path) and path in within else None
-        for lack in names.lacking(path, text) if text else ():
-            if lack.is_needed:
-                package.fault(Code.REFERENCE, path, f"{lack.problem} {_REPAIR}", lack.line, lack.name)
-            else:
-                package.note(Code.REFERENCE, path, f"{lack.problem} {_HEDGED}", lack.line)
+class Contents:
+    """What the references of a package's files can lead to."""
 
-
-def note_unread_links(package: Package, read: Collection[str]) -> None:
-    """Note broken links in files that the model never reads. People may still follow such links."""
-    for path, file in package.files.items():
-        text = readable(file) if is_markdown(path) and path not in read else None
-        for line, kind, target in references(text or ""):
-            if kind == "link" and _is_broken_link(package, path, target):
-                message = f"{unquote(target)} does not exist in the package. Nothing leads the model to this file."
-                package.note(Code.REFERENCE, path, message, line)
-
-
-class _Names:
     def __init__(self, package: Package, skills: Sequence[Skill], agents: Sequence[Agent], host: Host) -> None:
-        self._package, self._host, adapter = package, host, adapter_for(host)
+        self.package, self.host = package, host
         homes = [(skill.name, posixpath.dirname(skill.path)) for skill in skills]
         self._homes = {name: home for own, home in homes for name in (own, home.split("/")[-1])}
-        self._skills = {*self._homes, *host.named("skills"), str(package.manifest.get("name")).split("/")[-1]}
-        self._agents = {name for agent in agents for name in (agent.name, *agent.aliases)} | host.named("agents")
-        self._commands = self._skills | adapter.commands(package) | host.named("commands") | _ROOT_FOLDERS
-        calls = "".join(rf"|{re.escape(call)}({_NAME})(?![\w<-])" for call in adapter.skill_calls)
+        self._agents = {name for agent in agents for name in (agent.name, *agent.aliases)}
+        self._other_skills = {*host.named("skills"), str(package.manifest.get("name")).split("/")[-1]}
+        calls = "".join(rf"|{re.escape(call)}({_NAME})(?![\w<-])" for call in adapter_for(host).skill_calls)
         self._naming_a_skill = re.compile(_SKILL + calls)
 
-    def lacking(self, path: str, text: str) -> Iterator[_Lack]:
-        lines, starts, samples = text.split("\n"), line_starts(text), Samples(path, text)
-        yield from self._files(path, text, lines)
-        for line, match in _named(self._naming_a_skill, lines):
-            name = match[match.lastindex or 0]
-            if self._skills.isdisjoint((name, f"principle-{name}")) and not is_blank(name):
-                yield _Lack(line, name, f"The package has no skill {name}.", Sentence(lines, line, match[0]).promises())
-        for line, match in _named(_AGENT, lines) if self._host.named("agents") else ():
-            if (name := match[match.lastindex or 0]) not in self._agents and not is_blank(name):
-                code = samples.around(starts[line - 1] + match.start())
-                needed = "subagent" in code if code else Sentence(lines, line, match[0]).promises()
-                yield _Lack(line, name, f"Neither the package nor {self._host.name} has an agent {name}.", needed)
+    @cached_property
+    def commands(self) -> set[str]:
+        return {
+            *self._homes,
+            *self._other_skills,
+            *self.host.named("commands"),
+            *adapter_for(self.host).commands(self.package),
+        }
 
-    def _files(self, path: str, text: str, lines: list[str]) -> Iterator[_Lack]:
-        package = self._package
+    def references(self, path: str) -> Iterator[Reference]:
+        text = readable(self.package.files[path]) or ""
         for line, kind, target in references(text):
-            lack = f"{unquote(target)} does not exist in the package."
             if kind == "link":
-                if _is_broken_link(package, path, target):
-                    yield _Lack(line, unquote(target), lack, not Sentence(lines, line, target).is_example())
-            elif missing := _missing_path(package, path, target):
-                sentence = Sentence(lines, line, target)
-                named = [self._homes[word] for word in re.findall(_NAME, sentence.text) if word in self._homes]
-                if not any(package.has(resolve(home, missing)) for home in named):
-                    yield _Lack(line, unquote(target), lack, sentence.promises())
-            elif (
-                self._host.named("commands") and re.fullmatch(f"/{_NAME}", target) and target[1:] not in self._commands
-            ):
-                message = f"If {target} is a command, neither {self._host.name} nor this package has it."
-                package.note(Code.REFERENCE, path, message, line)
+                name = unquote(re.split("[#?]", target)[0])
+                # One bare word, as in [PR](url), is a blank in a template.
+                if not re.match(r"[a-zA-Z][\w+.-]*:|[/~]|[a-z]*$|[A-Z_]*URL$", name) and not _BLANK.search(name):
+                    yield Reference(Kind.LINK, name, line, f"]({name}")
+            elif (match := _COMMAND_PATH.match(target)) and not _BLANK.search(name := match[1]):
+                yield Reference(Kind.PATH, name, line, name if self._looks_ours(path, name) else "")
+        patterns = [(Kind.AGENT, _AGENT, True)] if self.host.named("agents") else []
+        patterns += [
+            (Kind.SKILL, self._naming_a_skill, True),
+            (Kind.SKILL, _SKILL_WORD, False),
+            (Kind.PATH, _FILE_WORD, False),
+        ]
+        for line, row in enumerate(text.split("\n"), 1):
+            for kind_of, pattern, is_syntax in patterns:
+                for match in pattern.finditer(re.sub(r"\]\([^)\s]*", "]", row)):
+                    if not _BLANK.search(name := match[match.lastindex or 0]):
+                        yield Reference(kind_of, name, line, match[0] if is_syntax else "")
+
+    def _looks_ours(self, path: str, target: str) -> bool:
+        first, names_a_file = target.split("/")[0], "." in posixpath.basename(target).strip(".")
+        if first == ".":
+            return target.endswith(".md")
+        if first == "..":
+            return names_a_file
+        is_usual = first in _SKILL_FOLDERS or (first == "skills" and self.package.has(first))
+        return (is_usual and names_a_file) or self.package.has(paths.join(self._starts(path)[-1], first))
+
+    def _starts(self, path: str) -> list[str]:
+        """Return the folders from which a model reads a relative path: the file's own, up to the skill's."""
+        above, home = [*paths.parents(path), ""], home_of(self.package, path)
+        return above[: 1 if home is None else above.index(home) + 1]
+
+    def resolves(self, path: str, reference: Reference) -> bool:
+        name = reference.name
+        if reference.kind is Kind.LINK:
+            return self.package.has(resolve(posixpath.dirname(path), name))
+        if reference.kind is Kind.PATH:
+            return any(self.package.has(resolve(folder, name)) for folder in self._starts(path))
+        if reference.kind is Kind.AGENT:
+            return name in self._agents
+        return name in self._homes or f"principle-{name}" in self._homes
+
+    def is_the_hosts(self, reference: Reference) -> bool:
+        """Tell whether the host has the name. A bare name may also be an extension's command."""
+        if reference.kind is Kind.SKILL:
+            return reference.name in (self._other_skills if reference.written else self.commands)
+        return reference.kind is Kind.AGENT and reference.name in self.host.named("agents")
+
+    def from_above(self, path: str, reference: Reference) -> bool:
+        """Tell whether a path exists from a folder above the skill's, such as the package's root."""
+        is_path = reference.kind is Kind.PATH and "/" in reference.name
+        return is_path and any(self.package.has(resolve(at, reference.name)) for at in (*paths.parents(path), ""))
+
+    def in_a_named_skill(self, row: str, reference: Reference) -> bool:
+        """Tell whether a path exists in another skill, which its line names."""
+        homes = [self._homes[word] for word in re.findall(_NAME, row) if word in self._homes]
+        return reference.kind is Kind.PATH and any(self.package.has(resolve(home, reference.name)) for home in homes)
 
 
-def _named(pattern: re.Pattern[str], lines: list[str]) -> Iterator[tuple[int, re.Match[str]]]:
-    for number, line in enumerate(lines, 1):
-        yield from ((number, match) for match in pattern.finditer(line))
+def contents_of(files: Tree, host: Host) -> Contents:
+    """Read files that need not be a package. Every folder that is named for skills or agents counts."""
+    package, adapter = package_of(Path(), files), adapter_for(host)
+    for kind in ("skills", "agents", "prompts"):
+        package.declared[kind] = sorted(folder for folder in package.folders if folder.split("/")[-1] == kind)
+    skills = adapter.skills(package)
+    agents = adapter.agents(package, skills)
+    # Another host loads what this host may refuse.
+    skills += [Skill(path.split("/")[-2], path, "", True) for path in files if path.endswith("/SKILL.md")]
+    return Contents(package, skills, agents, host)
 
 
-def _is_broken_link(package: Package, path: str, link: str) -> bool:
-    target = unquote(re.split("[#?]", link)[0])
-    # One bare word, as in [PR](url), is a blank in a template.
-    if re.match(r"[a-zA-Z][\w+.-]*:|[/~]|[a-z]*$|[A-Z_]*URL$", target) or is_blank(target):
-        return False
-    return not package.has(resolve(posixpath.dirname(path), target))
+class Origins(NamedTuple):
+    """What a port was made of."""
+
+    upstream: Contents
+    paths: Mapping[str, str | None]
+    """The upstream path of each of the port's files. None for a file of the port's own."""
+    vendored: Collection[str]
 
 
-def _missing_path(package: Package, path: str, code: str) -> str | None:
-    """Return a path that does not exist.
+class Dead(NamedTuple):
+    path: str
+    reference: Reference
+    is_finding: bool
+    message: str
 
-    A path stands alone, as a command, or after a program that runs or reads it.
-    """
-    if not (match := _COMMAND_PATH.match(code)) or is_blank(target := match[1]):
+
+def check_references(contents: Contents, among: Iterable[str], read: Collection[str], origins: Origins | None) -> None:
+    """Note each dead reference `among` some files. `read` are the files to which something leads the model."""
+    package = contents.package
+    for path in sorted(filter(is_markdown, among)):
+        for dead in dead_references(contents, path, path in read, origins):
+            report = package.fault if dead.is_finding else package.note
+            report(Code.REFERENCE, path, dead.message, dead.reference.line)
+        if path in read and contents.host.named("commands"):
+            _note_commands(contents, path)
+
+
+def _note_commands(contents: Contents, path: str) -> None:
+    for line, kind, code in references(readable(contents.package.files[path]) or ""):
+        if kind == "code" and re.fullmatch(f"/{_NAME}", code) and code[1:] not in contents.commands | _ROOT_FOLDERS:
+            message = f"If {code} is a command, neither {contents.host.name} nor this package has it."
+            contents.package.note(Code.REFERENCE, path, message, line)
+
+
+def dead_references(contents: Contents, path: str, is_read: bool, origins: Origins | None) -> Iterator[Dead]:
+    rows, seen = (readable(contents.package.files[path]) or "").split("\n"), set()
+    history = _History(origins, origins.paths[path]) if origins and path in origins.paths else None
+    for reference in contents.references(path):
+        key = (reference.name, reference.line)
+        if key in seen or not (reference.written or history):
+            continue
+        if contents.resolves(path, reference) or contents.is_the_hosts(reference):
+            continue
+        if not contents.in_a_named_skill(rows[min(reference.line, len(rows)) - 1], reference) and (
+            verdict := _judged(contents, path, reference, is_read, history)
+        ):
+            seen.add(key)
+            yield Dead(path, reference, *verdict)
+
+
+class _History:
+    """What upstream's version of one file says of a reference."""
+
+    def __init__(self, origins: Origins, upstream: str | None) -> None:
+        self._origins, self._path = origins, upstream
+
+    def resolved(self, reference: Reference) -> bool:
+        upstream, path = self._origins.upstream, self._path
+        if reference.kind in (Kind.SKILL, Kind.AGENT):
+            return upstream.resolves("", reference) and bool(path or reference.written)
+        return bool(path and (upstream.resolves(path, reference) or upstream.from_above(path, reference)))
+
+    def is_unknown(self, reference: Reference) -> bool:
+        """Tell whether a link led out of the vendored folders, where nothing is known of upstream."""
+        target = resolve(posixpath.dirname(self._path or ""), reference.name)
+        return reference.kind is Kind.LINK and not any(paths.within(target, top) for top in self._origins.vendored)
+
+    @cached_property
+    def _written(self) -> set[str]:
+        found = self._origins.upstream.references(self._path) if self._path else ()
+        return {old.name if old.kind is Kind.PATH else old.written for old in found}
+
+    def is_the_ports(self, reference: Reference) -> bool:
+        return reference.written not in self._written
+
+
+def _judged(
+    contents: Contents, path: str, reference: Reference, is_read: bool, history: _History | None
+) -> tuple[bool, str] | None:
+    """Return whether a reference that does not resolve is a finding, and the message. None if it is no reference."""
+    name, kind = reference.name, reference.kind
+    if contents.from_above(path, reference):
+        is_misleading = (
+            is_read and reference.written and home_of(contents.package, path) and not name.startswith("skills/")
+        )
+        message = f"{name} exists only from a folder above the skill's, and a model starts at the skill's folder."
+        return (False, message) if is_misleading else None
+    lack = {
+        Kind.SKILL: f"The package has no skill {name}.",
+        Kind.AGENT: f"Neither the package nor {contents.host.name} has an agent {name}.",
+    }.get(kind, f"{name} does not exist in the package.")
+    if history and history.resolved(reference):
+        return True, f"{lack} Upstream has it. Ship it, or reword this."
+    if not reference.written or not (is_read or kind is Kind.LINK):
         return None
-    above = [*paths.parents(path), ""]
-    home = above[0] if (skill := home_of(package, path)) is None else skill
-    first, names_a_file = target.split("/")[0], "." in posixpath.basename(target).strip(".")
-    if first == ".":
-        is_ours = target.endswith(".md")
-    elif first == "..":
-        is_ours = names_a_file
-    else:
-        is_ours = (first in _SKILL_FOLDERS and names_a_file) or package.has(paths.join(home, first))
-    return target if is_ours and not any(package.has(resolve(folder, target)) for folder in above) else None
-
-
-_WORD = re.compile(r"[\w%.-]+")
-_PATH = re.compile(r"\]\(<?([^)#>\s]+)|(?<![\w./-])(\.\./[\w./-]+)")
-
-
-def home_of(package: Package, path: str) -> str | None:
-    """Return the folder of the skill that holds a file."""
-    return next(
-        (folder for folder in (*paths.parents(path), "") if paths.join(folder, "SKILL.md") in package.files), None
-    )
-
-
-def reached_files(package: Package, loaded: Iterable[str]) -> frozenset[str]:
-    by_home: dict[str | None, list[str]] = {}
-    for path in filter(is_markdown, package.files):
-        by_home.setdefault(home_of(package, path), []).append(path)
-    found = set(pending := [path for path in loaded if is_markdown(path)])
-    for path in pending:
-        home = home_of(package, path)
-        new = set(_led_to(package, path, home, [] if home is None else by_home[home])) - found
-        found |= new
-        pending += new
-    return frozenset(found)
-
-
-def _led_to(package: Package, path: str, home: str | None, beside: list[str]) -> Iterator[str]:
-    """Yield the files that a text leads to.
-
-    A skill's own file needs only its name or folder; others need a link or `../`.
-    """
-    text = readable(package.files[path]) or ""
-    words = {unquote(word).rstrip(".") for word in _WORD.findall(text.lower())}
-    for other in beside:
-        folder, name = posixpath.split(paths.below(other, home or ""))
-        if name.lower() in words or (folder and re.search(rf"(?<![\w-]){re.escape(folder)}/(?![\w.-])", text)):
-            yield other
-    for link, upward in _PATH.findall(text):
-        for start in (posixpath.dirname(path), home or ""):
-            if is_markdown(target := resolve(start, unquote(link or upward.rstrip(".")))) and target in package.files:
-                yield target
+    if not is_read:
+        return False, f"{lack} Nothing leads the model to this file."
+    if history and history.is_the_ports(reference):
+        return True, f"{lack} The port wrote this reference. Correct it."
+    if history and not history.is_unknown(reference):
+        return False, f"{lack} Upstream lacks it too."
+    if kind is Kind.LINK:
+        return True, f"{lack} Ship it, or correct the link."
+    return False, f"{lack} The text may mean something outside the package, or a file to write."

@@ -1,16 +1,18 @@
-"""Scanning a port's output, or any files, for text that the host cannot act on."""
+"""Scanning a port's output, or any files, for hidden text and for text that the host cannot act on."""
 
+import codecs
 import os
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pstack_sync._adapters.declarations.hosts import checked_as, host_of, rules_for
 from pstack_sync._adapters.declarations.load import load_spec
 from pstack_sync._adapters.workspace.folder import Folder, find_root
+from pstack_sync._core.hidden_text import scan_hidden
 from pstack_sync._core.host import Allowance, Host, Rule
 from pstack_sync._core.lock import read_records
 from pstack_sync._core.piisms import (
@@ -23,11 +25,15 @@ from pstack_sync._core.piisms import (
     stale_provisions,
 )
 from pstack_sync._core.spec import Spec
+from pstack_sync._core.supplies import lapsed
 from pstack_sync._core.verify import owned_paths
+from pstack_sync._text.edits import view
+from pstack_sync._text.markdown import is_markdown
 from pstack_sync._values import limits, paths
 from pstack_sync._values.errors import ConfigError, LimitError
 from pstack_sync._values.files import File, Mode, Reader
 from pstack_sync._values.findings import Code, Finding, Result
+from pstack_sync._values.hosts import NO_HOST
 from pstack_sync._values.memo import Memo
 
 
@@ -43,10 +49,29 @@ class CheckResult(Result):
         return {"counts": {"files": self.scanned, "families": self.families}}
 
 
-def scan_file(shown: str, file: File | None, rules: Sequence[Rule], allowances: Sequence[Allowance]) -> Scan | None:
-    """Scan one file. Return None for a file that is not text."""
-    text = readable(file) if file else None
-    return None if text is None else scan_text(shown, text, rules, allowances)
+def _text(path: str, file: File) -> str | None:
+    """Return what a scan reads. A NUL must not keep Markdown from the scan, since a model reads on past a NUL."""
+    if is_markdown(path) and file.mode.regular and not file.data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return view(file.data.decode(errors="replace"))
+    return readable(file)
+
+
+def _position(finding: Finding) -> tuple[str, int, int]:
+    return finding.path or "", finding.line or 0, finding.column or 0
+
+
+def _joined(*scans: Scan) -> Scan:
+    findings = sorted((found for scan in scans for found in scan.findings), key=_position)
+    return Scan(tuple(findings), frozenset[Allowance]().union(*[scan.used for scan in scans]))
+
+
+def scan_file(shown: str, file: File, rules: Sequence[Rule], allowances: Sequence[Allowance]) -> Scan | None:
+    """Scan one file, and its name, which a model reads too. Return None for a file that is not text."""
+    if (text := _text(shown, file)) is None:
+        return None
+    in_name = scan_hidden(shown, shown, allowances)
+    in_name = in_name._replace(findings=tuple(replace(found, line=None, column=None) for found in in_name.findings))
+    return _joined(in_name, scan_hidden(shown, text, allowances), scan_text(shown, text, rules, allowances))
 
 
 def allowances_for(spec: Spec, path: str) -> tuple[Allowance, ...]:
@@ -57,26 +82,58 @@ def _used(file: File, rules: Sequence[Rule]) -> set[str]:
     return {hit.rule.id for hit in find_matches(readable(file) or "", rules)}
 
 
-def check_port(reader: Reader, memo: Memo) -> CheckResult:
+def check_port(reader: Reader, memo: Memo, with_tools: bool = False) -> CheckResult:
+    """Scan a port's output. Only an update asks for unknown tools, since a port has lived with those that it has."""
     spec = load_spec(reader, memo)
     scanner, (shipped, installed) = _PortScanner(spec, memo), shipped_paths(spec, reader, memo)
     scans, unread = scan_all(reader, {paths.join(spec.output, path): path for path in sorted(shipped)}, scanner.scan)
     if not scans:
         raise ConfigError("The output holds no text to check. Run sync-upstream first.")
     used = {allowance for scan in scans for allowance in scan.used}
+    idle = [allowance for allowance in spec.allow if allowance not in used and not allowance.place.inherited]
+    tools = scanner.unknown_tools() if spec.host != NO_HOST and (with_tools or idle) else _joined()
     findings = (
         *[finding for scan in scans for finding in scan.findings],
-        *[
-            stale_allowance(allowance)
-            for allowance in spec.allow
-            if allowance not in used and not allowance.place.inherited
-        ],
+        *(tools.findings if with_tools else ()),
+        *[stale_allowance(allowance) for allowance in idle if allowance not in tools.used],
         *stale_provisions(spec.providers(), scanner.provided_in_use),
         *missing_evidence(spec.providers(), reader),
     )
-    no_rules = Finding(Code.UNCHECKED, None, "No rule applies: the host is none, and the port forbids nothing.")
-    notices = (*unread, *map(installed_notice, installed)) if scanner.rules else (no_rules,)
+    notices = (*unread, *map(installed_notice, installed), *_about_the_rules(spec, scanner.rules))
     return CheckResult(findings=findings, notices=notices, output=spec.output, scanned=len(scans))
+
+
+def check_new_text(before: Reader, after: Reader, moved: Mapping[str, str | None], memo: Memo) -> Result:
+    """Return what the scan says of a port after an update, and not before. `moved` has the files' new paths."""
+
+    def check(reader: Reader) -> Result:
+        try:
+            return check_port(reader, memo, with_tools=True)
+        except ConfigError:  # the output has no text
+            return Result()
+
+    old, now = check(before), check(after)
+    known = Counter((moved.get(found.path or "", found.path), found.rule, found.text) for found in old.findings)
+    # Where a file now has the same hit more often, the new ones are those on lines that it did not have.
+    lines, new = {found.detail for found in old.findings}, []
+    for found in sorted(now.findings, key=lambda found: found.detail not in lines):
+        known[key := (found.path, found.rule, found.text)] -= 1
+        if known[key] < 0:
+            new.append(found)
+    notices = [notice for notice in now.notices if notice.path and notice not in old.notices]
+    return Result(findings=tuple(sorted(new, key=_position)), notices=tuple(notices))
+
+
+def _about_the_rules(spec: Spec, rules: Sequence[Rule]) -> Iterator[Finding]:
+    if not rules:
+        message = "No rule applies: the host is none, and the port forbids nothing. Only hidden text was looked for."
+        yield Finding(Code.UNCHECKED, None, message)
+    for rule, path in lapsed(spec, rules).items():
+        message = (
+            f"The base provides {rule}, but the port does not ship this file of the base, so the rule applies again. "
+            "If the port supplies the feature, say so in a capability of its own."
+        )
+        yield Finding(Code.BASE, path, message, rule=rule)
 
 
 class _PortScanner:
@@ -88,15 +145,24 @@ class _PortScanner:
         self._key = (host_of(spec).identity, *sorted(spec.provided()), *forbidden)
         self._provided = [rule for rule in host_of(spec).rules if rule.id in spec.provided()]
         self.provided_in_use: frozenset[str] = frozenset()
+        self._files: dict[str, File] = {}
 
     def scan(self, path: str, file: File) -> Scan | None:
-        if b"\0" in file.data:  # a picture is not worth hashing for the key
+        if b"\0" in file.data and not is_markdown(path):  # a picture is not worth hashing for the key
             return None
+        self._files[path] = file
         key = (file.fingerprint, self._key)
         if unseen := [rule for rule in self._provided if rule.id not in self.provided_in_use]:
             self.provided_in_use |= self._memo.of(("uses", key, self.provided_in_use), lambda: _used(file, unseen))
         allowed = allowances_for(self._spec, path)
         return self._memo.of(("scan", path, key, allowed), lambda: scan_file(path, file, self.rules, allowed))
+
+    def unknown_tools(self) -> Scan:
+        """Scan the same files for calls of unknown tools."""
+        from pstack_sync._services.tool_calls import KnownTools  # a plain check loads no host's adapter
+
+        known = KnownTools(host_of(self._spec), self._files, self._spec.forbid, self._memo)
+        return _joined(*[known.scan(path, allowances_for(self._spec, path)) for path in self._files])
 
 
 def check_paths(start: Path, given: Sequence[str], host: Host | None) -> CheckResult:

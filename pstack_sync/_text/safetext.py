@@ -2,15 +2,21 @@
 
 import re
 
-# Neither is compiled until it is needed, since a clean run needs neither.
-# Control characters, line separators, direction overrides and undecodable bytes.
-_UNPRINTABLE = "[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+from pstack_sync._text.invisible import names, revealed
+
+# None is compiled until it is needed, since a clean run needs none.
+_CONTROLS = "[\x00-\x08\x0a-\x1f\x7f-\x9f\ud800-\udfff]"  # with undecodable bytes
+_REORDERING = "[\u2028-\u202e\u2066-\u2069]"  # right in some text, but they would act on the lines around that text
 _MARKDOWN = r"[\\`*\[\]<>|~&$#!@]|(?<![^\W_])_|_(?![^\W_])|:(?=//|\w+:)|(?<=www)\.|^[-+=]|(?<=\d)[.)](?= )"
 _ISSUE = r"(?i)(?:\\#|gh-)(?=\d)"
 
 
 def printable(text: str) -> str:
-    return text if text.isprintable() else re.sub(_UNPRINTABLE, lambda match: ascii(match[0])[1:-1], text)
+    """Write a control character as its escape, and any other invisible character as its name."""
+    if text.isascii() and text.isprintable():
+        return text
+    escaped = re.sub(_CONTROLS, lambda match: ascii(match[0])[1:-1], text)
+    return re.sub(_REORDERING, lambda match: f"<{names(match[0])}>", revealed(escaped))
 
 
 def terminal(text: str) -> str:

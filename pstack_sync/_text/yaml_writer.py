@@ -7,6 +7,7 @@ from typing import Any
 
 import yaml
 
+from pstack_sync._text.invisible import hidden_runs
 from pstack_sync._text.yaml_nodes import Pair
 
 _BARE = re.compile(r"[A-Za-z_](?:[\w ./-]*[\w./-])?", re.A)  # the same text in a block and between brackets
@@ -24,7 +25,12 @@ class _Dumper(yaml.SafeDumper):
         lined = "\n" in data and data.strip() and not re.search(r" \n| \Z|\n\n\Z", data)
         block = lined and data.replace("\n", "").isprintable()
         style = "|" if block else None if data.isprintable() else '"'
-        return self.represent_scalar("tag:yaml.org,2002:str", data, style)
+        return self.represent_scalar("tag:yaml.org,2002:str", data, '"' if any(hidden_runs(data)) else style)
+
+    def write_double_quoted(self, text: str, split: bool = True) -> None:
+        self.allow_unicode = not any(hidden_runs(text))  # a reviewer sees an escape
+        super().write_double_quoted(text, split)
+        self.allow_unicode = True
 
 
 _Dumper.add_representer(str, _Dumper.represent_str)

@@ -24,6 +24,7 @@ class Code(StrEnum):
     UNMAPPED = "unmapped"
     COLLISION = "collision"
     PIISM = "piism"
+    HIDDEN_TEXT = "hidden-text"
     STALE_ALLOW = "stale-allow"
 
     GUARD_MISSED = "guard-missed"

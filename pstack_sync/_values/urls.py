@@ -4,12 +4,30 @@ import re
 
 from pstack_sync._values.errors import ConfigError
 
-# Over ssh a bare user name, as in ssh://git@host, is part of the address and no secret.
-_CREDENTIALS = re.compile(r"(?<=://)(?:(?<!ssh://)[^/\s]*|[^/\s]*:[^/\s]*)@")
+# A password may hold any character, so a URL runs to the next space, or past a space to the @ after `user:`.
+_URL = r"(?i)\b([a-z][\w+.-]{0,20}://)((?:[^\s/:@]+:(?!\d+\W)[^\n/@]*@)?\S*)"
+_LIKE_SCP = r"(?<!\S)(['\"]?)[\w.-]+:(?!//)\S+@(?=[\w.-]+:)"
+_PORT = r"(?::\d+)?(?:[/?#]|['\"):,.]*$)"
+_ADDRESS = rf"(?:localhost|\[[\w:.%]+\]|[\w-]+\.[\w.-]+){_PORT}"
+# Up to the last @ before a host. An @ in a name such as /@scope or /~me@example.com belongs to the path.
+_USER = rf"(?:(?!/~[^/]*@[^@]*$).)*(?<!/)@(?=(?:\[[\w:.%]+\]|[\w.-]+){_PORT})|[^/]*@"
+_PARAMETERS = r"(?:[?#]|;(?=\w+=)).*?(?=['\")>]*[:,.]?$)"
+_TOKENS = r"\b(?:gh[pousr]_|github_pat_|gl[a-z]{2,5}-)[\w-]{20,}"
 
 
 def redact(text: str) -> str:
-    return _CREDENTIALS.sub("", text)
+    """Remove from each URL what may be a credential: the user and password, the query, the fragment, a known token."""
+    return re.sub(_URL, lambda url: url[1] + _public(url[1].lower(), url[2]), re.sub(_LIKE_SCP, r"\1", text))
+
+
+def _public(scheme: str, rest: str) -> str:
+    if scheme == "file://":
+        return rest
+    user = "" if re.match(_ADDRESS, rest) or not (found := re.match(_USER, rest)) else found[0]
+    rest = rest.removeprefix(user)
+    if "ssh" in scheme:  # there a bare user name, as in git@host, is part of the address, and there is no query
+        return re.sub(_TOKENS, "***", rest if ":" in user else user + rest)
+    return re.sub(_TOKENS, "***", re.sub(_PARAMETERS, "", rest, count=1))
 
 
 def is_local(url: str) -> bool:

@@ -1,9 +1,11 @@
 """`--tracked`, with which the commit hooks pass over drafts."""
 
+import shlex
+
 import pytest
 import yaml
 
-from tests.world import BREW, PROJECT, commit_all, git
+from tests.world import BREW, PROGRAM, PROJECT, SCRIPT, commit_all, git
 
 HOOKS = yaml.safe_load((PROJECT / ".pre-commit-hooks.yaml").read_text())
 COMMANDS = [[*hook["entry"].split()[1:], *hook["args"]] for hook in HOOKS]
@@ -35,6 +37,51 @@ def test_an_output_that_is_not_committed_is_still_checked(synced, command, ignor
     assert synced.ok(*command).json["notices"] == []
     synced.append(BREW, "Check with AskQuestion.\n")
     assert [path for _, path in synced.run(*command).found] == [BREW]
+
+
+@pytest.mark.parametrize(
+    ("forgotten", "code"),
+    [
+        ("vendor/upstream/kit/skills/new.md", "vendor-tampered"),
+        ("out/skills/new.md", "missing"),
+        ("baselines/lock.json", "outdated"),
+        ("vendor/upstream.proof", "vendor-tampered"),
+    ],
+)
+def test_a_commit_that_lacks_a_part_of_an_update_does_not_pass(committed, forgotten, code):
+    committed.upstream.commit({"kit/skills/new.md": "Stir.\n"})
+    committed.ok("update")
+    git(committed.root, "add", "-A", ".", f":!{forgotten}")
+    ran = committed.run("verify-sync", "--tracked")
+    assert (ran.status, ran.found[0][0], ran.json["notices"][0]["detail"]) == (1, code, forgotten)
+    git(committed.root, "add", forgotten)
+    assert committed.ok("verify-sync", "--tracked").json["notices"] == []
+
+
+def test_nor_does_a_commit_that_lacks_an_ignored_file_or_an_executable_bit(committed):
+    git(committed.root, "update-index", "--chmod=-x", f"out/{SCRIPT}")
+    git(committed.root, "rm", "-q", "--cached", f"out/{BREW}")
+    committed.write(".gitignore", "SKILL.md\n")
+    assert sorted(committed.run("verify-sync", "--tracked").found) == [("missing", BREW), ("mode", SCRIPT)]
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_a_fault_that_is_staged_and_then_undone_on_disk_does_not_pass(committed, command):
+    committed.append(BREW, "Check with AskQuestion.\n")
+    git(committed.root, "add", ".")
+    committed.edit(BREW, "Check with AskQuestion.\n", "")
+    assert [path for _, path in committed.run(*command).found] == [BREW]
+
+
+def test_a_hook_judges_the_index_that_git_commit_names(committed):
+    committed.write(".git/hooks/pre-commit", f"#!/bin/sh\nexec {shlex.join(PROGRAM)} verify-sync --tracked\n")
+    (committed.root / ".git/hooks/pre-commit").chmod(0o755)
+    committed.upstream.commit({"kit/skills/new.md": "Stir.\n"})
+    committed.ok("update")
+    with pytest.raises(AssertionError, match="a clone would not"):
+        git(committed.root, "commit", "-am", "Update")
+    git(committed.root, "add", "out", "vendor/upstream")
+    assert "Update" in git(committed.root, "commit", "-am", "Update")
 
 
 def test_it_needs_a_repository_and_a_whole_port(synced):

@@ -237,3 +237,26 @@ def test_a_text_is_searched_only_for_the_rules_whose_keywords_it_holds():
 def test_a_host_with_no_list_of_names_has_none():
     host = Host("id", "Name", (), {"skills": frozenset({"loop"})})
     assert (host.named("skills"), host.named("agents")) == ({"loop"}, frozenset())
+
+
+@pytest.mark.parametrize("letter", "茶のカ차ช\U00020000")
+def test_a_word_is_found_beside_the_letters_of_a_script_with_no_spaces(letter):
+    word = POT._replace(pattern=Pattern(r"\bpot\b", ""))
+    text = f"{letter}tea{letter}pot\ntea{letter} {letter}{letter}pot"
+    assert places(text, rules=[TEA, word]) == [("tea", 1, 2), ("pot", 1, 6), ("tea", 2, 1), ("pot", 2, 8)]
+
+
+def test_there_a_match_is_found_once_and_holds_only_the_texts_own_characters():
+    assert places("tea 茶pot茶 étea teaж") == [("tea", 1, 1), ("pot", 1, 6)]
+    assert places("茶apot", rules=[POT._replace(pattern=Pattern(r"\w+pot", ""))]) == [("pot", 1, 1)]
+    assert places("a茶pot", rules=[POT._replace(pattern=Pattern(r"a\Wpot", ""))]) == []
+    assert places("茶pot pot", rules=[POT._replace(pattern=Pattern(r"\bpot\b", ""))]) == [("pot", 1, 2), ("pot", 1, 6)]
+
+
+@pytest.mark.parametrize(
+    ("text", "lines"),
+    [("tea=1\n\ntea", []), ("tea\nchai=1", [1, 2]), ("tea\niced_tea=1", [1]), ("tea\ntea 1", [1, 2])],
+)
+def test_a_name_that_the_file_assigns_is_its_own(text, lines):
+    assert [line for _, line, _ in places(text, rules=[TEA._replace(assigned="=")])] == lines
+    assert places("tea=1") == [("tea", 1, 1)]

@@ -34,9 +34,10 @@ def built_in(name: str) -> Host:
         return built_in(GENERIC_HOST)._replace(id=name, rules=())
     entries = {entry["id"]: entry for entry in _data(GENERIC_HOST)["rules"]}
     for entry in _data(name)["rules"]:
-        keys = entries[entry["id"]] = entries.get(entry["id"], {}) | entry
+        generic = entries.get(entry["id"], {})
+        keys = entries[entry["id"]] = generic | entry
         if "also" in keys:
-            keys["regex"] += f"|{keys.pop('also')}"
+            keys |= {"regex": f"{keys['regex']}|{keys.pop('also')}", "needs": [*generic["needs"], *keys["needs"]]}
     rules = tuple(HostRule(**keys | {"needs": tuple(keys["needs"])}) for keys in entries.values())
     return Host(name, _data(name).get("name", _UNNAMED), rules, _names(_data(name)))
 
@@ -95,7 +96,9 @@ def host_of(spec: Spec) -> Host:
 
 def checked_as(spec: Spec | None) -> Host:
     """Return the host for a check that was asked for by name or by path, and so must have rules."""
-    return host_of(spec) if spec and spec.host != NO_HOST else built_in(DEFAULT_HOST)
+    if spec is None:
+        return built_in(DEFAULT_HOST)
+    return built_in(GENERIC_HOST) if spec.host == NO_HOST else host_of(spec)
 
 
 def rules_for(spec: Spec) -> tuple[Rule, ...]:

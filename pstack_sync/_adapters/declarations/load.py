@@ -4,11 +4,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
+from pstack_sync._adapters.declarations.hosts import host_of
 from pstack_sync._adapters.declarations.layer import PORT_FILES, load_own, load_settings, wrong_provides
 from pstack_sync._core import baselines
 from pstack_sync._core.deltas.delta import Delta
 from pstack_sync._core.proof import OF_BASE, Snapshot, Source, Wanted
 from pstack_sync._core.spec import Base, Spec, stack
+from pstack_sync._core.supplies import without_lapsed
 from pstack_sync._values import paths
 from pstack_sync._values.errors import ConfigError, PortError
 from pstack_sync._values.files import Overlay, Reader, Tree
@@ -38,7 +40,7 @@ def load_spec(reader: Reader, memo: Memo) -> Spec:
         base = known_base(extends, memo, vendored)
         spec = stack([base.layer, own.top], base)
         wrong_provides(spec).refuse()
-        return spec
+        return without_lapsed(spec, host_of(spec).rules) if spec.provided() else spec
 
     return memo.of(("layered", own.digest), layered)
 
@@ -107,7 +109,7 @@ def _declared(files: Tree, memo: Memo) -> Spec:
         raise ConfigError(f"It is no port: it has no {paths.PORT_FILE}. Name a port's repository.")
     if further := load_settings(reader, memo, paths.BASE).extends:
         raise ConfigError(
-            f"It extends another port itself, and only one level is supported. Extend {further.url} instead."
+            f"It extends another port itself, and only one level is supported. Extend {redact(further.url)} instead."
         )
     return load_own(reader, memo, paths.BASE)
 

@@ -110,9 +110,11 @@ def failure(stderr: str) -> GitError:
     return GitError("; ".join(causes[:2] or lines[-1:]))
 
 
-def run_git(cwd: Path, *arguments: str, stdin: bytes = b"", also: int = 0) -> bytes:
+def run_git(
+    cwd: Path, *arguments: str, stdin: bytes = b"", also: int = 0, more: Mapping[str, str] | None = None
+) -> bytes:
     """Run a git command that needs no network. `also` is another exit status that is no failure."""
-    process = start_git(cwd, arguments, subprocess.PIPE)
+    process = start_git(cwd, arguments, subprocess.PIPE, more=more)
     stdout, stderr = process.communicate(stdin)
     if process.returncode not in (0, also):
         raise failure(stderr.decode(errors="replace"))
@@ -132,13 +134,20 @@ def transfer(
     process = start_git(cwd, arguments, subprocess.DEVNULL, attended, timing)
     try:
         meanwhile()
-        stderr = _follow(process, progress, None if untimed else patience)
+        stderr = _follow(process, lambda line: progress(_without_secrets(line, url)), None if untimed else patience)
     except (Empty, subprocess.TimeoutExpired):
         raise _timed_out(patience) from None
     finally:
         _stop(process)
     if process.returncode:
-        raise _timed_out(patience) if "Operation too slow" in stderr else failure(stderr)
+        raise _timed_out(patience) if "Operation too slow" in stderr else failure(_without_secrets(stderr, url))
+
+
+def _without_secrets(text: str, url: str) -> str:
+    """Redact what git says. Git may quote a part of a password that it takes for the host, or a server may echo it."""
+    public = set(re.findall(r"[\w-]+", redact(url)))
+    secrets = {word for word in re.findall(r"[\w-]{4,}", url) if word not in public}
+    return re.sub(r"[\w-]+", lambda word: "***" if word[0] in secrets else word[0], redact(text))
 
 
 def _follow(process: subprocess.Popen[bytes], progress: Progress, patience: float | None) -> str:
@@ -155,7 +164,7 @@ def _follow(process: subprocess.Popen[bytes], progress: Progress, patience: floa
     stderr = b""
     while chunk := chunks.get(timeout=patience):
         stderr = stderr[-65536:] + chunk
-        progress(redact(re.split(r"[\r\n]", chunk.decode(errors="replace").strip())[-1]))
+        progress(re.split(r"[\r\n]", chunk.decode(errors="replace").strip())[-1])
     process.wait(patience)
     return stderr.decode(errors="replace")
 

@@ -61,7 +61,19 @@ def attributes(root: Path, paths: Iterable[str], names: Sequence[str]) -> dict[s
 
 def tracked(root: Path) -> dict[str, tuple[str, str]]:
     """Return the mode and the blob id of each file in the index."""
-    rows = [row.partition("\t") for row in _fields(root, "ls-files", "--stage", "-z")]
+    return _entries(_fields(root, "ls-files", "--stage", "-z"))
+
+
+def staged(root: Path) -> dict[str, tuple[str, str]]:
+    """Return the same for the commit that is being made. `git commit -a` names an index of its own to its hooks."""
+    index = Path(os.environ.get("GIT_INDEX_FILE", "")).resolve()
+    home = Path(os.fsdecode(run_git(root, "rev-parse", "--absolute-git-dir")).removesuffix("\n")).resolve()
+    more = {"GIT_INDEX_FILE": str(index)} if index.parent == home and index.is_file() else None
+    return _entries(_split(run_git(root, "ls-files", "--stage", "-z", more=more)))
+
+
+def _entries(listed: Iterable[str]) -> dict[str, tuple[str, str]]:
+    rows = [row.partition("\t") for row in listed]
     return {path: (head.split()[0], head.split()[1]) for head, _, path in rows}
 
 

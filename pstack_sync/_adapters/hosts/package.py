@@ -79,8 +79,8 @@ class Package:
         inside = [path for top in self.declared.get(kind, ()) for path in self.files if paths.within(path, top)]
         return [path for path in dict.fromkeys(inside) if not left_out.matches(path)]
 
-    def fault(self, code: Code, path: str, message: str, line: int | None = None, text: str | None = None) -> None:
-        self.findings.append(Finding(code, path, message, line, text=text))
+    def fault(self, code: Code, path: str, message: str, line: int | None = None) -> None:
+        self.findings.append(Finding(code, path, message, line))
 
     def note(self, code: Code, path: str | None, message: str, line: int | None = None) -> None:
         self.notices.append(Finding(code, path, message, line))

@@ -18,6 +18,8 @@ from pstack_sync._values.memo import Memo
 
 VERIFY = "verify-sync"
 CHECK = "check-piisms"
+UPDATE = "update"
+"""Only its scan of the new text, for which the mutant is that text."""
 NONSENSE = "zq-guard-7f3a"
 
 Reported = Sequence[Mapping[str, Any]]

@@ -8,7 +8,7 @@ from itertools import cycle, product
 
 from pstack_sync._adapters.declarations.document import read_document
 from pstack_sync._adapters.declarations.editor import edit_yaml
-from pstack_sync._adapters.declarations.hosts import rules_for
+from pstack_sync._adapters.declarations.hosts import host_of, rules_for
 from pstack_sync._adapters.declarations.layer import PORT_FILES, is_topic, port_file
 from pstack_sync._adapters.declarations.write import delta_ids, entry_changes, with_drop, with_mounts, with_rev
 from pstack_sync._core import baselines
@@ -17,9 +17,11 @@ from pstack_sync._core.host import ForbidRule, HostRule, Rule
 from pstack_sync._core.proof import dump_proof, parse_proof
 from pstack_sync._core.render import Shipped
 from pstack_sync._core.spec import mounted
+from pstack_sync._services import tool_calls
 from pstack_sync._services.guards.mutant import (
     CHECK,
     NONSENSE,
+    UPDATE,
     VERIFY,
     Expected,
     Mutant,
@@ -29,11 +31,13 @@ from pstack_sync._services.guards.mutant import (
     longer,
 )
 from pstack_sync._services.scan import allowances_for
+from pstack_sync._text.markdown import is_markdown
 from pstack_sync._text.yaml_writer import to_yaml
 from pstack_sync._values import paths
 from pstack_sync._values.files import File, Mode, Overlay
 from pstack_sync._values.findings import Code, Finding
 from pstack_sync._values.globs import escape
+from pstack_sync._values.hosts import NO_HOST
 
 _STRAY = File(b"stray\n")
 _ODD_STRAYS = {
@@ -191,6 +195,25 @@ def _drops(port: Original) -> Iterator[Mutant]:
     for name in [delta.id for delta in port.spec.deltas if delta.inherited]:
         more = {path: with_drop(path, file, [*dropped, name])}
         yield Mutant("base delta dropped", name, more, outdated, rerenders=True)
+    yield from _supplier_dropped(port, path, file)
+
+
+def _supplier_dropped(port: Original, path: str, file: File) -> Iterator[Mutant]:
+    """Drop the base's code, and use a feature that only the base provides."""
+    own = {rule for row in port.spec.providers() for rule in row.provides}
+    rules = [rule for rule in host_of(port.spec).rules if rule.id in port.spec.provided() - own and rule.example]
+    code = [
+        add.id
+        for add in port.spec.adds()
+        if add.inherited and any(at.endswith((".js", ".ts", ".py", ".sh")) for at in add.targets())
+    ]
+    texts = [item for item in port.rendered.files.values() if item.upstream in port.snapshot.files and item.file.text()]
+    for rule, name, item in product(rules[:1], code[:1], texts[:1]):
+        changes = {
+            path: with_drop(path, file, [*port.spec.top.drop, name]),
+            port.at(item.path): File(f"{rule.example}\n".encode(), item.file.mode),
+        }
+        yield Mutant("supplier dropped", name, changes, [Expected(Code.PIISM, item.path, rule=rule.id)], CHECK)
 
 
 _PLANTED = f"deltas/~{NONSENSE}.yaml"  # read after every file with an ASCII name
@@ -334,10 +357,39 @@ def rule_mutants(port: Original) -> Iterator[Mutant]:
             planted = File(item.file.data + f"\n{example}\n".encode(), item.file.mode)
             expected = Expected(Code.PIISM, item.path, rule=rule.id, line=item.file.data.count(b"\n") + 2)
             yield Mutant("rule example", rule.id, {port.at(item.path): planted}, [expected], CHECK)
-    yield from _hidden_text(port, unallowed or texts)
+    yield from _examples_out_of_sight(port, unallowed or texts)
+    yield from _invisible_text(port, unallowed or texts)
+    prose = [item for item in unallowed or texts if is_markdown(item.path)]
+    for item in prose[:1] if port.spec.host != NO_HOST else ():
+        calling = {port.at(item.path): File(f"{tool_calls.RULE.example}\n".encode(), item.file.mode)}
+        expected = Expected(Code.PIISM, item.path, rule=tool_calls.RULE.id)
+        yield Mutant("unknown tool", item.path, calling, [expected], UPDATE)
 
 
-def _hidden_text(port: Original, texts: Sequence[Shipped]) -> Iterator[Mutant]:
+_INVISIBLE = {
+    "tags": "".join(chr(0xE0000 + ord(letter)) for letter in NONSENSE),
+    "an override": "\u202eplanted\u202c",
+    "spaces of no width": "\u200b\u200c\u2060",
+    "selectors after an emoji": "\U0001f375\U000e0163\U000e015b",
+    "a control character": "\x1b[8m",
+}
+_SHAPED = "\U0001f469\u200d\U0001f373 \u26a0\ufe0f \U0001f1ef\U0001f1f5 \u0645\u06cc\u200c\u0631\u0648\u0645\u200f"
+
+
+def _invisible_text(port: Original, texts: Sequence[Shipped]) -> Iterator[Mutant]:
+    """Plant each kind of invisible character, and as a harmless change those that an emoji or a script needs."""
+
+    def with_line(item: Shipped, line: str) -> dict[str, File]:
+        return {port.at(item.path): File(item.file.data + f"\n{line}\n".encode(), item.file.mode)}
+
+    for (name, characters), item in zip(_INVISIBLE.items(), cycle(texts), strict=False):
+        expected = Expected(Code.HIDDEN_TEXT, item.path, line=item.file.data.count(b"\n") + 2)
+        yield Mutant("hidden text", name, with_line(item, f"Planted {characters}."), [expected], CHECK)
+    for item in texts[:1]:
+        yield Mutant("emoji and right-to-left text", item.path, with_line(item, _SHAPED), [], CHECK)
+
+
+def _examples_out_of_sight(port: Original, texts: Sequence[Shipped]) -> Iterator[Mutant]:
     """Plant the first rule's example where only a walk finds it, and each phrase with each space that could hide it."""
     rules = [(rule, example) for rule in rules_for(port.spec) if (example := example_of(rule))]
     folders = sorted({folder for path in port.rendered.files for folder in (*paths.parents(path), "")})
@@ -348,6 +400,13 @@ def _hidden_text(port: Original, texts: Sequence[Shipped]) -> Iterator[Mutant]:
                 expected = Expected(Code.PIISM, path, rule=rule.id)
                 yield at_path(kind, path, {port.at(path): File(example.encode())}, expected, CHECK)
     phrases = [(rule, example) for rule, example in rules if isinstance(rule, HostRule)]
+    for (rule, example), item in product(phrases, texts[:1]):
+        words = next(example[start:end] for start, end in rule.spans(example))
+        if any(rule.spans(words)):  # else the rule needs the English words around the match
+            unspaced = {port.at(item.path): File(f"\u7528{words}\u8336\n".encode(), item.file.mode)}
+            yield Mutant(
+                "rule example in Chinese", rule.id, unspaced, [Expected(Code.PIISM, item.path, rule=rule.id)], CHECK
+            )
     for (rule, example), item, (name, space) in product(phrases, texts[:1], _SPACES.items()):
         spaced = File(f"{example.replace(' ', space)}\n".encode(), item.file.mode)
         if not rule.only:  # that needs other words on the same line

@@ -18,6 +18,7 @@ from pstack_sync._core.piisms import evidence_file
 from pstack_sync._core.verify import owned_paths
 from pstack_sync._services.guards.mutant import (
     CHECK,
+    UPDATE,
     VERIFY,
     Batch,
     Expectations,
@@ -44,11 +45,11 @@ from pstack_sync._services.guards.planting import (
     rule_mutants,
     snapshot_mutants,
 )
-from pstack_sync._services.scan import check_port
+from pstack_sync._services.scan import check_new_text, check_port
 from pstack_sync._services.verify import verify
 from pstack_sync._values import paths
 from pstack_sync._values.errors import ConfigError, PortError
-from pstack_sync._values.files import File, Tree
+from pstack_sync._values.files import File, Overlay, Tree
 from pstack_sync._values.findings import plural
 from pstack_sync._values.memo import Memo
 
@@ -144,7 +145,8 @@ def run_trials(
         for batch, results in parallel_map(try_batch, batches(chosen, 1 if singly else len(port.rendered.files))):
             for mutant, (trial, expectations) in zip(batch, results, strict=True):
                 progress(f"{len(trials):,} mutants tried; now {trial.kind}")
-                if expectations and (mutant.kind, mutant.command) not in repeated:
+                # The program's `update` would need an upstream that has the mutant.
+                if expectations and mutant.command != UPDATE and (mutant.kind, mutant.command) not in repeated:
                     again = pool.submit(_try_the_program, workspace, mutant, expectations, real)
                     repeated[mutant.kind, mutant.command] = (len(trials), again)
                 trials.append(trial)
@@ -197,8 +199,11 @@ def _try(port: Original, workspace: MutantWorkspace, mutant: Mutant) -> _Tried:
 
     def run() -> Reported:
         reader = workspace.opened(mutant.changes)
-        found = verify(reader, memo) if mutant.command == VERIFY else check_port(reader, memo)
-        return [finding.as_json() for finding in found.findings]
+        if mutant.command == UPDATE:
+            found = check_new_text(Overlay(None, port.files), reader, {}, memo).findings
+        else:
+            found = (verify if mutant.command == VERIFY else check_port)(reader, memo).findings
+        return [finding.as_json() for finding in found]
 
     with workspace.copy().changed(mutant.changes):
         return _judge(mutant, expectations, run), expectations

@@ -41,6 +41,7 @@ from pstack_sync._values.files import Writes
 from pstack_sync._values.findings import Code, Finding
 from pstack_sync._values.memo import Memo
 
+IN_THE_TEXT = (Code.PIISM, Code.HIDDEN_TEXT)
 _IN_THE_WAY = (Code.EDITED, Code.MODE, Code.UNDECLARED)
 
 
@@ -89,7 +90,8 @@ def attempt(
     if blocked := tuple(finding for finding in (*shown.findings, *shown.notices) if finding.code in _IN_THE_WAY):
         return Attempt(move, merge, draft, done, edits, shown, replace(shown, findings=blocked), is_blocked=True)
 
-    piisms, inherited = bases.own_piisms(new_piisms(move, shown, memo), move, memo)
+    scanned, unread = new_piisms(move, shown, memo)
+    piisms, inherited = bases.own_piisms(scanned, move, memo)
     idle = _idle_allowances(done.port, piisms)
     port = done.port.with_files(with_allowances(done.port.reader, done.port.spec, dict.fromkeys(idle)))
     planned = _sync(disk, port, merge, state, memo)
@@ -115,6 +117,7 @@ def attempt(
         *confirmed,
         *changed_counts(move),
         *inherited,
+        *unread,
         *[notice for notice in planned.notices if notice.code is not Code.COUNT],
     )
     return Attempt(move, merge, draft, done, edits, shown, replace(planned, findings=findings, notices=notices), idle)
@@ -206,5 +209,5 @@ def _outside_conflicts(piisms: Sequence[Finding], done: MergedPort, others: Sequ
         inside = any(finding.line in lines for lines, _ in done.conflicts.get(finding.path or "", ()))
         # The merge retires an allowance. A rule in `provides` belongs to the ledger, which is the maintainer's.
         unused = finding.code is Code.STALE_ALLOW and finding.rule
-        if unused or (finding.code is Code.PIISM and not inside and finding.path not in unresolved):
+        if unused or (finding.code in IN_THE_TEXT and not inside and finding.path not in unresolved):
             yield finding

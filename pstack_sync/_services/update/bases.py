@@ -130,7 +130,7 @@ def passed_over(move: PinMove) -> Iterator[Finding]:
 
 
 def own_piisms(piisms: Sequence[Finding], move: PinMove, memo: Memo) -> tuple[list[Finding], list[Finding]]:
-    """Split findings into the port's own, and notices for the text that the base ships by itself."""
+    """Split findings into the port's own, and notices for the Cursor-only text that the base ships by itself."""
     if not (base := move.spec.base):
         return list(piisms), []
     files, theirs = render_base(base, move.new, memo).files, set[tuple[str | None, ...]]()
@@ -139,7 +139,7 @@ def own_piisms(piisms: Sequence[Finding], move: PinMove, memo: Memo) -> tuple[li
         theirs |= {(finding.path, finding.rule, finding.text) for finding in (scan.findings if scan else ())}
     own, notices = [], []
     for finding in piisms:
-        if (finding.path, finding.rule, finding.text) in theirs:
+        if finding.code is Code.PIISM and (finding.path, finding.rule, finding.text) in theirs:
             notices.append(
                 replace(finding, message=f"The base ships this, and fails check-piisms by itself: {finding.message}")
             )

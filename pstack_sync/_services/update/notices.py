@@ -4,13 +4,10 @@ from bisect import bisect_right
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import TypeVar
 
 from pstack_sync._adapters.declarations.hosts import host_of
 from pstack_sync._adapters.declarations.write import entry_of
-from pstack_sync._adapters.hosts.package import package_of
-from pstack_sync._adapters.hosts.registry import adapter_for
 from pstack_sync._core.deltas.delta import Delta
 from pstack_sync._core.host import Allowance, Host
 from pstack_sync._core.merge.hits import Hit
@@ -20,12 +17,13 @@ from pstack_sync._core.merge.sentences import words
 from pstack_sync._core.provenance import Rewrites, text_of, translated
 from pstack_sync._core.render import Rendered
 from pstack_sync._core.verify import kept_by_hand
-from pstack_sync._services.references import check_references
+from pstack_sync._services.references import contents_of, dead_references
 from pstack_sync._services.update.merged import place_of
 from pstack_sync._services.update.move import ChangedWords, FileChange, PinMove
 from pstack_sync._services.update.vocabulary import new_vocabulary
 from pstack_sync._text.diff import blocks, follow, marked_words, sentences, word_diff
 from pstack_sync._text.edits import Edit, excerpt, line_at, line_bounds, splice, where_they_differ
+from pstack_sync._text.markdown import is_markdown
 from pstack_sync._text.yaml_writer import bare
 from pstack_sync._values import paths
 from pstack_sync._values.files import File, Tree, Writes
@@ -352,15 +350,10 @@ def broken_references(move: PinMove) -> list[Finding]:
 
 
 def _reference_faults(files: Tree, within: Collection[str], host: Host) -> list[Finding]:
-    """Find broken references.
-
-    An adopted port may keep skills and agents anywhere, so every folder of that name counts.
-    """
-    if not within:
-        return []
-    package, adapter = package_of(Path(), files), adapter_for(host)
-    for kind in ("skills", "agents", "prompts"):
-        package.declared[kind] = sorted(folder for folder in package.folders if folder.split("/")[-1] == kind)
-    skills = adapter.skills(package)
-    check_references(package, skills, adapter.agents(package, skills), within, host)
-    return [finding for finding in package.findings if finding.code is Code.REFERENCE]
+    contents = contents_of(files, host) if within else None
+    return [
+        Finding(Code.REFERENCE, path, dead.message, dead.reference.line, text=dead.reference.name)
+        for path in sorted(filter(is_markdown, within))
+        if contents and path in contents.package.files
+        for dead in dead_references(contents, path, True, None)
+    ]

@@ -10,7 +10,7 @@ from pstack_sync._core.piisms import stale_allowance
 from pstack_sync._core.plan import Options, Plan
 from pstack_sync._services.sync import plan_sync
 from pstack_sync._services.update import bases
-from pstack_sync._services.update.attempt import Attempt
+from pstack_sync._services.update.attempt import IN_THE_TEXT, Attempt
 from pstack_sync._services.update.merged import three_texts
 from pstack_sync._services.update.move import PinMove
 from pstack_sync._services.update.questions import fix_for_delta, fix_for_piism, fix_for_unmapped, unless_only_moved
@@ -125,7 +125,7 @@ def _about_allowances(tried: Attempt) -> Iterator[Finding]:
 
 def _with_fix(finding: Finding, tried: Attempt) -> Finding:
     move, item = tried.move, tried.done.port.rendered.files.get(finding.path or "")
-    if finding.code is Code.PIISM and item and item.upstream:
+    if finding.code in IN_THE_TEXT and finding.line and item and item.upstream:
         return replace(finding, fix=fix_for_piism(item.upstream, finding.text or "", finding.rule or ""))
     if finding.code is Code.UNMAPPED:
         return replace(finding, fix=fix_for_unmapped(move, finding))

@@ -1,13 +1,12 @@
 """The findings that stop an update where the result is not certain, and the answers to propose."""
 
 import shlex
-from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from pstack_sync._adapters.declarations.write import entry_of, topic_text
-from pstack_sync._core import baselines
+from pstack_sync._core import baselines, hidden_text
 from pstack_sync._core.deltas.delta import HOST_WORDS, WHY, Delta
 from pstack_sync._core.merge.moved import acting_on
 from pstack_sync._core.merge.port import FileMerge, PortMerge
@@ -17,15 +16,14 @@ from pstack_sync._core.provenance import Rewrites, text_of
 from pstack_sync._core.reconcile.draft import files_key
 from pstack_sync._core.renames import displaced_texts
 from pstack_sync._core.render import Rendered, Shipped, unmapped
-from pstack_sync._services.scan import check_port
+from pstack_sync._services.scan import check_new_text
 from pstack_sync._services.update.merged import MergedPort
 from pstack_sync._services.update.move import PinMove
 from pstack_sync._text.diff import marked_words, sentence_bounds
 from pstack_sync._text.structure import faults
 from pstack_sync._text.yaml_writer import to_yaml
 from pstack_sync._values import paths
-from pstack_sync._values.errors import ConfigError
-from pstack_sync._values.files import Overlay, Writes
+from pstack_sync._values.files import File, Overlay
 from pstack_sync._values.findings import Code, Finding, plural
 from pstack_sync._values.globs import escape
 from pstack_sync._values.memo import Memo
@@ -207,28 +205,16 @@ def new_faults(
     return findings, notices
 
 
-def new_piisms(move: PinMove, planned: Plan, memo: Memo) -> list[Finding]:
-    def check(writes: Writes) -> Sequence[Finding]:
-        try:
-            return check_port(Overlay(move.disk, writes), memo).findings
-        except ConfigError:  # the output has no text
-            return ()
-
+def new_piisms(move: PinMove, planned: Plan, memo: Memo) -> tuple[list[Finding], list[Finding]]:
+    """Return the findings and the notices that the scan has only for the new text."""
     shipped = {paths.join(move.spec.output, path): item.file for path, item in move.before.files.items()}
-    before = check({path: file for path, file in shipped.items() if move.disk.read(path) is None})
-    after = check({change.path: change.new for change in planned.changes})
+    before = Overlay(move.disk, {path: file for path, file in shipped.items() if move.disk.read(path) is None})
+    after = Overlay(move.disk, {change.path: change.new for change in planned.changes})
     places = {
         item.path: move.spec.mounted(move.moved[old]) for old, item in move.shipped_before.items() if old in move.moved
     }
-    known = Counter((places.get(found.path or "", found.path), found.rule, found.text) for found in before)
-    # Where a file now has the same hit more often, the new ones are those on lines that it did not have.
-    lines = {found.detail for found in before}
-    new = []
-    for found in sorted(after, key=lambda found: found.detail not in lines):
-        known[key := (found.path, found.rule, found.text)] -= 1
-        if known[key] < 0:
-            new.append(found)
-    return sorted(new, key=lambda found: (found.path or "", found.line or 0))
+    found = check_new_text(before, after, places, memo)
+    return list(found.findings), list(found.notices)
 
 
 def unless_only_moved(findings: Sequence[Finding], move: PinMove, rendered: Rendered) -> list[Finding]:
@@ -324,8 +310,10 @@ def _to_exclude(name: str, files: str | list[str]) -> str:
 
 
 def fix_for_piism(upstream: str, text: str, rule: str) -> str:
-    keys = {"kind": "replace", "files": escape(upstream), "find": text, "with": HOST_WORDS, "reason": WHY}
-    entry = {"id": " ".join(f"{rule} {text} in {upstream}".split())} | keys
+    is_hidden = rule == hidden_text.RULE
+    name, words = (File(text.encode()).sha256[:7], "") if is_hidden else (text, HOST_WORDS)
+    keys = {"kind": "replace", "files": escape(upstream), "find": text, "with": words, "reason": WHY}
+    entry = {"id": " ".join(f"{rule} {name} in {upstream}".split())} | keys
     return f"# Add under deltas:, or allow it if it is right as it stands:\n{_listed([entry])}"
 
 

@@ -7,7 +7,7 @@ rules:
   - id: task-tool
     family: the Task tool
     needs: [Task]
-    regex: '(?<=`)Task(?=`)|(?<=\*\*)Task(?=\*\* (?:tool|call))|\bTask(?= (?:tool|sub-?agent|agent|call|schema|prompt|response)s?\b| `\w+`|\(\W{0,3}(?:subagent_type|description|prompt)\b)|(?:(?<=\b[Vv]ia )|(?<=\b[Ss]pawn ))Task\b'
+    regex: '(?<=`)Task(?=`)|(?<=\*\*)Task(?=\*\* (?:tool|call))|\bTask(?= (?:tool|sub-?agent|agent|call|schema|prompt|response)s?\b| `\w+`|\(\W{0,3}(?:subagent_type|description|prompt)\b)|(?:(?<=\b[Vv]ia )|(?<=\b[Ss]pawn ))Task\b|(?<![A-Za-z])Task(?= ?(?:工具|ツール|도구))'
     hint: Name the host's own way to start a subagent, or have the step done in the same chat.
     example: Hand the job to the Task tool.
   - id: subagent-type
@@ -22,6 +22,12 @@ rules:
     regex: '\b(?:run_in|is)_background\b'
     hint: Use the host's own way to run a subagent in the background, or leave it out.
     example: Pass run_in_background to it.
+  - id: launch-parameter
+    family: subagent parameters
+    needs: [file_attachments, fork_turns]
+    regex: '\b(?:file_attachments|fork_turns)\b'
+    hint: Put the paths and the context that the child needs into its task.
+    example: List them in file_attachments.
   - id: readonly
     family: read-only subagents
     needs: [eadonly]
@@ -82,6 +88,7 @@ rules:
       | (?:(?<=[a-z,:][ ])|(?<=\())(?:Grep|Glob)\b
       | \b(?:Read|Shell|Grep|Glob)(?=(?:,|,?[ ]and|,?[ ]or)[ ](?:Grep|Glob)\b)
       | (?<=Grep,[ ]|Glob,[ ])(?:Read|Shell)\b
+      | (?<![A-Za-z])(?:Read|Grep|Glob|Shell|StrReplace|WebSearch|WebFetch|Write|Edit)(?=`?[ ]?(?:工具|ツール|도구))
     hint: Name the host's own tool, or say what to do, such as search or read.
     example: Look with the Grep tool.
   - id: question-tool
@@ -92,8 +99,10 @@ rules:
     example: Check with AskQuestion.
   - id: host-tool
     family: built-in tools
-    needs: [Todo, SwitchMode, CreatePlan, GenerateImage, CallMcpTool, in-app browser]
-    regex: '\b(?:Todo(?:Write|Read)|SwitchMode|CreatePlan|GenerateImage|CallMcpTool|in-app browser)\b'
+    needs: [Todo, SwitchMode, CreatePlan, GenerateImage, CallMcpTool, in-app browser, SendToUser, ManagePullRequest, update_state, uilt-in]
+    regex: '\b(?:Todo(?:Write|Read)|SwitchMode|CreatePlan|GenerateImage|CallMcpTool|in-app browser|SendToUser|ManagePullRequest|[Bb]uilt-in (?:PR|pull[- ]request) tools?)\b|(?<![\w.])update_state\b'
+    # In program code, update_state is a common name for a function.
+    data: update_state
     hint: Name the host's own tool, or keep lists, plans and pictures in files.
     example: List the steps with TodoWrite.
   - id: slash-command
@@ -132,6 +141,20 @@ rules:
     regex: '\bProject (?:[Tt]racker|[Ss]tore|[Ww]orker)s?\b'
     hint: Keep the state in files.
     example: Note it in the Project store.
+  - id: cursor-feature
+    family: Cursor's windows and bots
+    needs: [Agents, Use as, Grok]
+    regex: '\b(?:Agents [Ww]indow|Use as [Mm]ode|Grok [Bb]ots?)\b'
+    hint: Say what the user does on this host, or leave the step out.
+    example: Open the Agents Window.
+  - id: cursor-variable
+    family: Cursor's variables
+    needs: [CURSOR_]
+    # Those that Cursor sets, and any other that a shell expands. A key is the user's, and Bugbot's id is on GitHub.
+    regex: '\bCURSOR_(?:PLUGIN_\w+|PROJECT_DIR|SKILL_\w+|TRANSCRIPT_PATH|USER_EMAIL|CODE_REMOTE|TRACE_ID|AGENT)\b|(?:(?<=\$)|(?<=\$\{))CURSOR_(?!AUTOMATION_ID\b|\w*(?:KEY|TOKEN)\b)\w+'
+    assigned: '=(?!=)'
+    hint: The host does not set it, so it is empty. Use the host's own variable, or a path from the skill's folder.
+    example: Run $CURSOR_PLUGIN_ROOT/go.sh first.
   - id: cursor-service
     family: Cursor's services
     needs: [cursor., 'cursor:']

@@ -1,6 +1,7 @@
 # What to write on Pi in place of Cursor's words, and what else Pi cannot act on.
 #
-# An entry with the id of a rule in generic.yaml changes those keys of it. `also` adds other hosts' words to its regex.
+# An entry with the id of a rule in generic.yaml changes those keys of it. `also` adds other hosts' words to its regex,
+# and its `needs` are then added too.
 name: Pi
 rules:
   - id: task-tool
@@ -9,10 +10,12 @@ rules:
     hint: The parameter is `agent`.
   - id: background-flag
     hint: The key is `async`, and launches are async by default.
+  - id: launch-parameter
+    hint: Name the files in `task`. `options.context` chooses between a fresh child and a fork of this chat.
   - id: readonly
     hint: 'Pi ignores it and the child can still write. Use an agent with `excludeTools: edit, write`.'
   - id: agent-type
-    needs: [general, '`explore`', '`plan`', '`shell`', '`Explore`', '`Plan`']
+    needs: ['`Explore`', '`Plan`']
     also: '(?<=[`"])general-purpose(?=[`"])|\bgeneral-purpose(?= sub-?agent)|(?:(?<=[Aa]gent \()|(?<=Task \()|(?<=tool \())general-purpose\b|(?<=`)(?:Explore|Plan)(?=` (?:sub-?)?agent)'
     hint: Name an agent that exists, such as `delegate`, `scout` or one that the package ships.
   - id: chat-mode
@@ -24,19 +27,20 @@ rules:
   - id: model-alias
     hint: Write `inherit`. Other aliases fail at launch.
   - id: file-tool
-    needs: [Read, Grep, Glob, Shell, StrReplace, Search, WebFetch, Write, Edit, Bash]
+    needs: [Bash]
     also: '\bBash(?=`?[ ]tool\b)|\b(?:Multi|Notebook)Edit\b'
     hint: Pi's tools are `read`, `bash`, `edit` and `write`. Search with `rg` or `find` through `bash`.
   - id: question-tool
+    needs: []
     also: '\bAskUserQuestions?\b'
     hint: Ask in chat with numbered options, and end the turn.
   - id: host-tool
     family: tools that Pi lacks
-    needs: [Todo, SwitchMode, PlanMode, CreatePlan, GenerateImage, CallMcpTool, in-app browser, Task, update_plan]
+    needs: [PlanMode, Task, update_plan]
     also: '\b(?:Enter|Exit)PlanMode\b|(?<=`)(?:Task(?:Create|Update|List|Get)|update_plan)(?=`)|\bTask(?:Create|Update|List|Get)(?= tool\b)'
     hint: Pi has no such tool. Keep lists and plans in a Markdown file, and write pictures and pages to files.
   - id: slash-command
-    needs: [/loop, /add-plugin, /visualize, /plugin]
+    needs: [/plugin]
     also: '(?<![\w/.~>}*-])/plugin(?= (?:install|marketplace))'
     hint: Install with `pi install`. To wait, launch an async child; its end wakes the parent.
   - id: create-skill
@@ -49,6 +53,8 @@ rules:
     hint: The current one is `$PI_SESSION_FILE`, under `~/.pi/agent/sessions/`.
   - id: cursor-project
     hint: Keep the state in files, and delegate with `subagent`.
+  - id: cursor-variable
+    hint: &no-variable Pi does not set it, so it is empty. Give the path from the skill's folder, or from the working folder.
   - id: cursor-service
     hint: Pi does not talk to Cursor's services. Say what to do locally.
   - id: product-name
@@ -59,6 +65,18 @@ rules:
     regex: '(?<![\w)\]])\.claude(?:-plugin)?(?=[/\\])|\bCLAUDE_(?:PLUGIN_ROOT|PROJECT_DIR)\b'
     hint: Use `~/.pi/agent/` for the user and `.pi/` for a project.
     example: Put it in .claude/agents/ instead.
+  - id: host-variable
+    family: other hosts' variables
+    needs: [CLAUDE_, CODEX_, COPILOT_, GEMINI_, OPENCODE_, PLUGIN_, extensionPath]
+    # The known ones anywhere, and any other that a shell expands. A key is the user's.
+    regex: >-
+      (?x)\b(?:CODEX|COPILOT|GEMINI|OPENCODE)_(?:PLUGIN_\w+|SKILL_\w+|PROJECT_DIR|SESSION_ID|THREAD_ID|CONFIG_DIR|HOME)\b
+      | \bCLAUDE_(?:PLUGIN_(?!ROOT\b)\w+|SKILL_\w+|SESSION_ID|ENV_FILE|CONFIG_DIR)\b
+      | (?:(?<=\$)|(?<=\$\{))(?!CLAUDE_(?:PLUGIN_ROOT|PROJECT_DIR)\b|\w*(?:KEY|TOKEN)\b)
+        (?:(?:CLAUDE|CODEX|COPILOT|GEMINI|OPENCODE)_\w+|PLUGIN_(?:ROOT|DATA)\b|extensionPath\b)
+    assigned: '=(?!=)'
+    hint: *no-variable
+    example: Run $COPILOT_PLUGIN_ROOT/go.sh first.
   - id: agent-tool
     family: other hosts' tools
     needs: [Agent, _agent]
@@ -85,7 +103,8 @@ names:
   agents: [delegate, worker, scout, oracle, advisor, reviewer, researcher, evidence-auditor, claude-code,
     claude-code-writer, codex-exec, codex-exec-writer, cursor-agent, cursor-agent-writer]
   reserved_agents: [claude-code, codex-exec, cursor-agent]
-  tools: [read, bash, powershell, edit, write, grep, find, ls]
+  tools: [read, bash, powershell, edit, write, grep, find, ls, codemode, tool_search, list_mcp_resources,
+    list_mcp_resource_templates, read_mcp_resource, subagent, bg_wait, contact_supervisor, structured_output]
   # An agent with an external runner is dropped if it has one of these.
   pi_runner_keys: [tools, excludeTools, allowNestedSubagents, allowedAgents, model, thinking, extensions,
     subagentOnlyExtensions, mutationTools, maxSubagentDepth, skills, skill, skillPath, toolBudget, permission,

@@ -13,9 +13,12 @@ from pstack_sync._adapters.hosts.pi.manifest import MANIFEST, find_packages, not
 from pstack_sync._adapters.hosts.pi.program import Pi, compare_with_loaded
 from pstack_sync._adapters.hosts.pi.skills import HOST_ID, check_scripts, read_skills
 from pstack_sync._core.piisms import readable
+from pstack_sync._values import paths
 from pstack_sync._values.files import File
 
 _COMMAND = re.compile(r"""(?:registerCommand\(\s*["'`]|[\s"'`]/)([a-z][a-z0-9]*(?:-[a-z0-9]+)*)""")
+_TOOL = re.compile(r"""(?:\bname["']?:|\b(?:const|let|var) \w+ =|registerTool\()\s*["'`]([\w.-]+)["'`]""")
+_CODE = (".js", ".ts")
 
 
 class PiAdapter(Adapter):
@@ -38,7 +41,7 @@ class PiAdapter(Adapter):
 
         Pi loads no rules, so a package's extension is taken to load the package's rules.
         """
-        code = [path for path in package.members("extensions") if path.endswith((".js", ".ts"))]
+        code = [path for path in package.members("extensions") if path.endswith(_CODE)]
         rules = [path for path in package.files if code and path.startswith("rules/") and path.endswith(".mdc")]
         prompts = [path for path in package.members("prompts") if path.endswith(".md")]
         return [*[skill.path for skill in skills], *[agent.path for agent in agents], *prompts, *rules, *code]
@@ -47,8 +50,15 @@ class PiAdapter(Adapter):
         """Return the prompts' names, and the commands that an extension's code registers or mentions."""
         prompts = {posixpath.basename(path).removesuffix(".md") for path in package.members("prompts")}
         folders = {posixpath.dirname(path) for path in package.members("extensions")}
-        code = [path for path in package.files if path.endswith((".js", ".ts")) and posixpath.dirname(path) in folders]
+        code = [path for path in package.files if path.endswith(_CODE) and posixpath.dirname(path) in folders]
         return prompts | {name for path in code for name in _COMMAND.findall(readable(package.files[path]) or "")}
+
+    def tools(self, package: Package) -> set[str]:
+        """Return the names in the code of each folder that registers a tool. A name may be passed on before that."""
+        code = {path: readable(file) or "" for path, file in package.files.items() if path.endswith(_CODE)}
+        folders = {posixpath.dirname(path) for path, text in code.items() if "registerTool" in text}
+        own = [text for path, text in code.items() if any(paths.within(path, folder) for folder in folders)]
+        return {name for text in own for name in _TOOL.findall(text)}
 
     def loader(self, program: str, beside: Path | None) -> Pi:
         return Pi(program, beside)

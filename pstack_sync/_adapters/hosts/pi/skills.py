@@ -9,6 +9,7 @@ import yaml
 from pathspec import GitIgnoreSpec
 
 from pstack_sync._adapters.declarations.hosts import built_in
+from pstack_sync._adapters.hosts.agent_skills import CUT_SHORT, is_cut_short, misnamed_skills
 from pstack_sync._adapters.hosts.package import Package, Skill
 from pstack_sync._core.piisms import readable
 from pstack_sync._text import yaml_nodes
@@ -41,10 +42,14 @@ def read_skills(package: Package) -> list[Skill]:
     return list(found.values())
 
 
+def _source(package: Package, path: str) -> str | None:
+    match = HEADER.match(view(package.files[path].data.decode(errors="replace")).replace("\r", "\n"))
+    return match[1] or "" if match else None
+
+
 def _header(package: Package, path: str) -> dict[str, yaml.Node] | str:
     """Return the keys, or why Pi gets none."""
-    match = HEADER.match(view(package.files[path].data.decode(errors="replace")).replace("\r", "\n"))
-    keys = keys_in(match[1] or "" if match else None, path)
+    keys = keys_in(_source(package, path), path)
     if isinstance(keys, str):
         return keys
     return keys if (_as_text(keys.get("description")) or "").strip() else "it has no description"
@@ -70,6 +75,8 @@ def _read_skill(package: Package, path: str) -> Skill | None:
         say("name", f"The command is /skill:{name}, unlike the folder's name.")
     if (units := len(description.encode("utf-16-le")) // 2) > 1024:
         say("description", f"The description is {units:,} UTF-16 units long, and Pi warns of it. Cut it to 1,024.")
+    if is_cut_short(keys["description"], _source(package, path) or ""):
+        say("description", CUT_SHORT)
     word = str(keys[_SWITCH].value).lower() if _SWITCH in keys else "false"
     hidden = word == "true" and _as_text(keys[_SWITCH]) is None
     if not hidden and word not in ("false", "no", "off"):
@@ -96,6 +103,11 @@ def skill_files(package: Package) -> list[str]:
         if path in members and path not in found:
             report = package.note if _ASIDE.search(f"/{paths.below(path, top)}") else package.fault
             report(Code.SKILL, path, f"This skill is not loaded, with no warning: {cause}.")
+    for path in misnamed_skills(package, members.difference(found)):
+        report = package.note if _ASIDE.search(f"/{path}") else package.fault
+        report(
+            Code.SKILL, path, "This skill is not loaded, with no warning: Pi looks for SKILL.md in that letter case."
+        )
     for path in walk.links:
         if path in package.dangling:
             package.fault(Code.SKILL, path, "This symlink leads nowhere. Pi skips it with no warning.")
