@@ -231,13 +231,16 @@ class Port:
         github: bool = False,
         extends: Text | None = None,
         base: Text | None = None,
+        package: str | None = None,
     ) -> public.InitResult:
         """Start a port that syncs straight away. The folder need not exist yet."""
         from pstack_sync._commands.init import init
 
         options = (_as_text(upstream), rev, _as_texts(path), os.fspath(output), _as_text(host), github)
         with _running():
-            return init(self.path, os.fspath(directory), *options, self._progress, _as_text(extends), _as_text(base))
+            return init(
+                self.path, os.fspath(directory), *options, self._progress, _as_text(extends), _as_text(base), package
+            )
 
     def adopt(
         self,

@@ -21,7 +21,7 @@ jobs:
       - name: Install pstack-sync
         env:
           PACKAGE: ${{ vars.PSTACK_SYNC_PACKAGE || '.' }}
-        run: pip install "${PACKAGE:?Set the repository variable PSTACK_SYNC_PACKAGE to what pip should install}"
+        run: pip install "$PACKAGE"
       - run: pstack-sync sync-upstream --locked --format github
       - name: Nothing that is committed needed the sync
         run: git add --intent-to-add . && git diff --exit-code --stat

@@ -22,7 +22,7 @@ jobs:
       - name: Install pstack-sync
         env:
           PACKAGE: ${{ vars.PSTACK_SYNC_PACKAGE || '.' }}
-        run: pip install "${PACKAGE:?Set the repository variable PSTACK_SYNC_PACKAGE to what pip should install}"
+        run: pip install "$PACKAGE"
       - name: Update
         id: update
         run: |

@@ -367,6 +367,9 @@ def init(
         str | None, typer.Option(metavar="URL", help="Build on this port. --rev is then one of its commits.")
     ] = None,
     base: BaseOption = None,
+    package: Annotated[
+        str | None, typer.Option(metavar="SOURCE", help="What the workflows give pip. Default: this tool's own source.")
+    ] = None,
 ) -> None:
     """Start a port that syncs straight away."""
     session = begin(context, output_format)
@@ -380,8 +383,9 @@ def init(
         github=github,
         extends=extends,
         base=base,
+        package=package,
     )
-    finish(session, result, summaries.of_init(result, directory, github))
+    finish(session, result, summaries.of_init(result, directory))
 
 
 def adopt(

@@ -133,13 +133,11 @@ def of_tidy(result: public.TidyResult) -> list[str]:
     ]
 
 
-def of_init(result: public.InitResult, directory: Path, github: bool) -> list[str]:
+def of_init(result: public.InitResult, directory: Path) -> list[str]:
     elsewhere = "" if directory == Path() else f"-C {shlex.quote(str(directory))} "
-    variable = "The workflows install what the repository variable PSTACK_SYNC_PACKAGE names. Set it on GitHub."
     return [
         *[f"wrote {name}" for name in result.written],
         f"Pinned to {result.rev[:7]}. Next: pstack-sync {elsewhere}sync-upstream",
-        *([variable] if github else []),
     ]
 
 

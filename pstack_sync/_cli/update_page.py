@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from pstack_sync._cli.output import print_findings, print_notices, say
-from pstack_sync._services.report.comment import Section, cell, finding_list, page, table
+from pstack_sync._services.powers import NO_POWER_CHANGES
+from pstack_sync._services.report.comment import Section, cell, finding_list, page, power_table, table
 from pstack_sync._services.update.move import Status, UpdateResult, Way
 from pstack_sync._text.safetext import fenced
 from pstack_sync._values.findings import Code, Finding, plural
@@ -81,7 +82,7 @@ def _accept_hint(result: UpdateResult) -> list[str]:
 
 def show(result: UpdateResult) -> None:
     """Print what needs a person first, and sum up the rest."""
-    say([story(result)])
+    say([story(result), *_powers(result)])
     print_findings([_shortened(finding, result.open and not result.dry_run) for finding in result.findings])
     ranked = sorted(result.notices, key=_rank)
     print_notices([_shortened(notice, result.way is Way.SETTLE) for notice in ranked[:_MOST_NOTICES]])
@@ -114,6 +115,12 @@ def _tally(counts: Counter[Code] | Counter[Status]) -> str:
     return ", ".join(f"{count:,} {name}" for name, count in counts.items())
 
 
+def _powers(result: UpdateResult) -> list[str]:
+    rows = [f"  {change}{f': {change.values}' if change.values else ''}" for change in result.can_run or ()]
+    rows = [row if len(row) <= _WIDEST else f"{row[:_WIDEST]}…" for row in rows]
+    return ["What can run:", *_first(rows, _MOST_ROWS, "  ")] if rows else []
+
+
 def _files(result: UpdateResult) -> list[str]:
     files = sorted(result.upstream_files, key=lambda file: list(Status).index(file.status))
     rows = [
@@ -144,6 +151,8 @@ def closing(result: UpdateResult) -> list[str]:
 def markdown(result: UpdateResult) -> str:
     lead = [f"{cell(story(result))} {cell(_outcome(result))}"]
     sections = [Section(f"# Update to {result.rev[:7]}", lead)]
+    if result.can_run is not None:
+        sections.append(power_table(result.can_run, NO_POWER_CHANGES))
     if result.rerun:
         # The reader of an issue has a working copy of their own, in which no merge is open yet.
         first = [f"pstack-sync update {result.rev} --merge  # in any other clone, first"]

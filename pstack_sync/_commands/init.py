@@ -21,8 +21,8 @@ from pstack_sync._services.scaffold import (
     new_port,
     placed_host,
     refuse_overwriting,
-    workflows,
 )
+from pstack_sync._services.workflows import package_source, workflows
 from pstack_sync._values import paths
 from pstack_sync._values.errors import ConfigError
 from pstack_sync._values.files import File, Overlay
@@ -52,31 +52,35 @@ def init(
     progress: Callable[[str], None],
     extends: str | None,
     base: str | None,
+    package: str | None,
 ) -> InitResult:
     root = (start / directory).resolve()
     if extends is not None and (folders or not extends):
         raise ConfigError("--extends needs a URL, and no --path: the base says what is vendored.")
     if base and not extends and base != named_upstream(None, BASE_VARIABLE):
         raise ConfigError("--base is a clone of the port that --extends names. Give that port's URL with --extends.")
+    if package is not None and not github:
+        raise ConfigError("--package is what the workflows install. Add --github, or leave it out.")
+    source, installs = package_source(package) if github else (None, None)
     host, host_file = ("", {}) if extends and not host else placed_host(root, start, host or DEFAULT_HOST)
     url, clone, notices = address_of(root, start, extends or named_upstream(upstream) or DEFAULT_URL)
     vendored = sorted({relative(folder, "--path") for folder in folders})
     mirrors = mirrors_from(start, upstream, progress, base or clone or None) if extends else None
-    request = InitRequest(url, rev, vendored, relative(output, "--output"), host, github, host_file, mirrors, clone)
+    request = InitRequest(url, rev, vendored, relative(output, "--output"), host, source, host_file, mirrors, clone)
     spec, written = write_under_lock(Folder(root), lambda disk: _decide(disk, request, progress), starting=True)[0]
-    notices = notices if paths.PORT_FILE in written else ()
+    notices = (*(notices if paths.PORT_FILE in written else ()), *filter(None, [installs]))
     return InitResult(notices=notices, root=root, output=spec.output, rev=spec.followed.rev, written=tuple(written))
 
 
 def _decide(folder: Folder, request: InitRequest, progress: Callable[[str], None]) -> Decision[tuple[Spec, list[str]]]:
     """Return the port, and the files to write. In an existing port, `--github` adds only the workflows."""
-    is_port, memo = request.github and not request.base and any(map(folder.read, PORT_FILES)), Memo()
+    is_port, memo = request.package and not request.base and any(map(folder.read, PORT_FILES)), Memo()
     if request.base:
         files = extending_port(folder, request, request.base, memo)
     else:
         files = {} if is_port else new_port(folder, request, progress)
     spec = load_spec(Overlay(folder, files), memo)
-    files |= workflows(spec.host) if request.github else {}
+    files |= workflows(spec.host, request.package) if request.package else {}
     refuse_overwriting(folder, files)
     if not is_port:
         old = folder.read(ATTRIBUTES) or File(b"")

@@ -29,6 +29,10 @@ class ReportResult(Result):
         return self._report.verdict
 
     @property
+    def ok(self) -> bool:
+        return self.verdict == "passed"
+
+    @property
     def headline(self) -> str:
         return headline(self._report)
 
@@ -37,7 +41,7 @@ class ReportResult(Result):
         return "".join(self.pieces())
 
     def pieces(self) -> Iterable[str]:
-        """Return `text` in pieces, since the HTML holds the whole of every translated file."""
+        """Return `text` in pieces, since the HTML holds the whole of every shipped file."""
         if self.format == "json":
             return [json.dumps(self._fields(), indent=1), "\n"]
         if self.format == "html":
@@ -75,7 +79,7 @@ def parity_report(
     report = build_report(folder, against, mirrors_from(start, upstream, lambda _: None, base))
     result = ReportResult(
         findings=tuple(report.findings),
-        notices=tuple(report.notices),
+        notices=(*report.notices, *report.unread),
         root=folder.root,
         output=report.spec.output,
         format=page_format,

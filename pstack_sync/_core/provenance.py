@@ -44,6 +44,15 @@ def trace_changes(steps: Iterable[tuple[str, str, Sequence[Edit]]]) -> list[Trac
     return found
 
 
+def chained(traces: Iterable[Sequence[TracedChange]]) -> list[TracedChange]:
+    """Return where the first and the last text of some steps may differ. Each step starts from the one before."""
+    found: list[TracedChange] = []
+    for trace in traces:
+        edits = [Edit(change.old_start, change.old_end, " " * (change.end - change.start)) for change in trace]
+        found = list(_composed(found, edits, ""))
+    return found
+
+
 def written_ranges(item: Shipped) -> list[TracedChange]:
     """Return all the text that deltas wrote, including upstream's words that a delta only repeats."""
     found: list[TracedChange] = []

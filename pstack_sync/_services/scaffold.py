@@ -1,7 +1,6 @@
 """The files that a new port starts with: what is vendored, mounted and left out, and the settings for git."""
 
 import os
-import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -159,7 +158,6 @@ def new_attributes(folder: Folder, spec: Spec) -> tuple[dict[str, File], list[Fi
 DEFAULT_URL = "https://github.com/cursor/plugins"
 _PLUGINS = ("pstack", "cursor-team-kit")
 _PARTS = ("skills", "agents", "rules", "docs")
-_WORKFLOWS = ("check", "update", "release")
 
 
 class InitRequest(NamedTuple):
@@ -168,21 +166,13 @@ class InitRequest(NamedTuple):
     folders: Sequence[str]
     output: str
     host: str
-    github: bool
+    package: str | None
+    """Set for `--github`: what the workflows install."""
     host_file: Tree
     base: Mirrors | None
     """Set for `--extends`. `url` and `rev` are then those of the base, and an empty `host` means the base's host."""
     clone: str
     """Where to read `url`, if that is a local clone."""
-
-
-def workflows(host: str) -> dict[str, File]:
-    files = {}
-    for name in _WORKFLOWS:
-        text = template(f"workflows/{name}.yml")
-        text = text if host != NO_HOST else re.sub(r".*pstack-sync doctor.*\n", "", text)
-        files[f".github/workflows/port-{name}.yml"] = File(text.encode())
-    return files
 
 
 def extending_port(folder: Folder, request: InitRequest, mirrors: Mirrors, memo: Memo) -> dict[str, File]:

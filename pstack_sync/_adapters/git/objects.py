@@ -151,6 +151,13 @@ def commit_of(root: Path, ref: str) -> str:
     return commit.decode().strip()
 
 
+def merge_base(root: Path, commit: str) -> str | None:
+    """Return the newest commit that `commit` shares with HEAD and any merge in progress. None if git knows none."""
+    heads = _ask(root, "rev-list", "--no-walk", "--ignore-missing", "HEAD", "MERGE_HEAD", "--", bare=False).decode()
+    found = run_git(root, "merge-base", commit, *heads.split(), also=1) if heads else b""
+    return found.decode().strip() or None
+
+
 def files_at(root: Path, commit: str, wanted: Callable[[str], bool]) -> dict[str, File]:
     """Return the port's files in a commit, by path from the port's root. A file over the size limit is left out."""
     blobs = [entry for entry in list_tree(root, "-l", commit, bare=False) if entry.kind == "blob"]

@@ -12,7 +12,7 @@ from pstack_sync._core.spec import Spec
 from pstack_sync._core.verify import ClassifiedFile, Verdict, count_classes
 from pstack_sync._services.groups import ReviewGroup, edited_words, effects, grouped, review_groups
 from pstack_sync._services.mirrors import Mirrors
-from pstack_sync._services.report.changes import Diff, against_upstream, compared, hand_kept, whole_words
+from pstack_sync._services.report.changes import Diff, against_upstream, compared, hand_kept, risk, whole_words
 from pstack_sync._services.report.model import DeltaRow, FileRow, Flag, Group, Report, Unreviewed, Words
 from pstack_sync._services.scan import check_port
 from pstack_sync._services.verify import verify
@@ -33,13 +33,16 @@ def build_report(folder: Folder, against: str | None, mirrors: Mirrors) -> Repor
     spec, snapshot, (shipped, unread) = verdict.spec, verdict.snapshot, shipped_files(folder, verdict)
     changed = {path: item for path, item in shipped.items() if item.addition or item.file != item.original}
     translations = {path: against_upstream(item) for path, item in changed.items()}
-    files, deltas, piisms, since = _file_rows(verdict), _delta_rows(verdict), _piisms(folder, memo), None
+    files, deltas, since = _file_rows(verdict), _delta_rows(verdict), None
+    piisms, noticed = _piisms(folder, memo)
+    noticed += unread
     if against is not None:
         from pstack_sync._services.report.since import since_commit  # deepdiff is slow to import
 
         since = since_commit(folder, against, verdict, shipped, translations, mirrors, memo)
     if unknown := since and since.comparison and since.comparison.unknown:
-        unread.append(Finding(Code.UNCHECKED, None, unknown))
+        noticed.append(Finding(Code.UNCHECKED, None, unknown))
+    unread = [notice for notice in noticed if notice.code is Code.UNCHECKED and notice.path]
     unreviewed = grouped(spec)
     effect = (
         effects(spec, verdict.rendered, snapshot.files, shipped)
@@ -50,7 +53,7 @@ def build_report(folder: Folder, against: str | None, mirrors: Mirrors) -> Repor
     return Report(
         spec=spec,
         findings=(*verdict.findings, *missing_evidence(spec.capabilities, folder)),
-        notices=(*folder.notices(), *verdict.notices, *unread),
+        notices=(*folder.notices(), *verdict.notices, *[notice for notice in noticed if notice not in unread]),
         versions=snapshot.versions() if snapshot else {},
         total=_group("All files", files),
         plugins=_groups(files, lambda entry: _plugin(spec, entry), [top or "upstream" for top in spec.upstream.paths]),
@@ -67,6 +70,7 @@ def build_report(folder: Folder, against: str | None, mirrors: Mirrors) -> Repor
         unreviewed=unreviewed_deltas(spec, groups, effect or {}, folder),
         review_groups=groups,
         against=against,
+        unread=unread,
     )
 
 
@@ -78,12 +82,13 @@ def shipped_files(folder: Folder, verdict: Verdict) -> tuple[dict[str, Shipped],
     return {**rendered, **kept}, unread
 
 
-def _piisms(folder: Folder, memo: Memo) -> list[Finding] | None:
-    """Return None if check-piisms cannot run."""
+def _piisms(folder: Folder, memo: Memo) -> tuple[list[Finding] | None, list[Finding]]:
+    """Return the findings and the notices of check-piisms. The findings are None if it cannot run."""
     try:
-        return [finding for finding in check_port(folder, memo).findings if finding.code != Code.MISSING_EVIDENCE]
+        checked = check_port(folder, memo)
     except ConfigError:
-        return None
+        return None, []
+    return [finding for finding in checked.findings if finding.code != Code.MISSING_EVIDENCE], list(checked.notices)
 
 
 def _file_rows(verdict: Verdict) -> list[FileRow]:
@@ -121,7 +126,8 @@ def _flags(path: str, diff: Diff) -> Iterator[Flag]:
         if change.risk:
             sides = whole_words(old[change.old_start : change.old_end], new, change.start, change.end)[:2]
             before, after = (excerpt(side, 0, len(side)) for side in sides)
-            yield Flag(path, change.deltas[-1], change.risk.what, before, after, change.id)
+            risky = [delta for delta, was, now in change.steps if risk(was, now, 0, len(now))]
+            yield Flag(path, (risky or change.deltas)[-1], change.risk.what, before, after, change.id)
 
 
 def _plugin(spec: Spec, entry: ClassifiedFile) -> str:

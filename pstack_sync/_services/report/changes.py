@@ -8,10 +8,11 @@ from enum import StrEnum
 from itertools import chain
 from typing import NamedTuple
 
-from pstack_sync._core.provenance import traced_phrases
+from pstack_sync._core.provenance import TracedChange, edit_history, trace_changes, traced_phrases
 from pstack_sync._core.render import Applied, Shipped
+from pstack_sync._services.report.ranges import Trace, inside, projected
 from pstack_sync._text.diff import is_near, word_diff
-from pstack_sync._text.edits import BOM, words_after, words_before
+from pstack_sync._text.edits import BOM, splice, words_after, words_before
 from pstack_sync._values import paths
 from pstack_sync._values.errors import LimitError
 from pstack_sync._values.files import File, Mode, Reader
@@ -31,7 +32,9 @@ _AMBIGUOUS = ("one", "once", "first", "second", "single", "double", "half", "qua
 """Words that often count nothing in prose, as in "the one that" and "once it ends"."""
 _FEW_WORDS = 4
 
-_NEGATION = re.compile(r"\b(?:no|not|never|none|nothing|nobody|neither|nor|without|cannot)\b|\wn['\u2019]t\b", re.I)
+_NEGATING = "no|not|never|none|nothing|nobody|neither|nor|without|cannot"
+# Such a word is no negation inside a name, as in /no-crumbs or not.md. An option such as --no-verify does negate.
+_NEGATION = re.compile(rf"(?<![\w/])(?<!\w[.-])(?:{_NEGATING})(?![-./]?\w)|(?<=--)no(?=-)|\wn['\u2019]t\b", re.I)
 _NO_NUMBER = r"(?=\d*[a-f])[\da-f]{7,}\b|\d>|(?<=>&)"  # a commit's id, and a shell's 2>&1
 # A number stands at the start of a word, so the digits in a model's name are none.
 _IN_DIGITS = rf"(?<![\w.-])(?!{_NO_NUMBER})-?v?\d+(?:[.,-]\d+)*"
@@ -122,6 +125,10 @@ class WordChange(NamedTuple):
     id: str = ""
     line: int = 0
     risk: Risk | None = None
+    instead_of: str | None = None
+    """In a comparison of two commits: upstream's new words, for which a delta ships this change's."""
+    steps: Sequence[tuple[str, str, str]] = ()
+    """Where deltas overlap: each delta, with the words that it received and the words that it left."""
 
 
 class Diff(NamedTuple):
@@ -147,7 +154,7 @@ class Diff(NamedTuple):
             seen[words] += 1
             digest = hashlib.sha256(ascii((name, words, seen[words])).encode()).hexdigest()
             line, at = line + new.count("\n", at, change.start), change.start
-            found = risk(words[0], new, change.start, change.end) if flags and before and after else None
+            found = _risk_of(change, words[0], new, bool(before and after)) if flags else None
             named.append(change._replace(id=f"change-{digest[:12]}", line=line, risk=found))
         return cls(before, after, named)
 
@@ -178,9 +185,17 @@ class Diff(NamedTuple):
                 "new": new[change.start : change.end],
             }
             | {"cause": change.cause, "deltas": change.deltas, "flag": change.risk and change.risk.what}
+            | {"instead_of": change.instead_of or None}
             for change in self.changes
         ]
         return {"changes": changes, "remarks": list(self.remarks())}
+
+
+def _risk_of(change: WordChange, old: str, text: str, has_both_sides: bool) -> Risk | None:
+    """Flag what a delta does to upstream's new words, or else what the change does to the words that shipped."""
+    if change.instead_of is not None and (found := risk(change.instead_of, text, change.start, change.end)):
+        return found._replace(old=())
+    return risk(old, text, change.start, change.end) if has_both_sides or change.instead_of == "" else None
 
 
 def _stored(file: File) -> tuple[bool, bool]:
@@ -195,13 +210,16 @@ def _content(file: File) -> str:
     return f"{len(file.data):,} bytes of {'binary data' if file.text() is None else 'text'}" if file.data else "empty"
 
 
-def reworded(old: str, new: str) -> Iterator[WordChange]:
-    """Yield the words that differ. A line ending or a byte-order mark is no word."""
-    growth = 0
-    for start, end, text in word_diff(old, new) if old and new else [(0, len(old), new)]:
-        if len({side.replace("\r", "").removeprefix(BOM) for side in (old[start:end], text)}) > 1:
-            yield WordChange(start, end, start + growth, start + growth + len(text))
-        growth += len(text) - (end - start)
+def reworded(old: str, new: str, within: WordChange | None = None) -> Iterator[WordChange]:
+    """Yield the words that differ, in the texts or `within` a part of them. A line ending or a BOM is no word."""
+    old_start, old_end, start, end = within[:4] if within else (0, len(old), 0, len(new))
+    was, now, growth = old[old_start:old_end], new[start:end], start - old_start
+    for low, high, text in word_diff(was, now) if was and now else [(0, len(was), now)]:
+        low, high = low + old_start, high + old_start
+        sides = [(low, old[low:high] + old[high : high + 1]), (low + growth, text + old[high : high + 1])]
+        if len({side.replace("\r\n", "\n").removeprefix("" if at else BOM) for at, side in sides}) > 1:
+            yield WordChange(low, high, low + growth, low + growth + len(text))
+        growth += len(text) - (high - low)
 
 
 def as_phrases(new: str, changes: Iterable[WordChange]) -> list[WordChange]:
@@ -209,7 +227,8 @@ def as_phrases(new: str, changes: Iterable[WordChange]) -> list[WordChange]:
     found: list[WordChange] = []
     for change in changes:
         last = found[-1] if found else None
-        if last and (last.cause, last.deltas) == (change.cause, change.deltas) and is_near(new, last.end, change.start):
+        is_alike = last and (last.cause, last.deltas) == (change.cause, change.deltas)
+        if last and is_alike and last.instead_of is change.instead_of is None and is_near(new, last.end, change.start):
             found[-1] = last._replace(old_end=change.old_end, end=change.end)
         else:
             found.append(change)
@@ -237,8 +256,28 @@ def against_upstream(item: Shipped) -> Diff:
     """
     if item.original is None or (item.addition and item.file == item.original):
         return compared(item.path, None, item.file, deltas=item.deltas())
-    changes = [WordChange(*change) for change in traced_phrases(item)] if item.file.data != item.original.data else []
+    phrases = traced_phrases(item) if item.file.data != item.original.data else []
+    steps = _own_edits(item, [phrase for phrase in phrases if len(phrase.deltas) > 1])
+    changes = [WordChange(*phrase, steps=steps.get(phrase, ())) for phrase in phrases]
     return Diff.of(item.path, item.original, item.file, changes, flags=True)
+
+
+def _own_edits(item: Shipped, shared: Trace) -> dict[TracedChange, list[tuple[str, str, str]]]:
+    """Follow each change that several deltas made through the render, and return what each delta did there."""
+    found: dict[TracedChange, list[tuple[str, str, str]]] = {change: [] for change in shared}
+    places = {change: (change.old_start, change.old_end) for change in shared}
+    for delta, text, edits in edit_history(item) if shared else ():
+        trace, after = trace_changes([(delta, text, edits)]), splice(text, edits)
+        for change, (start, end) in places.items():
+            own = inside(trace, start, end) if delta in change.deltas else []
+            low, high = projected(trace, start, end)
+            if own:
+                found[change].append(
+                    (delta, text[own[0].old_start : own[-1].old_end], after[own[0].start : own[-1].end])
+                )
+                low, high = min(low, own[0].start), max(high, own[-1].end)
+            places[change] = low, high
+    return found
 
 
 def hand_kept(

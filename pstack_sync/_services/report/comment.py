@@ -1,8 +1,9 @@
 """Markdown that fits a pull-request comment, and says what was left out."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from pstack_sync._services.powers import PowerChange
 from pstack_sync._text.safetext import fenced, markdown
 from pstack_sync._values.findings import Finding
 
@@ -21,6 +22,8 @@ class Section:
     folded: bool = False
     share: int = 1
     """How many times the room of another section it keeps, when the page is too long."""
+    rank: int = 0
+    """No row of this section is cut while a section of a lower rank has a row."""
     shown: int = field(init=False)
 
     def __post_init__(self) -> None:
@@ -66,8 +69,17 @@ def finding_list(title: str, findings: Sequence[Finding], quote: bool = True) ->
     return Section(title, rows=[entry(finding) for finding in findings])
 
 
+def power_table(changes: Sequence[PowerChange], none: str, quote: bool = True) -> Section:
+    """List what changed in what the package can run. `none` is said in place of an empty list."""
+    rows = [
+        (change.kind, change.action, change.path, change.name, change.values if quote else "") for change in changes
+    ]
+    listed = table("## What can run", ["What", "Change", "File", "Name", "Value"], rows)
+    return replace(listed, rank=1) if rows else Section(listed.title, [none])
+
+
 def page(sections: Sequence[Section]) -> str:
-    """Join sections within the size limit. The longest section is cut first, and folded sections before the others."""
+    """Join sections within the size limit. In one rank, the longest is cut first, and a folded one sooner."""
     for section in sections:
         section.shown = min(section.shown, LIMIT // 16)
 
@@ -78,6 +90,8 @@ def page(sections: Sequence[Section]) -> str:
         return size(section.text()) * (4 if section.folded else 1) / section.share
 
     while size(text := "\n\n".join(section.text() for section in sections) + "\n") > LIMIT:
-        longest = max((section for section in sections if section.shown), key=weight)
+        longest = max(
+            (section for section in sections if section.shown), key=lambda section: (-section.rank, weight(section))
+        )
         longest.shown = longest.shown * 9 // 10
     return text

@@ -21,7 +21,7 @@ from pstack_sync._text.edits import view
 from pstack_sync._text.safetext import printable
 from pstack_sync._values.findings import FileClass, plural
 
-_MODULES = ("address.js", "filter.js", "page.js")
+_MODULES = ("address.js", "search.js", "filter.js", "place.js", "page.js")
 """A module comes before the modules that import it."""
 
 
@@ -40,7 +40,7 @@ def _assets() -> dict[str, str]:
 
 
 def parity_html(report: Report) -> Iterator[str]:
-    """Yield the page in pieces, since the page holds the whole text of every translated file."""
+    """Yield the page in pieces, since the page holds the whole text of every shipped file."""
     environment = Environment(
         loader=FunctionLoader(lambda name: template(f"report/{name}")),
         autoescape=True,
@@ -73,9 +73,17 @@ def parity_html(report: Report) -> Iterator[str]:
         "name_on_disk": name_on_disk,
         "hunks": hunks,
         "shown": shown,
+        "unchanged_text": lambda path: _unchanged_text(report, path),
     }
     page = environment.get_template("page.html")
     return page.generate(assets={name: Markup(text) for name, text in assets.items()}, hashes=hashes)
+
+
+def _unchanged_text(report: Report, path: str) -> "Gap | None":
+    """Return the text of a file that ships with upstream's words, so that a search finds that text too."""
+    item, diff = report.rendered.files.get(path) if report.rendered else None, report.translations.get(path)
+    text = view(item.file.text() or "") if item and not (diff and diff.changes) else ""
+    return Gap(text, plural(len(text.split()), "unchanged word")) if text.strip() else None
 
 
 _CONTEXT = 110
@@ -128,14 +136,15 @@ def shown(old: str, new: str, change: WordChange) -> Shown:
     marks = change.risk or ("", (), ())
     gone = _runs(old, change.old_start, change.old_end, marks[1])
     come = _runs(new, change.start, change.end, marks[2])
-    ends_line = all(side[-1][0].endswith("\n") for side in (gone, come) if side)
+    ends_line = bool(gone or come) and all(side[-1][0].endswith("\n") for side in (gone, come) if side)
     if ends_line:
         gone, come = ([*side[:-1], (side[-1][0][:-1], side[-1][1])] if side else side for side in (gone, come))
     return Shown(change, gone, come, ends_line)
 
 
 def _slice(text: str, start: int, end: int) -> str:
-    return view(text[start : end - (end > start and text[end - 1 : end + 1] == "\r\n")])
+    part = text[start : end - (end > start and text[end - 1 : end + 1] == "\r\n")]
+    return part.replace("\r\n", "\n") if start else view(part)
 
 
 def _runs(text: str, start: int, end: int, marks: Marks) -> Runs:

@@ -1,23 +1,26 @@
 """The parity report as Markdown."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from pstack_sync._services.report import wording
 from pstack_sync._services.report.causes import ChangedFile
-from pstack_sync._services.report.changes import Cause, Diff
-from pstack_sync._services.report.comment import Section, block, cell, finding_list, page, table
+from pstack_sync._services.report.changes import Cause, Diff, Marks, whole_words
+from pstack_sync._services.report.comment import LIMIT, Section, block, cell, finding_list, page, power_table, table
 from pstack_sync._services.report.model import CAVEAT, LOW_FIDELITY, FileRow, Report
 from pstack_sync._services.report.since import Redeclared
 from pstack_sync._services.report.wording import UNKNOWN, count, group_figures, headline, mechanism, sources, standing
 from pstack_sync._text.diff import blocks
-from pstack_sync._text.edits import line_bounds, lines, view
+from pstack_sync._text.edits import line_bounds, lines
+from pstack_sync._text.invisible import revealed
 from pstack_sync._text.safetext import markdown
 from pstack_sync._values.findings import Code, FileClass, plural
 
 LEADING = 16
 """The share of the room for what a reviewer is asked to approve."""
 _CONTEXT = 40
+_FEWEST, _MOST = 40, 480
+"""The characters of one side of a flagged change."""
 _WORDS, _WORD = 250, 200
 """The most words of one side of a change, and the most characters of one word."""
 
@@ -29,6 +32,9 @@ def parity_markdown(report: Report, summary: bool = False) -> str:
 
 def _sections(report: Report, summary: bool) -> Iterator[Section]:
     yield Section("# Parity report", [f"**{cell(headline(report))}**"])
+    if report.against is not None:
+        comparison = report.since and report.since.comparison
+        yield power_table((comparison and comparison.powers) or (), wording.no_power_changes(report), not summary)
     if report.findings:
         # The section after this one has a hand edit in full.
         brief = [
@@ -52,6 +58,8 @@ def _sections(report: Report, summary: bool) -> Iterator[Section]:
     )
     if report.rendered:
         yield from _fidelity(report, summary)
+    if not report.ledger:
+        yield Section("## Capabilities", [wording.NO_LEDGER])
     for title, held in report.ledger.items():
         rows = [
             (capability.feature, mechanism(capability), capability.status, capability.evidence) for capability in held
@@ -67,6 +75,9 @@ def _sections(report: Report, summary: bool) -> Iterator[Section]:
         for allowance in report.spec.allow
     ]
     yield table("## Allowances", ["Files", "Text", "Reason", "Declared"], rows)
+    if report.unread:
+        rows_of = [(notice.path, notice.message) for notice in report.unread]
+        yield replace(table("## Not read", ["File", "Why"], rows_of, folded=len(rows_of) > 10), share=LEADING)
     if report.notices:
         yield finding_list("## Notices", report.notices, quote=False)
     if summary:
@@ -76,14 +87,12 @@ def _sections(report: Report, summary: bool) -> Iterator[Section]:
 
 
 def _fidelity(report: Report, summary: bool) -> Iterator[Section]:
-    yield table(
-        "## Edits for a human to read",
-        ["File", "Delta", "The edit", *([] if summary else ["Upstream", "Port"])],
-        dict.fromkeys(
-            (flag.path, flag.delta, flag.what, *([] if summary else [flag.old, flag.new])) for flag in report.flags
-        ),
-        folded=len(report.flags) > 10,
-    )
+    sides = {} if summary else _flagged_sides(report.translations.values())
+    rows_of = [(flag.path, flag.delta, flag.what, *sides.get(flag.change, ())) for flag in report.flags]
+    columns = ["File", "Delta", "The edit", *([] if summary else ["Upstream", "Port"])]
+    flagged = table("## Edits for a human to read", columns, dict.fromkeys(rows_of), folded=len(report.flags) > 10)
+    # Beside a comparison these are old news, and the comparison's own flags come first.
+    yield replace(flagged, rank=2) if report.against is None else replace(flagged, share=4 * LEADING)
     yield table(
         "## Deltas that remove most",
         ["Delta", "Words removed", "Words added", "Reason"],
@@ -153,9 +162,22 @@ def since_sections(report: Report, summary: bool) -> Iterator[Section]:
     yield Section(f"## Since {cell(report.against)}", [f"- {cell(line)}" for line in wording.since_summary(report)])
     if not (comparison := report.since and report.since.comparison):
         return
+    if flagged := [(file, change, change.risk) for file in comparison.files for change in file.changes if change.risk]:
+        sides = {} if summary else _flagged_sides([file.diff for file in comparison.files if file.diff])
+        columns = ["Place", "By", "The change", *([] if summary else ["Before", "After"])]
+        listed_rows = [
+            (
+                f"{file.path}:{change.line}",
+                wording.cause(change).removeprefix("by "),
+                risk.what,
+                *sides.get(change.id, ()),
+            )
+            for file, change, risk in flagged
+        ]
+        yield replace(table("## Flagged changes", columns, listed_rows), rank=2)
     if comparison.checks:
         rows = _declarations(comparison.checks, summary)
-        yield Section("## Changes to the checks and settings", rows=rows, share=4 * LEADING)
+        yield Section("## Changes to the checks and settings", rows=rows, rank=1)
     if files := comparison.files:
         rows_of = [
             (file.path, wording.fate(file), ", ".join(file.causes) if file.diff else "unknown") for file in files
@@ -170,6 +192,30 @@ def since_sections(report: Report, summary: bool) -> Iterator[Section]:
         yield Section("## Changed words", rows=words, share=LEADING)
     if comparison.deltas:
         yield Section("## Changes to the deltas", rows=_declarations(comparison.deltas, summary), share=LEADING // 2)
+
+
+def _flagged_sides(diffs: Iterable[Diff]) -> dict[str, tuple[str, str]]:
+    """Return both sides of each flagged change by its id, cut so short that all of them fit in half of the page."""
+    flagged = [diff for diff in diffs if any(change.risk for change in diff.changes)]
+    amount = sum(bool(change.risk) for diff in flagged for change in diff.changes)
+    room, found = max(_FEWEST, min(_MOST, LIMIT // (5 * amount or 1) - _FEWEST)), {}
+    for diff in flagged:
+        old, new = diff.texts()
+        for change in diff.changes:
+            if change.risk:
+                gone = change.instead_of or old[change.old_start : change.old_end]
+                before, after, shift = whole_words(gone, new, change.start, change.end)
+                found[change.id] = (
+                    _around(before, shift, change.risk.old, room),
+                    _around(after, shift, change.risk.new, room),
+                )
+    return found
+
+
+def _around(text: str, shift: int, marks: Marks, room: int) -> str:
+    """Cut a text down to `room` characters around the first word that raised its flag."""
+    start = max(0, min(len(text) - room, (marks[0][0] + shift if marks else 0) - room // 3))
+    return f"{'…' if start else ''}{text[start : start + room]}{'…' if start + room < len(text) else ''}"
 
 
 def disk_section(on_disk: Mapping[str, Diff]) -> Section:
@@ -233,15 +279,19 @@ def _bullets(diff: Diff) -> Iterator[str]:
         marked = " ".join(
             f"<{tag}>{_shown_words(side)}</{tag}>" for tag, side in (("del", gone), ("ins", come)) if side
         )
-        left = " " if before.strip() and (before[-1].isspace() or (come or gone)[0].isspace()) else ""
-        right = " " if after.strip() and (after[0].isspace() or (come or gone)[-1].isspace()) else ""
+        if change.instead_of:
+            marked += f" (upstream has <del>{_shown_words(change.instead_of)}</del>)"
+        words = come or gone or " "
+        left = " " if before.strip() and (before[-1].isspace() or words[0].isspace()) else ""
+        right = " " if after.strip() and (after[0].isspace() or words[-1].isspace()) else ""
         label = ", ".join(filter(None, [f"Line {change.line}", wording.cause(change)]))
         flag = f", **{change.risk.what}**" if change.risk else ""
         yield f"- {cell(label)}{flag}: {markdown(before)}{left}{marked}{right}{markdown(after)}"
 
 
 def _shown_words(text: str) -> str:
-    words = (view(text).strip() or text.replace(" ", "·").replace("\t", "→")).replace("\n", " ¶ ").split()
+    plain = revealed(text).replace("\r\n", "\n").strip() or text.replace(" ", "·").replace("\t", "→")
+    words = plain.replace("\n", " ¶ ").split()
     shown = [word if len(word) <= _WORD else f"{word[:_WORD]}… (cut short)" for word in words[:_WORDS]]
     left = len(words) - len(shown)
     return markdown(" ".join(shown) + (f" … ({plural(left, 'more word')} left out)" if left else ""))

@@ -117,6 +117,8 @@ class Since:
     deltas: Mapping[str, Sequence[str]]
     """The ids that were added, changed and removed."""
     comparison: "Comparison | None" = None
+    is_behind: bool = False
+    """Whether `ref` has commits that the port lacks, so that the comparison starts at the merge base."""
 
     def as_json(self) -> dict[str, object]:
         return {
@@ -152,10 +154,12 @@ class Report:
     unreviewed: Mapping[str, Unreviewed] = field(default_factory=dict)
     review_groups: Sequence[ReviewGroup] = ()
     against: str | None = None
+    unread: Sequence[Finding] = ()
+    """The notices about the files that check-piisms or the report could not read."""
 
     @property
     def verdict(self) -> str:
-        """`failed` goes with the findings and the exit status. `blocked` is for what only check-piisms finds."""
+        """`failed` goes with the findings. `blocked` is for what only check-piisms finds."""
         return "failed" if self.findings else "passed" if self.piisms == 0 else "blocked"
 
     @property
@@ -195,7 +199,9 @@ class Report:
 
     @property
     def ledger(self) -> dict[str, list[Capability]]:
-        held = self.spec.capabilities
+        """The capabilities in three lists. Empty for a port with no ledger, of which nothing is known."""
+        if not (held := self.spec.capabilities):
+            return {}
         unproven = {found.declared for found in self.findings}
         return {
             "Native translations": [capability for capability in held if capability.status != "host difference"],
@@ -207,7 +213,8 @@ class Report:
 
     def as_json(self) -> dict[str, Any]:
         spec = self.spec
-        document = envelope(self.findings, self.notices) | {
+        document = envelope(self.findings, (*self.notices, *self.unread)) | {
+            "ok": self.verdict == "passed",
             "verdict": self.verdict,
             "against": self.since.as_json() if self.since else None,
             "caveat": CAVEAT,

@@ -11,7 +11,7 @@ from deepdiff import DeepDiff
 
 from pstack_sync._adapters.declarations.layer import PORT_FILES, load_own
 from pstack_sync._adapters.declarations.load import load_spec
-from pstack_sync._adapters.git.objects import commit_of, file_at, files_at
+from pstack_sync._adapters.git.objects import commit_of, file_at, files_at, merge_base
 from pstack_sync._adapters.workspace.folder import Folder
 from pstack_sync._core.deltas.delta import Delta
 from pstack_sync._core.lock import DamagedError, dump_lock, load_record
@@ -20,6 +20,7 @@ from pstack_sync._core.render import Shipped, render
 from pstack_sync._core.spec import Spec
 from pstack_sync._core.verify import Verdict, kept_by_hand
 from pstack_sync._services.mirrors import Mirrors
+from pstack_sync._services.powers import PowerChange, power_changes
 from pstack_sync._services.report.causes import ChangedFile, PortVersion, by_the_base, changed_files
 from pstack_sync._services.report.changes import Cause, Diff, WordChange, compared, hand_kept
 from pstack_sync._services.report.model import Since
@@ -269,6 +270,8 @@ class Comparison:
     """What could not be compared, and why. `files` is then only what the two locks say."""
     bases: tuple[str, str] | None = None
     """The base's old and new commit, if it moved."""
+    powers: Sequence[PowerChange] | None = None
+    """What changed in what the package can run. None if the earlier files are unknown."""
 
     @cached_property
     def changes(self) -> list[WordChange]:
@@ -285,7 +288,8 @@ class Comparison:
         )
         files = [file.as_json() for file in self.files]
         base = dict(zip(("from", "to"), self.bases, strict=True)) if self.bases else None
-        listed = {"checks": checks, "delta_edits": deltas, "files": files}
+        powers = None if self.powers is None else [change.as_json() for change in self.powers]
+        listed = {"can_run": powers, "checks": checks, "delta_edits": deltas, "files": files}
         return {"commit": self.commit, "unknown": self.unknown, "base": base, **listed}
 
 
@@ -302,7 +306,7 @@ def compare(
     except PortError as error:
         why = f"The changed words, deltas and checks are unknown, since {earlier.commit[:7]} has no valid port: {error}"
         return Comparison(earlier.commit, locked, None, None, why)
-    old, unknown = spec or today.spec.with_deltas(()), None
+    old, unknown, powers = spec or today.spec.with_deltas(()), None, None
     left_out: dict[str, list[str]] = defaultdict(list)
     try:
         before = earlier.side(spec, today, mirrors) if spec else earlier.before_any_port(today)
@@ -311,6 +315,8 @@ def compare(
         unknown = f"The changed words are unknown, since the port at {old.upstream.rev[:7]} cannot be rendered: {error}"
     else:
         files = list(changed_files(before, today, _acting_otherwise(old, today.spec), translations))
+        was, now = ({path: item.file for path, item in side.files.items()} for side in (before, today))
+        powers = power_changes(was, now, {file.path: file.moved_from for file in files if file.moved_from})
         for path in sorted(today.excluded.keys() - before.excluded.keys()):
             left_out[today.excluded[path]].append(path)
     rows = [*check_changes(spec, today.spec), *delta_changes(old, today.spec, left_out)]
@@ -318,7 +324,9 @@ def compare(
     bases = (old.followed.rev, today.spec.followed.rev)
     moved = bases if old.base and today.spec.base and bases[0] != bases[1] else None
     files = [by_the_base(file, old, today) for file in files] if moved else files
-    return Comparison(earlier.commit, files, [row for row in rows if row.topic == "delta"], checks, unknown, moved)
+    return Comparison(
+        earlier.commit, files, [row for row in rows if row.topic == "delta"], checks, unknown, moved, powers
+    )
 
 
 def _acting_otherwise(old: Spec, new: Spec) -> set[str]:
@@ -372,16 +380,16 @@ def since_commit(
     mirrors: Mirrors,
     memo: Memo,
 ) -> Since | None:
-    """Compare the port with another commit. Return None while the snapshot is not authentic."""
-    commit = commit_of(folder.root, ref)
+    """Compare the port with the commit at which it left `ref`. Return None while the snapshot is not authentic."""
+    tip = commit_of(folder.root, ref)
+    commit = merge_base(folder.root, tip) or tip
     spec, snapshot, rendered = verdict.spec, verdict.snapshot, verdict.rendered
     if snapshot is None or rendered is None:
         return None
     locks = compare_locks(ref, file_at(folder.root, commit, paths.LOCK), dump_lock(spec, snapshot, rendered))
     today = PortVersion(spec, snapshot, shipped, rendered.excluded)
-    return replace(
-        locks, comparison=compare(Earlier(folder, commit, memo), today, mirrors, translations, _files(locks))
-    )
+    comparison = compare(Earlier(folder, commit, memo), today, mirrors, translations, _files(locks))
+    return replace(locks, comparison=comparison, is_behind=commit != tip)
 
 
 def _files(locks: Since) -> list[ChangedFile]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from pstack_sync._core.spec import Capability
+from pstack_sync._services.powers import NO_POWER_CHANGES
 from pstack_sync._services.report.changes import Cause, Diff, WordChange
 from pstack_sync._services.report.model import Group, Report
 from pstack_sync._values.findings import plural
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from pstack_sync._services.report.since import Comparison
 
 
+NO_LEDGER = "The port has no ledger of capabilities, so what differs on its host is not known."
 UNKNOWN = "unknown"
 _AGENTS = {
     Cause.UPSTREAM: "upstream",
@@ -64,6 +66,8 @@ def standing(report: Report) -> Iterator[str]:
     else:
         allowances = plural(len(report.spec.allow), "allowance")
         yield f"check-piisms has {plural(report.piisms, 'finding')}, with {allowances}."
+    if report.unread:
+        yield f"Not read, and so not checked: {plural(len({notice.path for notice in report.unread}), 'file')}."
     if report.spec.capabilities:
         _, differences, unproven = map(len, report.ledger.values())
         total = plural(len(report.spec.capabilities), "capability", "capabilities")
@@ -103,6 +107,14 @@ def count(report: Report, amount: int) -> str:
     return f"{amount:,}" if report.rendered else UNKNOWN
 
 
+def no_power_changes(report: Report) -> str:
+    """Say why the list of what can run is empty."""
+    is_known = report.since and report.since.comparison and report.since.comparison.powers is not None
+    return (
+        NO_POWER_CHANGES if is_known else "What changed in that is unknown, since the two versions were not compared."
+    )
+
+
 def since_summary(report: Report) -> list[str]:
     since = report.since
     if not since or not since.comparison:
@@ -113,6 +125,10 @@ def since_summary(report: Report) -> list[str]:
         lines = ["Nothing in the lock has changed, and no hand-kept file, reason or check."]
     elif not found.unknown and all(file.action == "kept" for file in found.files):
         lines.append("No shipped file changed.")
+    if since.is_behind:
+        lines.insert(
+            0, f"{since.ref} has newer commits, so the port is compared with the merge base, {found.commit[:7]}."
+        )
     if report.on_disk:
         lines.append("That is what the declarations give. The files on disk differ from it.")
     return lines

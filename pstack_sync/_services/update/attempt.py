@@ -16,7 +16,7 @@ from pstack_sync._core.render import render, render_once
 from pstack_sync._services.sync import plan_sync
 from pstack_sync._services.update import bases
 from pstack_sync._services.update.merged import MergedPort, hand_edits, merge_port, place_of, resolved
-from pstack_sync._services.update.move import PinMove, UpdateRequest, UpdateResult, file_changes
+from pstack_sync._services.update.move import PinMove, UpdateRequest, UpdateResult, changed_powers, file_changes
 from pstack_sync._services.update.notices import (
     changed_words,
     decisions,
@@ -69,7 +69,8 @@ class Attempt:
         asked = {finding.path for finding in planned.findings}
         files = file_changes(replace(move, after=rendered), merged, asked)
         notices = () if self.is_blocked else (*planned.notices, *update_notices(move, rendered, files))
-        return planned, request.result_of(move, replace(planned, notices=notices), files, changed_words(move, rendered))
+        result = request.result_of(move, replace(planned, notices=notices), files, changed_words(move, rendered))
+        return planned, replace(result, can_run=tuple(changed_powers(move, rendered)))
 
 
 def attempt(

@@ -14,6 +14,7 @@ from pstack_sync._core.proof import Snapshot
 from pstack_sync._core.render import Rendered, Shipped
 from pstack_sync._core.spec import Spec
 from pstack_sync._services.mirrors import Mirrors
+from pstack_sync._services.powers import PowerChange, power_changes
 from pstack_sync._services.sync import SyncResult
 from pstack_sync._values import paths
 from pstack_sync._values.files import File, Reader, Tree, Writes
@@ -148,6 +149,16 @@ def file_changes(move: PinMove, merged: Collection[str | None], asked: Collectio
     return changes
 
 
+def changed_powers(move: PinMove, rendered: Rendered) -> list[PowerChange]:
+    """Compare what the package can run. The port's own files stand on both sides, since no update changes them."""
+    after = {path: item.file for path, item in rendered.files.items()}
+    before = {path: item.file for path, item in rendered.files.items() if not item.upstream}
+    before |= {item.path: item.file for item in move.shipped_before.values()}
+    shipped, origins = rendered.by_upstream(), move.origins
+    twins = [(item, move.shipped_before.get(origins.get(path, path))) for path, item in shipped.items()]
+    return power_changes(before, after, {item.path: was.path for item, was in twins if was})
+
+
 def _place(path: str, item: Shipped | None, rendered: Rendered) -> tuple[str | None, FileClass]:
     if item:
         return item.path, item.file_class()
@@ -212,6 +223,8 @@ class UpdateResult(SyncResult):
     """Upstream's old and new commit, in a port with a base. `old_rev` and `rev` are then the base's."""
     settled: tuple[str, ...] = ()
     """The output files whose conflicts `--ours` or `--theirs` has settled."""
+    can_run: tuple[PowerChange, ...] | None = None
+    """What changes in what the package can run. None if the two commits were not compared."""
 
     def _fields(self) -> dict[str, object]:
         return super()._fields() | {
@@ -220,6 +233,7 @@ class UpdateResult(SyncResult):
             "same_content": self.same_content,
             "commits": [vars(commit) for commit in self.commits],
             "upstream_files": [file.as_json() for file in self.upstream_files],
+            "can_run": None if self.can_run is None else [change.as_json() for change in self.can_run],
             "rerun": self.rerun,
             "words": [vars(file) for file in self.words],
             "open": self.open,

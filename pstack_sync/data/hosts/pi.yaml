@@ -104,7 +104,8 @@ names:
     claude-code-writer, codex-exec, codex-exec-writer, cursor-agent, cursor-agent-writer]
   reserved_agents: [claude-code, codex-exec, cursor-agent]
   tools: [read, bash, powershell, edit, write, grep, find, ls, codemode, tool_search, list_mcp_resources,
-    list_mcp_resource_templates, read_mcp_resource, subagent, bg_wait, contact_supervisor, structured_output]
+    list_mcp_resource_templates, read_mcp_resource, subagent, bg_wait, subagent_command, subagent_supervisor,
+    subagents_enable, contact_supervisor, structured_output]
   # An agent with an external runner is dropped if it has one of these.
   pi_runner_keys: [tools, excludeTools, allowNestedSubagents, allowedAgents, model, thinking, extensions,
     subagentOnlyExtensions, mutationTools, maxSubagentDepth, skills, skill, skillPath, toolBudget, permission,

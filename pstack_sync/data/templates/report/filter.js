@@ -1,9 +1,11 @@
 // Hides what the filters do not choose. A `.row` is what they choose among, and a `.group` goes with its last row.
-// In a row, `.name` marks what a search reads beside the changed words.
+// In a row, `.name` marks what a search reads beside the text.
+import { patternOf, search, sidesOf } from "./search.js";
 
 /** @typedef {import("./address.js").Filters} Choice */
 
 const MOST_OPENED = 60;
+const MOST_MARKED = 2000;
 
 /**
  * @param {string} selector
@@ -46,7 +48,7 @@ function indexed(element) {
     element: change,
     deltas: listed(change, "deltas"),
     tags: listed(change, "tags"),
-    words: once(() => textOf("del, ins", change)),
+    asides: once(() => textOf(".step > *, .instead s", change)),
   }));
   const deltas = listed(element, "deltas");
   const inChanges = new Set(changes.flatMap((change) => change.deltas));
@@ -54,6 +56,7 @@ function indexed(element) {
     element,
     changes,
     deltas,
+    sides: once(() => sidesOf(element)),
     // Such as an exclusion or a chmod, which acts on the file and on no word of it.
     wordless: deltas.filter((delta) => !inChanges.has(delta)),
     names: once(() => (element.matches("details") ? textOf(".name", element) : [plain(element.textContent)])),
@@ -66,19 +69,8 @@ const rows = once(() => [...all(".row:not(.delta)"), ...all(".row.delta")].map(i
 /** @type {Set<HTMLDetailsElement>} */
 const opened = new Set();
 
-/**
- * A phrase may reach into the words around a change, as long as it holds some of the change.
- * @param {ReturnType<typeof indexed>["changes"][number]} change
- * @param {string} phrase
- */
-function holds({ element, words }, phrase) {
-  /** @param {ChildNode | null} node */
-  const beside = (node) => (node instanceof Text ? plain(node.data) : "");
-  const reach = phrase.length - 1;
-  const before = reach ? beside(element.previousSibling).slice(-reach) : "";
-  const after = beside(element.nextSibling).slice(0, reach);
-  return words().some((side) => `${before}${side}${after}`.replaceAll("  ", " ").includes(phrase));
-}
+/** The matches of the search in the rows that are left, each row's in the order of its texts. */
+export const matches = /** @type {Range[]} */ ([]);
 
 /**
  * @param {Choice} choice Its `delta` is the id of the row of a delta, or of a group of deltas.
@@ -93,6 +85,8 @@ export function filter({ q, show, class: fileClass, delta }) {
   document.body.classList.toggle("one-delta", Boolean(delta));
   for (const details of opened) details.open = false;
   opened.clear();
+  matches.length = 0;
+  const pattern = patternOf(phrase);
 
   const chosenRow = document.getElementById(delta);
   const members = new Set([delta, ...(chosenRow ? listed(chosenRow, "deltas") : [])]);
@@ -105,7 +99,8 @@ export function filter({ q, show, class: fileClass, delta }) {
   /** The deltas that have a change among those chosen. Their own rows come last, so all are known by then. */
   const acting = new Set();
 
-  for (const { element, changes, deltas, wordless, names } of rows()) {
+  for (const { element, changes, deltas, sides, wordless, names } of rows()) {
+    const found = search(phrase ? sides() : [], pattern);
     const ofClass = !fileClass || listed(element, "class").includes(fileClass);
     const isNamed = !phrase || names().some((text) => text.includes(phrase)) || wordless.some((id) => named.has(id));
     const isTagged = !show || listed(element, "tags").includes(show);
@@ -113,15 +108,20 @@ export function filter({ q, show, class: fileClass, delta }) {
       (change) =>
         hasMember(change.deltas) &&
         (isTagged || change.tags.includes(show)) &&
-        (isNamed || change.deltas.some((id) => named.has(id)) || holds(change, phrase)),
+        (isNamed ||
+          change.deltas.some((id) => named.has(id)) ||
+          found.changes.has(change.element) ||
+          (phrase && change.asides().some((text) => text.includes(phrase)))),
     );
     const isOfDelta = element.matches(".delta") ? !delta || delta === element.id : hasMember(deltas);
-    const asAWhole = isNamed && isTagged && isOfDelta;
+    const asAWhole = (isNamed || found.blocks.size > 0) && isTagged && isOfDelta;
     const byItsChanges = element.matches(".delta") && acting.has(element.id) && isOfDelta;
     element.hidden = !(ofClass && (asAWhole || chosen.length > 0 || byItsChanges));
     if (element.hidden) continue;
     if (show !== "unreviewed") for (const id of chosen.flatMap((change) => change.deltas)) acting.add(id);
-    narrow(element, changes, new Set(chosen));
+    narrow(element, changes, new Set(chosen), found.blocks);
+    if (element.querySelector(".step")) for (const change of changes) showSteps(change, delta ? members : undefined);
+    matches.push(...found.ranges);
   }
 
   const left = rows()
@@ -131,8 +131,10 @@ export function filter({ q, show, class: fileClass, delta }) {
     group.hidden = active && !group.querySelector(".row:not([hidden])");
     if (narrows && !group.hidden) open(group);
   }
-  const withChanges = left.filter((row) => row.querySelector(".change, .remark, .withheld"));
-  if (narrows) for (const row of withChanges.slice(0, MOST_OPENED)) open(row);
+  const withChanges = left.filter((row) => row.querySelector(".change, .remark, .withheld, .found"));
+  for (const row of narrows ? withChanges.slice(0, MOST_OPENED) : [])
+    for (const part of [row, ...all(".found", row)]) open(part);
+  CSS.highlights?.set("found", new Highlight(...matches.slice(0, MOST_MARKED)));
   return left;
 }
 
@@ -141,12 +143,27 @@ export function filter({ q, show, class: fileClass, delta }) {
  * @param {HTMLElement} row
  * @param {ReturnType<typeof indexed>["changes"]} changes
  * @param {Set<unknown>} chosen
+ * @param {Set<Element>} blocks The blocks in which the search has found its phrase.
  */
-function narrow(row, changes, chosen) {
+function narrow(row, changes, chosen, blocks) {
+  for (const block of all(".found", row)) block.classList.remove("found");
+  for (const block of blocks) block.classList.add("found");
   if (chosen.size === changes.length && !row.classList.contains("narrowed")) return;
   row.classList.toggle("narrowed", chosen.size < changes.length);
   for (const change of changes) change.element.classList.toggle("other", !chosen.has(change));
-  for (const hunk of all(".hunk", row)) hunk.hidden = !hunk.querySelector(".change:not(.other)");
+  for (const hunk of all(".hunk", row)) hunk.hidden = !blocks.has(hunk) && !hunk.querySelector(".change:not(.other)");
+}
+
+/**
+ * Where several deltas made one change, shows only what the chosen ones did.
+ * @param {ReturnType<typeof indexed>["changes"][number]} change
+ * @param {Set<string>} [members]
+ */
+function showSteps({ element, deltas }, members) {
+  const steps = all(".step", element);
+  for (const step of steps) step.classList.toggle("chosen", Boolean(members?.has(step.dataset.deltas ?? "")));
+  const isInPart = steps.some((step) => step.matches(".chosen")) && !deltas.every((id) => members?.has(id));
+  element.classList.toggle("stepped", isInPart);
 }
 
 /**

@@ -1,6 +1,7 @@
 // Keeps the page, its controls and its URL in step, and moves through it by link and by key.
 import { EVERYTHING, FILTERS, hashOf, viewOf } from "./address.js";
-import { all, filter, open } from "./filter.js";
+import { all, filter, matches, open } from "./filter.js";
+import { currentPlace, firstInSight, isInSight, restore, returnTo, spotOf, unfoldTo } from "./place.js";
 
 /** @typedef {import("./address.js").View} Shown */
 
@@ -18,6 +19,11 @@ const unreviewed = [...new Set(all(".delta[data-group]").map((row) => row.datase
 let view = EVERYTHING;
 /** @type {string | undefined} */
 let applied;
+/** The unreviewed group that was shown last. */
+let lastGroup = "";
+/** Where the reader left each entry of the history. */
+const places = /** @type {Map<number, import("./place.js").Place>} */ (new Map());
+let entry = 0;
 
 /**
  * One file can have a row in several sections, whose ids differ only in their first word.
@@ -42,6 +48,12 @@ function applyFilters(wanted) {
   if (row && byId(row)) open(byId(row));
   byId("shown").textContent = left.length ? `${filesIn(left)} of ${filesIn(all(".row"))} files` : "Nothing matches";
   byId("expand").textContent = "Open all";
+  lastGroup = byId(row)?.dataset.group ?? lastGroup;
+  // The browser copies a link from its address, and never asks the script.
+  for (const link of left.flatMap((shown) => all("a.own, a.self", shown))) {
+    const [address] = (link.getAttribute("href") ?? "").split("?");
+    if (link.getAttribute("href") !== address + filters.slice(1)) link.setAttribute("href", address + filters.slice(1));
+  }
 }
 
 /** @param {Element} element */
@@ -68,7 +80,7 @@ function reveal(focus) {
   for (const element of all(".current")) element.classList.remove("current");
   const target = view.target && byId(view.target);
   if (view.target && !target) byId("shown").textContent = "The link's target is not in this report";
-  for (let at = target || null; at; at = at.parentElement) if (at instanceof HTMLDetailsElement) at.open = true;
+  if (target) unfoldTo(target);
   measureBar();
   if (target) target.classList.add("current");
   if (target) target.scrollIntoView();
@@ -85,38 +97,91 @@ function reveal(focus) {
  * @param {{ replace?: boolean, focus?: boolean }} [how]
  */
 function go(wanted, { replace = false, focus = true } = {}) {
-  const place = { scrolled: scrollY };
+  const place = replace ? undefined : currentPlace();
   view = resolved(wanted);
   reveal(focus);
-  const stays = replace || hashOf(view) === (location.hash || "#");
-  if (!stays) history.replaceState(place, "");
-  history[stays ? "replaceState" : "pushState"](null, "", hashOf(view));
+  const stays = !place || hashOf(view) === (location.hash || "#");
+  if (!stays) places.set(entry, place);
+  entry = stays ? entry : Math.random();
+  history[stays ? "replaceState" : "pushState"]({ entry }, "", hashOf(view));
 }
 
 function followAddress() {
+  if (entry) places.set(entry, currentPlace());
+  entry = history.state?.entry ?? Math.random();
+  history.replaceState({ entry }, "");
   view = resolved(viewOf(location.hash));
   reveal(true);
-  if (history.state) scrollTo(0, history.state.scrolled);
+  const place = places.get(entry);
+  if (place) restore(place);
+}
+
+/** The target of the last step, unless the reader has scrolled away from it. */
+function targetInSight() {
+  const target = view.target ? byId(view.target) : undefined;
+  return target && isInSight(target) ? target : undefined;
 }
 
 /** @param {number} by */
 function stepChange(by) {
   const changes = all(".change[id]").filter((change) => !isFilteredOut(change));
-  const from = (view.target && byId(view.target)) || all("main")[0];
+  const target = targetInSight();
+  // A long row may be in sight while its start is far above.
+  const isAtTarget = target && (target.matches(".change") || target.getBoundingClientRect().top >= 0);
+  const from = isAtTarget ? target : (firstInSight() ?? all("main")[0]);
   const side = by > 0 ? Node.DOCUMENT_POSITION_FOLLOWING : Node.DOCUMENT_POSITION_PRECEDING;
   const next = changes.filter((change) => from.compareDocumentPosition(change) & side).at(by > 0 ? 0 : -1);
   if (next) go({ ...view, target: next.id }, { replace: from.matches(".change") });
 }
 
+/** Goes to the first change that the search has found, or else to its first match. */
+function toFirstFound() {
+  const change = all(".change[id]").find((element) => !isFilteredOut(element));
+  const holder = matches[0]?.startContainer.parentElement;
+  if (change) go({ ...view, target: change.id });
+  else if (holder) {
+    go({ ...view, target: holder.closest(".row")?.id ?? "" });
+    unfoldTo(holder);
+    scrollBy(0, matches[0].getBoundingClientRect().top - innerHeight / 2);
+  }
+}
+
 /** @param {number} by */
 function stepUnreviewed(by) {
-  const group = document.getElementById(rowOfDelta.get(view.delta) ?? "")?.dataset.group ?? "";
+  const row = view.delta ? undefined : firstInSight()?.closest("[data-group]");
+  const group = row instanceof HTMLElement ? (row.dataset.group ?? "") : lastGroup;
   const next = unreviewed[unreviewed.indexOf(group) + by];
   if (next !== undefined) go({ ...EVERYTHING, delta: next });
 }
 
+/** Clears the filters, and leaves in its place what the reader is looking at. */
 function clear() {
-  if (FILTERS.some((name) => view[name])) go({ ...EVERYTHING, target: view.target });
+  if (!FILTERS.some((name) => view[name])) return;
+  const target = targetInSight();
+  // The chosen delta's row leads the page, and goes back to its end. The reader stays with the files.
+  const first = firstInSight();
+  const reading = first?.closest("#deltas") && view.delta ? all("main > :not(#deltas) .row").find(isInSight) : first;
+  const spot = spotOf(target?.matches(".change") ? target : (reading ?? first));
+  go({ ...EVERYTHING, target: target ? view.target : "" }, { focus: false });
+  returnTo(spot);
+}
+
+/**
+ * Shows a delta's reason under its tag, or takes the reason away again.
+ * @param {HTMLAnchorElement} tag
+ * @returns {boolean} Whether the page has a reason for that tag.
+ */
+function toggleReason(tag) {
+  const reason = byId(tag.hash.slice(1))?.querySelector(".reason")?.textContent;
+  const wasShown = tag.getAttribute("aria-expanded") === "true";
+  for (const why of all(".why")) why.remove();
+  for (const other of all(".tag[aria-expanded]")) other.removeAttribute("aria-expanded");
+  if (!reason || wasShown) return Boolean(reason);
+  const why = Object.assign(document.createElement("span"), { className: "why", role: "note" });
+  why.append(`${reason} `, Object.assign(document.createElement("a"), { href: tag.hash, text: "Show its changes" }));
+  tag.parentElement?.append(why);
+  tag.setAttribute("aria-expanded", "true");
+  return true;
 }
 
 /** @type {Record<string, () => void>} */
@@ -141,8 +206,8 @@ addEventListener("click", (event) => {
   const clicked = /** @type {Element} */ (event.target).closest("a[href], [data-key]");
   if (!(clicked instanceof HTMLElement) || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
-  if (clicked instanceof HTMLAnchorElement) go({ ...view, target: clicked.hash.slice(1) });
-  else KEYS[clicked.dataset.key ?? ""]();
+  if (!(clicked instanceof HTMLAnchorElement)) KEYS[clicked.dataset.key ?? ""]();
+  else if (!(clicked.matches(".tag") && toggleReason(clicked))) go({ ...view, target: viewOf(clicked.hash).target });
 });
 for (const name of FILTERS) {
   // A search is one step of the history, however many keys it took.
@@ -155,7 +220,7 @@ bar.addEventListener("submit", (event) => event.preventDefault());
 control("q").addEventListener("keydown", (event) => {
   if (event.key !== "Enter") return;
   control("q").blur();
-  stepChange(1);
+  toFirstFound();
 });
 byId("clear").addEventListener("click", clear);
 byId("expand").addEventListener("click", () => {
