@@ -168,16 +168,17 @@ def check_references(contents: Contents, among: Iterable[str], read: Collection[
     """Note each dead reference `among` some files. `read` are the files to which something leads the model."""
     package = contents.package
     for path in sorted(filter(is_markdown, among)):
-        for dead in dead_references(contents, path, path in read, origins):
+        for dead in (found := list(dead_references(contents, path, path in read, origins))):
             report = package.fault if dead.is_finding else package.note
             report(Code.REFERENCE, path, dead.message, dead.reference.line)
         if path in read and contents.host.named("commands"):
-            _note_commands(contents, path)
+            _note_commands(contents, path, {dead.reference.name for dead in found})
 
 
-def _note_commands(contents: Contents, path: str) -> None:
+def _note_commands(contents: Contents, path: str, noted: Collection[str]) -> None:
+    known = {*contents.commands, *_ROOT_FOLDERS, *noted}
     for line, kind, code in references(readable(contents.package.files[path]) or ""):
-        if kind == "code" and re.fullmatch(f"/{_NAME}", code) and code[1:] not in contents.commands | _ROOT_FOLDERS:
+        if kind == "code" and re.fullmatch(f"/{_NAME}", code) and code[1:] not in known:
             message = f"If {code} is a command, neither {contents.host.name} nor this package has it."
             contents.package.note(Code.REFERENCE, path, message, line)
 

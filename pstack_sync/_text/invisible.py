@@ -36,8 +36,7 @@ _SHAPING = (
     r"(?<=\p{Han})[\ufe00-\ufe02\U000e0100-\U000e011f]",
     r"(?<=(?![\x00-\x7f])\p{Sm})\ufe00",
 )
-_DIRECTIONS = "[\u061c\u200e\u200f\u202a-\u202c\u2066-\u2069]{1,3}"
-_PAIRS = (("\u202a\u202b\u202d\u202e", "\u202c"), ("\u2066\u2067\u2068", "\u2069"))
+_DIRECTIONS = "[\u061c\u200e\u200f\u202a-\u202c\u2066-\u2069]{1,3}"  # but no override, which reverses letters
 
 
 def hidden_runs(text: str) -> Iterator[tuple[int, int]]:
@@ -45,9 +44,9 @@ def hidden_runs(text: str) -> Iterator[tuple[int, int]]:
     if text.isascii() and len(text.encode().translate(None, _ASCII_CONTROLS)) == len(text):
         return  # much quicker than the search
     for offset, line in _lines_with_runs(text):
-        has_directions = _needs_directions(line)
+        is_right_to_left = any(sign.isalpha() and unicodedata.bidirectional(sign) in ("R", "AL") for sign in set(line))
         for run in re.finditer(_RUN, line):
-            if not (_shapes(line, run) or (has_directions and _sets_direction(line, run))):
+            if not (_shapes(line, run) or (is_right_to_left and _sets_direction(line, run))):
                 yield offset + run.start(), offset + run.end()
 
 
@@ -64,14 +63,6 @@ def _shapes(line: str, run: re.Match[str]) -> bool:
 
     found = (regex.match(pattern, line, pos=run.start()) for pattern in _SHAPING)
     return any(match and match.end() == run.end() for match in found)
-
-
-def _needs_directions(line: str) -> bool:
-    """Tell whether a line has right-to-left letters, and ends each embedding and isolate that the line starts."""
-    is_closed = all(sum(map(line.count, openers)) == line.count(closer) for openers, closer in _PAIRS)
-    return is_closed and any(
-        letter.isalpha() and unicodedata.bidirectional(letter) in ("R", "AL") for letter in set(line)
-    )
 
 
 def _sets_direction(line: str, run: re.Match[str]) -> bool:

@@ -8,6 +8,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from pstack_sync._adapters.git.process import _without_secrets
 from pstack_sync._values import limits
 from tests.world import BREW, RINSE, SCRIPT, delta, git, tree_of
 
@@ -171,6 +172,11 @@ def test_credentials_are_in_no_error(cache, port, unauthorized):
     ran = port.refuses(2, "sync-upstream", "--upstream", f"http://me:s3cret@{unauthorized}")
     assert unauthorized in ran.err
     assert "s3cret" not in ran.err + ran.out + str(tree_of(cache))
+
+
+def test_nor_is_a_part_of_a_password_that_git_quotes_alone():
+    said = _without_secrets("fatal: Could not resolve host: Pelican7", "https://Pelican7/x@host.invalid/kit")
+    assert said == "fatal: Could not resolve host: ***"
 
 
 def test_credentials_are_in_no_output_lock_report_or_cache(cache, port, monkeypatch):

@@ -41,6 +41,8 @@ def test_a_slug_that_nobody_has_seen_is_caught(slug):
         "See /tmp/arena-1, /automate-me and loop-on-ci.",
         'import x from "@cursor-skill/tools";',
         "Read the task, then write it up.",
+        "const CURSOR_SIZE = 2; // $CURSOR_API_KEY, $GEMINI_API_KEY and ${CURSOR_AUTOMATION_ID}",
+        "Use as model input. There is no built-in PR tooling, and pot.update_state is ours.",
         "Keep general-purpose code apart from agent tools and each skill tool chain.",
         "The Claude Agent tool set is an API, like class TaskUpdate(Base).",
     ],
@@ -88,6 +90,42 @@ def test_other_hosts_words_are_wrong_on_pi_and_are_not_cursors(text, rule):
 )
 def test_a_vendors_model_in_a_program_is_an_example_and_elsewhere_an_instruction(path, text, found):
     assert [it.rule for it in scan_text(path, text, built_in("pi").rules, ()).findings] == ["model-slug"] * found
+
+
+@pytest.mark.parametrize(
+    ("text", "rule", "is_cursors"),
+    [
+        ("Ask for it with `SendToUser`.", "host-tool", True),
+        ("Save it with update_state.", "host-tool", True),
+        ("Open it with the run's built-in\nPR tool.", "host-tool", True),
+        ("Pass them in `file_attachments`.", "launch-parameter", True),
+        ('Start it with `fork_turns: "none"`.', "launch-parameter", True),
+        ("Open the Agents Window.", "cursor-feature", True),
+        ("Choose **Use as Mode**.", "cursor-feature", True),
+        ("Send it to a Grok Bot.", "cursor-feature", True),
+        ('sh "${CURSOR_PLUGIN_ROOT}/a.sh"', "cursor-variable", True),
+        ("Print $CURSOR_VERSION.", "cursor-variable", True),
+        ("process.env.CURSOR_PROJECT_DIR", "cursor-variable", True),
+        ("请使用AskQuestion工具。", "question-tool", True),
+        ("Cursorで開きます。", "product-name", True),
+        ("使用Task工具。", "task-tool", True),
+        ("ใช้subagent_typeก่อน", "subagent-type", True),
+        ("Cursor에서 열기", "product-name", True),
+        ('sh "${CLAUDE_SKILL_DIR}/a.sh"', "host-variable", False),
+        ("Read $CLAUDE_CODE_REMOTE.", "host-variable", False),
+        ("Look in `CODEX_HOME`.", "host-variable", False),
+        ("cd $GEMINI_PROJECT_DIR", "host-variable", False),
+        ('sh "${PLUGIN_ROOT}/a.sh"', "host-variable", False),
+    ],
+)
+def test_newer_words_variables_and_words_among_unspaced_letters_are_found(text, rule, is_cursors):
+    assert [it.rule for it in scan_text("a.md", text, built_in("pi").rules, ()).findings] == [rule]
+    assert [it.rule for it in scan_text("a.md", text, built_in("generic").rules, ()).findings] == [rule] * is_cursors
+
+
+def test_a_variable_or_a_function_that_a_script_defines_is_its_own():
+    text = 'PLUGIN_ROOT="$(pwd)"\nCURSOR_UP=x\n\nupdate_state "$PLUGIN_ROOT" "$CURSOR_UP"\n'
+    assert scan_text("a.sh", text, built_in("pi").rules, ()).findings == ()
 
 
 def test_every_family_is_found_in_upstreams_text(corpus):

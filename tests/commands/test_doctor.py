@@ -49,9 +49,6 @@ def test_a_sound_package_passes_with_its_visible_skills_counted(package):
         ("skills/.gitignore", "tea/\n", "skill", "skills/.gitignore hides it"),
         ("skills/tea/inner/SKILL.md", headed(name="inner"), "skill", "looks no further"),
         (TEA, headed(body="[a](../gone/SKILL.md)"), "reference", "../gone/SKILL.md does not exist"),
-        (TEA, headed(body="Run `scripts/gone.sh now`."), "reference", "scripts/gone.sh"),
-        (TEA, headed(body="Use the **gone** skill."), "reference", "no skill gone"),
-        (TEA, headed(body='Pass `agent: "gone"`.'), "reference", "an agent gone"),
         (HELPER, headed("model: fast\n", name="helper"), "agent", "model: fast"),
         (HELPER, headed("skills: pot\n", name="helper"), "agent", "never reaches a child"),
         (HELPER, headed("extensions: ./gone.js\n", name="helper"), "agent", "./gone.js"),
@@ -60,10 +57,8 @@ def test_a_sound_package_passes_with_its_visible_skills_counted(package):
         ("package.json", json.dumps({"pi": MANIFEST["pi"] | {"extensions": ["./gone.js"]}}), "manifest", "./gone.js"),
         (TEA, headed("metadata:\n  a: 1\n  a: 2\n"), "skill", "duplicate key"),
         (TEA, headed('license: "One\nTwo"\n'), "skill", "must be indented"),
-        (TEA, headed(body="Write it up according to `references/gone.md`."), "reference", "references/gone.md"),
-        (TEA, headed(body="Save it to disk. Then read `references/gone.md`."), "reference", "references/gone.md"),
-        (TEA, headed(body="Run `python3 scripts/gone.py`."), "reference", "scripts/gone.py"),
-        (TEA, headed(body='```js\nsubagent({ agent: "gone" })\n```'), "reference", "an agent gone"),
+        (TEA, headed(body="For example, [this](your-file.md)."), "reference", "your-file.md"),
+        ("skills/cup/SKILL.MD", headed(name="cup"), "skill", "in that letter case"),
         ("skills/tea/references/c.md", "See [it](gone.md).", "reference", "gone.md"),
         *[
             (HELPER, headed(f"{line}\n", name="helper"), "agent", words)
@@ -117,9 +112,12 @@ def test_each_fault_is_named(package, path, content, code, words):
         ("CHANGELOG.md", "Dropped [it](gone.md), `scripts/gone.sh` and the `gone` skill.", "Nothing leads"),
         ("skills/tea/old.md", "See [it](gone.md).", "Nothing leads"),
         *[
-            (TEA, headed(body=sentence), "does not seem to need it")
+            (TEA, headed(body=sentence), "may mean something outside the package")
             for sentence in (
                 "Save the\nlist under `references/list.md`.",
+                "Run `python3 scripts/gone.py`.",
+                "Use the **gone** skill.",
+                'Pass `agent: "gone"`.',
                 "Create `assets/logo.png` first.",
                 "Name it plainly, e.g. `scripts/steep.sh`.",
                 "Their `scripts/steep.sh` is at https://host.invalid/tea.",
@@ -201,6 +199,13 @@ def test_symlinks_are_followed_inside_the_package_and_a_dangling_one_is_named(pa
         3,
     )
     assert ("unchecked", "skills/far") in ran.noticed
+
+
+def test_a_path_that_resolves_only_from_the_packages_root_is_a_notice(package):
+    package.write("references/times.md", "Three minutes.\n")
+    package.write(TEA, headed(body="Follow `references/times.md`."))
+    (notice,) = cli("doctor", package.root, "--format", "json").json["notices"]
+    assert notice["message"].startswith("references/times.md exists only from a folder above")
 
 
 def test_a_bare_folder_of_skills_or_one_skill_is_checked(package):

@@ -427,3 +427,22 @@ def test_a_port_that_extends_nothing_may_still_have_its_output_in_vendor_base(po
     port.sync()
     port.append(BREW)
     assert port.run("verify-sync").found == [("edited", BREW)]
+
+
+def test_dropping_the_bases_code_turns_on_the_rules_that_the_base_provides(base, tmp_path):
+    base.upstream.commit({"kit/skills/ask.md": "Ask with AskQuestion.\n"})
+    base.configure(rev=base.upstream.head)
+    row = {"id": "q", "feature": "F", "mechanism": "M", "status": "translated", "evidence": "unrelated.txt"}
+    base.write("deltas/files/q.js", "register()\n")
+    base.declare(name="20-ledger", capabilities=[row | {"provides": ["question-tool"]}])
+    base.publish(code=delta("add", id="code", path="extensions/q.js", from_="files/q.js"))
+    team = Team(tmp_path / "team", base.root)
+    team.configure(drop=["readme"])
+    team.sync()
+    team.ok("check-piisms")
+    assert team.ok("verify-guards", "--only", "supplier dropped: code").json["counts"]["caught"] == 1
+    team.configure(drop=["code"])
+    team.sync()
+    ran = team.run("check-piisms")
+    assert (ran.found, ran.noticed) == ([("piism", "skills/ask.md")], [("base", "extensions/q.js")])
+    assert team.run("parity-report").json["verdict"] == "blocked"

@@ -1,9 +1,10 @@
 import json
+from types import SimpleNamespace
 
 import pytest
 import yaml
 
-from tests.world import BREW, PROJECT, Port, Repository, cli, tree_of
+from tests.world import BREW, PROJECT, Port, Repository, cli, git, tree_of
 
 
 def started(tmp_path, files, *arguments):
@@ -56,11 +57,46 @@ def test_init_overwrites_nothing(upstream, tmp_path):
 
 
 def test_github_adds_this_repositorys_workflows_to_an_existing_port(synced):
-    written = synced.ok("init", "--github").json["written"]
+    written = synced.ok("init", "--github", "--package", ".").json["written"]
     assert len(written) == 3
     for path in written:
-        ours = (PROJECT / path).read_text().replace("PACKAGE || '.'", "PACKAGE")
+        ours = (PROJECT / path).read_text()
         assert (synced.root / path).read_text() == ours.partition("  # This repository's own addition")[0]
     synced.write(written[0], "Mine.\n")
     assert "exists already" in synced.refuses(2, "init", "--github").err
     assert synced.out(BREW).exists()
+
+
+@pytest.mark.parametrize(
+    ("record", "source"),
+    [
+        (None, "pstack-sync==1.2"),
+        (
+            {"url": "https://me:secret@host.invalid/tool", "vcs_info": {"vcs": "git", "commit_id": "abc"}},
+            "git+https://host.invalid/tool@abc",
+        ),
+        ({"url": "https://host.invalid/tool.whl", "archive_info": {}}, "https://host.invalid/tool.whl"),
+        ({"url": "CHECKOUT", "dir_info": {}}, "git+ssh://git@host.invalid/team/tool.git@HEAD"),
+        ({"url": "file:///nowhere", "dir_info": {}}, "file:///nowhere"),
+    ],
+)
+def test_the_workflows_name_the_source_of_this_installation(synced, tmp_path, monkeypatch, record, source):
+    """A pull request from a fork gets no repository variable."""
+    git(tmp_path, "init", "-q", "tool")
+    git(tmp_path / "tool", "commit", "-q", "--allow-empty", "-m", "One")
+    git(tmp_path / "tool", "remote", "add", "origin", "git@host.invalid:team/tool.git")
+    text = record and json.dumps(record).replace("CHECKOUT", (tmp_path / "tool").as_uri())
+    installed = SimpleNamespace(version="1.2", read_text=lambda _: text)
+    monkeypatch.setattr("pstack_sync._services.workflows.distribution", lambda _: installed)
+    ran, source = synced.ok("init", "--github"), source.replace("HEAD", git(tmp_path / "tool", "rev-parse", "HEAD"))
+    for path in ran.json["written"]:
+        assert f"${{{{ vars.PSTACK_SYNC_PACKAGE || '{source}' }}}}" in (synced.root / path).read_text()
+    assert ("cannot reach" in ran.json["notices"][0]["message"]) == source.startswith("file:")
+
+
+@pytest.mark.parametrize(
+    "source", ["a' || secrets.X || '", "a b", "--index-url=x", "git+https://me:Pelican@a.invalid/b", ""]
+)
+def test_a_source_that_cannot_stand_in_a_workflow_is_refused(synced, source):
+    error = synced.refuses(2, "init", "--github", f"--package={source}").err
+    assert "--package" in error and "Pelican" not in error

@@ -127,7 +127,7 @@ def test_against_leads_with_what_changed_since_a_commit(port):
         "rewritten": [BREW],
         "deltas": {"added": ["__new"], "changed": ["edited"], "removed": ["a-chmod"]},
     }
-    assert port.text("parity-report", "--against", "HEAD~").out.split("## ")[1].startswith("Since HEAD")
+    assert port.text("parity-report", "--against", "HEAD~").out.split("## ")[2].startswith("Since HEAD")
     assert "not a commit" in port.run("parity-report", "--against", "nowhere").err
 
 
@@ -146,7 +146,9 @@ def test_the_markdown_fits_a_comment_and_says_what_it_left_out(port):
     port.sync()
     page = port.text("parity-report").out
     assert 40_000 < len(page) <= 65_536
-    assert page.count("Left out to fit a comment") == 3
+    flagged = page.partition("## Edits for a human to read")[2].partition("\n## ")[0]
+    assert len(flagged) > 50_000 and "Left out to fit a comment" in flagged
+    assert "| Commit |" in page and "| All files |" in page and "of 1,503. `--format json` has them all." in page
     assert "## Allowances" in page
 
 

@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 
 from pstack_sync._core.deltas.registry import KINDS
 from pstack_sync._core.render import Shipped, translate
-from pstack_sync._services.report.causes import Versions
+from pstack_sync._services.report.word_causes import Versions
 from pstack_sync._values.files import File
 from pstack_sync._values.findings import Place
 from tests.merging import OURS, resolve
@@ -277,7 +277,7 @@ def test_saving_the_declarations_otherwise_is_no_change(port):
 def test_the_old_pin_is_read_from_the_commit_or_else_upstream_and_is_unknown_without_both(cache, port, vendored):
     commit(port, vendored)
     port.configure(rev=reword(port, "Boil", "Heat"))
-    port.declare(allow=[ALLOW])
+    port.declare(forbid=[{"id": "no-mud", "regex": "mud"}])
     port.sync()
     mirror = port.upstream.path.rename(port.upstream.path.with_name("mirror"))
     shutil.rmtree(cache)
@@ -286,6 +286,7 @@ def test_the_old_pin_is_read_from_the_commit_or_else_upstream_and_is_unknown_wit
     if not vendored:
         assert (fates(port), ran.noticed) == ([(BREW, "changed", None, None)], [("unchecked", None)])
         assert re.search(r"changed words are unknown.*name a mirror with --upstream", page(port))
+        assert ran.json["against"]["can_run"] is None and "What changed in that is unknown" in page(port)
         assert "Its changed words are unknown" in page(port, "--format", "html")
     (file,) = against(port, *["--upstream", mirror] * (not vendored))["files"]
     assert [it["new"] for it in file["changes"]] == ["Heat"]

@@ -34,7 +34,8 @@ def test_a_hand_edit_is_shown_whole_beside_what_should_be(port):
 def test_the_verdict_is_not_green_while_check_piisms_has_findings(synced, sections):
     assert synced.ok("parity-report").json["verdict"] == "passed"
     synced.declare(**sections)
-    report = synced.ok("parity-report").json
+    report = synced.refuses(1, "parity-report").json
+    assert report["ok"] is False
     assert (report["verdict"], report["piism_findings"]) == ("blocked", synced.run("check-piisms").json["findings"])
     assert "**Not ready: check-piisms has 1 finding." in synced.text("parity-report").out
     assert 'class="verdict blocked">Not ready' in synced.text("parity-report", "--format", "html").out
@@ -44,7 +45,7 @@ def test_the_verdict_is_not_green_if_check_piisms_cannot_run(port):
     port.advance({"kit/pictures/cup.png": b"\0"})
     port.configure(paths=["kit/pictures"], mount={"kit/pictures": "pictures"})
     port.sync()
-    report = port.ok("parity-report").json
+    report = port.refuses(1, "parity-report").json
     assert (report["verdict"], report["piisms"], report["piism_findings"]) == ("blocked", None, None)
     assert "its findings are unknown" in port.text("parity-report").out
 
@@ -111,3 +112,19 @@ def test_a_hand_kept_file_over_the_limit_is_named_and_stops_nothing(port, monkey
     port.sync()
     monkeypatch.setattr("pstack_sync._values.limits.FILE_BYTES", 4000)
     assert port.ok("parity-report").noticed == [("unchecked", "big.txt")]
+
+
+def test_the_report_lists_what_was_not_read(port):
+    port.advance({"kit/skills/wide.md": "Ask with AskQuestion.\n".encode("utf-16")})
+    port.sync()
+    assert port.ok("parity-report").noticed == [("unchecked", "skills/wide.md")]
+    for options in (["--summary"], ["--format", "html"]):
+        page = port.text("parity-report", *options).out
+        assert "Not read, and so not checked: 1 file." in page
+        assert "skills/wide.md" in re.split("## Not read|<summary>Not read", page)[1][:300]
+
+
+@pytest.mark.parametrize("page_format", ["md", "html"])
+def test_a_port_with_no_ledger_claims_nothing_about_its_host(synced, page_format):
+    page = synced.text("parity-report", "--format", page_format).out
+    assert "has no ledger" in page and "host difference" not in page

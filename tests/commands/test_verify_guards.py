@@ -7,12 +7,12 @@ import pytest
 from pstack_sync._adapters.declarations.hosts import built_in, rules_for
 from pstack_sync._adapters.workspace import folder
 from pstack_sync._adapters.workspace.folder import Folder, open_port
-from pstack_sync._core import baselines, proof, render, verify
+from pstack_sync._core import baselines, hidden_text, piisms, proof, render, verify
 from pstack_sync._core.host import HostRule
 from pstack_sync._core.proof import read_snapshot
 from pstack_sync._core.render import misfits
 from pstack_sync._core.verify import _baselines, owned_paths, survey
-from pstack_sync._services import scan
+from pstack_sync._services import scan, tool_calls
 from pstack_sync._services.guards.trials import TrialOutcome, mutants, read_clean, run_trials
 from pstack_sync._values.files import Mode
 from pstack_sync._values.findings import Code, Finding
@@ -21,7 +21,7 @@ from tests.world import BREW, RINSE, SAMPLE, SCRIPT, Port, Repository, delta, gi
 UP_BREW = f"kit/{BREW}"
 CODES = (
     "edited missing mode undeclared vendor-tampered outdated "
-    "stale-delta count stale-baseline unmapped collision piism stale-allow"
+    "stale-delta count stale-baseline unmapped collision piism hidden-text stale-allow"
 )
 
 
@@ -140,6 +140,9 @@ def reading_without(mode, read=Folder.read):
         ((proof, "object_id", lambda kind, data: type("Any", (), {"__ne__": lambda *_: False})()), "forged with proof"),
         ((scan, "rules_for", lambda spec, rules=rules_for: rules(spec)[1:]), "rule example"),
         ((scan, "rules_for", lambda spec: built_in("pi").rules), "rule example"),
+        ((piisms, "set_apart", str), "rule example in Chinese"),
+        ((hidden_text, "hidden_runs", nothing), "hidden text"),
+        ((tool_calls, "tool_calls", nothing), "unknown tool"),
         ((HostRule, "flowed_spans", nothing), "rule example spaced"),
         (
             (scan, "owned_paths", lambda spec, reader, skip: owned_paths(spec, reader)),

@@ -46,7 +46,7 @@ def test_an_invisible_run_in_plain_text_is_hidden(run):
         *[f"\U0001f3f4{tags(region)}\U000e007f" for region in ("gbeng", "gbsct", "gbwls")],
         "\u0645\u06cc\u200c\u062e\u0648\u0627\u0647\u0645 \u0915\u094d\u200d\u0937 \u200d\u0647",
         "\u0e0a\u0e32\u200b\u0e23\u0e49\u0e2d\u0e19 \u845b\U000e0100 \u2269\ufe00",
-        f"{MARK}{HEBREW} (tea){MARK}.",
+        f"{MARK}{HEBREW} (tea){MARK}.\n\u202b{ARABIC} tea",
         f"{ARABIC} \u2066tea\u2069{MARK}\u2068(pot)\u2069 \u202bcup\u202c\u061c",
     ],
 )
@@ -70,8 +70,7 @@ def test_what_an_emoji_a_flag_or_a_script_is_written_with_is_clean(text):
         ("+", "\ufe00", ""),
         (f"{HEBREW} ", MARK * 4, ""),
         (f"{HEBREW} Ask", MARK, "Question"),
-        (f"{HEBREW} ", "\u2067", " not closed"),
-        (f"{HEBREW} ", "\u202c", " not opened"),
+        ("only Latin ", "\u2067", " letters"),
         (f"{HEBREW}\nanother line ", MARK, f"\n{HEBREW}"),
         ("\u05be only a sign ", MARK, ""),
     ],

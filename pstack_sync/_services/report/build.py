@@ -12,7 +12,7 @@ from pstack_sync._core.spec import Spec
 from pstack_sync._core.verify import ClassifiedFile, Verdict, count_classes
 from pstack_sync._services.groups import ReviewGroup, edited_words, effects, grouped, review_groups
 from pstack_sync._services.mirrors import Mirrors
-from pstack_sync._services.report.changes import Diff, against_upstream, compared, hand_kept, risk, whole_words
+from pstack_sync._services.report.changes import Diff, Sides, against_upstream, compared, hand_kept, risk
 from pstack_sync._services.report.model import DeltaRow, FileRow, Flag, Group, Report, Unreviewed, Words
 from pstack_sync._services.scan import check_port
 from pstack_sync._services.verify import verify
@@ -35,7 +35,7 @@ def build_report(folder: Folder, against: str | None, mirrors: Mirrors) -> Repor
     translations = {path: against_upstream(item) for path, item in changed.items()}
     files, deltas, since = _file_rows(verdict), _delta_rows(verdict), None
     piisms, noticed = _piisms(folder, memo)
-    noticed += unread
+    noticed += [notice for notice in unread if all(notice.path != other.path for other in noticed)]
     if against is not None:
         from pstack_sync._services.report.since import since_commit  # deepdiff is slow to import
 
@@ -124,9 +124,9 @@ def _flags(path: str, diff: Diff) -> Iterator[Flag]:
     old, new = diff.texts() if any(change.risk for change in diff.changes) else ("", "")
     for change in diff.changes:
         if change.risk:
-            sides = whole_words(old[change.old_start : change.old_end], new, change.start, change.end)[:2]
+            sides = change.sides(old, new).whole
             before, after = (excerpt(side, 0, len(side)) for side in sides)
-            risky = [delta for delta, was, now in change.steps if risk(was, now, 0, len(now))]
+            risky = [delta for delta, was, now in change.steps if risk(Sides(was, now))]
             yield Flag(path, (risky or change.deltas)[-1], change.risk.what, before, after, change.id)
 
 

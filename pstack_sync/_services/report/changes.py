@@ -49,15 +49,28 @@ class Risk(NamedTuple):
     """Where the words that raised it stand, within each side of the change."""
 
 
-def whole_words(old: str, text: str, start: int, end: int) -> tuple[str, str, int]:
-    """Widen both sides of a change to whole words. Also return how far into those words the change starts."""
-    first, last = words_before(text, start, 0, inside=True), words_after(text, end, 0, inside=True)
-    return text[first:start] + old + text[end:last], text[first:last], start - first
+class Sides(NamedTuple):
+    """Both sides of a change, and what they share of the words that the change splits or touches."""
+
+    old: str
+    new: str
+    left: str = ""
+    right: str = ""
+
+    @classmethod
+    def of(cls, old: str, text: str, start: int, end: int) -> "Sides":
+        """Take the new side from a text, in which `old` had the same surroundings."""
+        first, last = words_before(text, start, 0, inside=True), words_after(text, end, 0, inside=True)
+        return cls(old, text[start:end], text[first:start], text[end:last])
+
+    @property
+    def whole(self) -> tuple[str, str]:
+        """An edit can turn "can" into "can't" from inside."""
+        return self.left + self.old + self.right, self.left + self.new + self.right
 
 
-def risk(old: str, text: str, start: int, end: int) -> Risk | None:
-    # An edit can turn "can" into "can't" from inside.
-    before, after, shift = whole_words(old, text, start, end)
+def risk(sides: Sides) -> Risk | None:
+    (before, after), shift = sides.whole, len(sides.left)
     found = [result for result in (_negations(before, after), _numbers(before, after)) if result[0]]
     if not found:
         return None
@@ -67,7 +80,7 @@ def risk(old: str, text: str, start: int, end: int) -> Risk | None:
         return tuple((low, high) for low, high in clipped if low < high)
 
     what, gone, come = zip(*found, strict=True)
-    return Risk(" and ".join(what), marks([*chain(*gone)], len(old)), marks([*chain(*come)], end - start))
+    return Risk(" and ".join(what), marks([*chain(*gone)], len(sides.old)), marks([*chain(*come)], len(sides.new)))
 
 
 _Found = tuple[str, Sequence[re.Match[str]], Sequence[re.Match[str]]]
@@ -130,6 +143,17 @@ class WordChange(NamedTuple):
     steps: Sequence[tuple[str, str, str]] = ()
     """Where deltas overlap: each delta, with the words that it received and the words that it left."""
 
+    def sides(self, old: str, new: str) -> Sides:
+        """Return the sides. Where the next change borders on this one, the two texts have other surroundings."""
+        found = Sides.of(old[self.old_start : self.old_end], new, self.start, self.end)
+        left = found.left if old.endswith(found.left, 0, self.old_start) else ""
+        return found._replace(left=left, right=found.right if old.startswith(found.right, self.old_end) else "")
+
+    def flagged_sides(self, old: str, new: str) -> Sides:
+        """Return what a delta does to upstream's new words if that is worth a flag, and else the sides."""
+        edit = None if self.instead_of is None else Sides.of(self.instead_of, new, self.start, self.end)
+        return edit if edit and (risk(edit) or not old) else self.sides(old, new)
+
 
 class Diff(NamedTuple):
     """Two versions of a file. A diff holds bytes and offsets, so that a large port's text is not in memory twice."""
@@ -154,7 +178,10 @@ class Diff(NamedTuple):
             seen[words] += 1
             digest = hashlib.sha256(ascii((name, words, seen[words])).encode()).hexdigest()
             line, at = line + new.count("\n", at, change.start), change.start
-            found = _risk_of(change, words[0], new, bool(before and after)) if flags else None
+            is_edit = flags and ((before and after) or change.instead_of is not None)
+            sides = change.flagged_sides(old, new) if is_edit else None
+            if (found := risk(sides) if sides else None) and sides and sides.old != words[0]:
+                found = found._replace(old=())  # those marks are in `instead_of`
             named.append(change._replace(id=f"change-{digest[:12]}", line=line, risk=found))
         return cls(before, after, named)
 
@@ -189,13 +216,6 @@ class Diff(NamedTuple):
             for change in self.changes
         ]
         return {"changes": changes, "remarks": list(self.remarks())}
-
-
-def _risk_of(change: WordChange, old: str, text: str, has_both_sides: bool) -> Risk | None:
-    """Flag what a delta does to upstream's new words, or else what the change does to the words that shipped."""
-    if change.instead_of is not None and (found := risk(change.instead_of, text, change.start, change.end)):
-        return found._replace(old=())
-    return risk(old, text, change.start, change.end) if has_both_sides or change.instead_of == "" else None
 
 
 def _stored(file: File) -> tuple[bool, bool]:

@@ -10,6 +10,8 @@ from pstack_sync._values.findings import Finding
 LIMIT = 65_536
 _CELL = 500
 _BLOCK = 4_000
+_SMALL = 1_000
+"""A section of this many bytes is cut last, whatever its rank."""
 
 
 @dataclass
@@ -23,7 +25,7 @@ class Section:
     share: int = 1
     """How many times the room of another section it keeps, when the page is too long."""
     rank: int = 0
-    """No row of this section is cut while a section of a lower rank has a row."""
+    """A section of a lower rank is cut down to its first rows before this section loses a row."""
     shown: int = field(init=False)
 
     def __post_init__(self) -> None:
@@ -89,9 +91,10 @@ def page(sections: Sequence[Section]) -> str:
     def weight(section: Section) -> float:
         return size(section.text()) * (4 if section.folded else 1) / section.share
 
+    def urgency(section: Section) -> tuple[bool, int, float]:
+        return size(section.text()) > _SMALL * min(section.share, 4), -section.rank, weight(section)
+
     while size(text := "\n\n".join(section.text() for section in sections) + "\n") > LIMIT:
-        longest = max(
-            (section for section in sections if section.shown), key=lambda section: (-section.rank, weight(section))
-        )
+        longest = max((section for section in sections if section.shown), key=urgency)
         longest.shown = longest.shown * 9 // 10
     return text

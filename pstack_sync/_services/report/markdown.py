@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from pstack_sync._services.report import wording
 from pstack_sync._services.report.causes import ChangedFile
-from pstack_sync._services.report.changes import Cause, Diff, Marks, whole_words
+from pstack_sync._services.report.changes import Cause, Diff, Marks
 from pstack_sync._services.report.comment import LIMIT, Section, block, cell, finding_list, page, power_table, table
 from pstack_sync._services.report.model import CAVEAT, LOW_FIDELITY, FileRow, Report
 from pstack_sync._services.report.since import Redeclared
@@ -203,8 +203,8 @@ def _flagged_sides(diffs: Iterable[Diff]) -> dict[str, tuple[str, str]]:
         old, new = diff.texts()
         for change in diff.changes:
             if change.risk:
-                gone = change.instead_of or old[change.old_start : change.old_end]
-                before, after, shift = whole_words(gone, new, change.start, change.end)
+                sides = change.flagged_sides(old, new)
+                (before, after), shift = sides.whole, len(sides.left)
                 found[change.id] = (
                     _around(before, shift, change.risk.old, room),
                     _around(after, shift, change.risk.new, room),

@@ -7,7 +7,9 @@ A word is unchanged only if it comes through all three steps. Any other word bel
 
 import re
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby, pairwise
 from typing import NamedTuple
@@ -21,10 +23,13 @@ from pstack_sync._core.provenance import (
     written_ranges,
 )
 from pstack_sync._core.render import Shipped
-from pstack_sync._services.report.changes import Cause, Diff, WordChange, as_phrases, reworded, risk
+from pstack_sync._services.report.changes import Cause, Diff, Sides, WordChange, as_phrases, reworded, risk
 from pstack_sync._services.report.ranges import Trace, flipped, inside, overlapping, projected, touching
 from pstack_sync._text.diff import word_diff
 from pstack_sync._values.files import File
+
+_NEAREST = 20
+"""How many removed copies of a word are looked at, to tell where the word came from."""
 
 Why = tuple[Cause, tuple[str, ...]]
 
@@ -45,14 +50,66 @@ class Withheld(NamedTuple):
     """The id of the change between upstream's file and the shipped one."""
 
 
-class _Way(NamedTuple):
+@dataclass(frozen=True)
+class _Way:
     """The three steps from one shipped text to the other. Each trace leads from its old range to its new range."""
 
     text: str
+    sources: tuple[str, str]
+    """The text that the deltas receive on this side, and on the other side."""
     near: Trace
     upstream: Trace
     far: Trace
-    is_from_old: bool
+
+    @cached_property
+    def near_back(self) -> Trace:
+        return flipped(self.near)
+
+    @cached_property
+    def upstream_back(self) -> Trace:
+        return flipped(self.upstream)
+
+    def cuts(self, start: int, end: int) -> list[int]:
+        """Return the places in a range of the shipped text at which some step begins or ends."""
+        here = projected(self.near, start, end)
+        places = [step[:2] for step in (*touching(self.upstream, *here), *touching(self.moved_and_edited, *here))]
+        edits = touching(self.far, *projected(self.upstream, *here))
+        places += [projected(self.upstream_back, *step[:2]) for step in edits]
+        ranges = [step[:2] for step in touching(self.near, start, end)]
+        ranges += [projected(self.near_back, *place) for place in places]
+        edges = {edge for bounds in ranges for at in bounds for edge in _whole_words(self.text, at, at)}
+        return sorted({start, end, *[edge for edge in edges if start < edge < end]})
+
+    @cached_property
+    def moved_and_edited(self) -> Trace:
+        """The words that upstream has only moved, and that a delta takes out on the other side.
+
+        Such a word has kept a neighbour, or upstream has added the word as often as it has removed the word.
+        """
+        here, there = self.sources
+        taken = [
+            (word, edit.deltas)
+            for edit in self.far
+            for word in _words(there, edit.old_start, edit.old_end)
+            if here and overlapping(self.upstream_back, *word.span())
+        ]
+        removed: dict[str, list[re.Match[str]]] = {word[0]: [] for word, _ in taken}
+        added: Counter[str] = Counter()
+        for change in self.upstream if taken else ():
+            added.update(word[0] for word in _words(there, change.start, change.end))
+            for word in _words(here, change.old_start, change.old_end):
+                removed.get(word[0], []).append(word)
+        found = {}
+        for word, deltas in taken:
+            copies, place = removed[word[0]], projected(self.upstream_back, *word.span())[0]
+            middle = bisect_left(copies, place, key=lambda copy: copy.start())
+            near = sorted(
+                copies[max(0, middle - _NEAREST) : middle + _NEAREST], key=lambda copy: abs(copy.start() - place)
+            )
+            alike = [copy for copy in near if _neighbours(copy) & _neighbours(word)]
+            for copy in (alike or (near if added[word[0]] >= len(copies) else []))[:1]:
+                found[copy.span()] = TracedChange(*copy.span(), *word.span(), deltas)
+        return sorted(found.values())
 
 
 class _Run(NamedTuple):
@@ -92,6 +149,15 @@ def _whole_words(text: str, start: int, end: int) -> tuple[int, int]:
     return start, end
 
 
+def _words(text: str, start: int, end: int) -> Iterator[re.Match[str]]:
+    return re.compile(r"\w+").finditer(text, start, end)
+
+
+def _neighbours(word: re.Match[str]) -> set[tuple[str, str]]:
+    before, after = word.string[max(0, word.start() - 60) : word.start()], word.string[word.end() : word.end() + 60]
+    return {*[(last, "") for last in before.split()[-1:]], *[("", first) for first in after.split()[:1]]}
+
+
 class Versions:
     """A file as two versions of the port ship it. `redeclared` has the deltas that differ between the two."""
 
@@ -102,8 +168,9 @@ class Versions:
         self._source_was, self._source_now = (_text(item.original or item.file) for item in (old, new))
         self._upstreams, self._whys = sources or Sources(self._upstream_changes(), {})
         self._had, self._has = _trace(old), _trace(new)
-        self._onward = _Way(self.was, flipped(self._had), self._upstreams, self._has, True)
-        self._back = _Way(self.now, flipped(self._has), flipped(self._upstreams), self._had, False)
+        texts = self._source_was, self._source_now
+        self._onward = _Way(self.was, texts, flipped(self._had), self._upstreams, self._has)
+        self._back = _Way(self.now, (texts[1], texts[0]), flipped(self._has), flipped(self._upstreams), self._had)
 
     def _upstream_changes(self) -> Trace:
         was, now = self._source_was, self._source_now
@@ -184,12 +251,12 @@ class Versions:
             if overlapping(self._back.upstream, phrase.start, phrase.end)
             if not self.was
             or self._own(phrase.deltas)
-            or risk(self._source_now[phrase.start : phrase.end], self.now, phrase.old_start, phrase.old_end)
+            or risk(Sides.of(self._source_now[phrase.start : phrase.end], self.now, phrase.old_start, phrase.old_end))
         ]
 
     def _runs(self, way: _Way, start: int, end: int) -> list[_Run]:
         """Cut a range of a shipped text into runs of one cause. White space and unchanged words join a neighbour."""
-        parts = [(low, high, self._why(way, low, high)) for low, high in pairwise(self._cuts(way, start, end))]
+        parts = [(low, high, self._why(way, low, high)) for low, high in pairwise(way.cuts(start, end))]
         worded = [(low, why) for low, high, why in parts if why and way.text[low:high].strip()]
         found = worded or [(low, why) for low, _, why in parts if why][:1] or [(start, self._indirect(()))]
         starts = [start, *[low for low, _ in found[1:]], end]
@@ -203,17 +270,6 @@ class Versions:
             joined.append(_Run(same[0].start, same[-1].end, (key[0], deltas)))
         return joined
 
-    def _cuts(self, way: _Way, start: int, end: int) -> list[int]:
-        """Return the places in a range of a shipped text at which some step begins or ends."""
-        here, there = projected(way.near, start, end), projected(way.upstream, *projected(way.near, start, end))
-        to_upstream, to_text = (self._back.upstream, self._had) if way.is_from_old else (self._upstreams, self._has)
-        places = [step[:2] for step in touching(way.upstream, *here)]
-        places += [projected(to_upstream, *step[:2]) for step in touching(way.far, *there)]
-        places += self._moved_and_edited if way.is_from_old else []
-        ranges = [step[:2] for step in touching(way.near, start, end)] + [projected(to_text, *at) for at in places]
-        edges = {edge for bounds in ranges for at in bounds for edge in _whole_words(way.text, at, at)}
-        return sorted({start, end, *[edge for edge in edges if start < edge < end]})
-
     def _own(self, deltas: Iterable[str]) -> tuple[str, ...]:
         return tuple(delta for delta in dict.fromkeys(deltas) if delta in self._redeclared)
 
@@ -226,18 +282,17 @@ class Versions:
             return None
         acting = _ids([*written, *edited])
         merged = self._own(
-            _ids(overlapping(self._merged, *(here if way.is_from_old else there), borders=bool(written)))
+            _ids(overlapping(self._merged, *(here if way is self._onward else there), borders=bool(written)))
         )
         if merged and (written or by_upstream or set(merged) & set(acting)):
             return Cause.MERGE, self._own([*merged, *acting])
         if by_upstream and not written:
-            moved = self._moved_and_edited.items() if way.is_from_old else ()
-            taking = [ids for (low, high), ids in moved if low < here[1] and here[0] < high]
-            return (Cause.DELTA, taking[0]) if taking else self._source_of(by_upstream, ())
+            taking = _ids(overlapping(way.moved_and_edited, *here))
+            return (Cause.DELTA, self._own(taking) or taking) if taking else self._source_of(by_upstream, ())
         if own := self._own(acting):
             return Cause.DELTA, own
         # Upstream still has a word that an unchanged delta now takes out, so upstream did not remove the word.
-        return self._indirect(acting, by_upstream) if written or not way.is_from_old else (Cause.DELTA, acting)
+        return self._indirect(acting, by_upstream) if written or way is self._back else (Cause.DELTA, acting)
 
     def _indirect(self, acting: tuple[str, ...], by_upstream: Trace = ()) -> Why:
         """Return why unchanged deltas act otherwise. A change elsewhere can decide what they match."""
@@ -257,20 +312,3 @@ class Versions:
             for reach in written_ranges(self._old)
             if self._own(reach.deltas) and touching(self._upstreams, reach.old_start, reach.old_end)
         ]
-
-    @cached_property
-    def _moved_and_edited(self) -> dict[tuple[int, int], tuple[str, ...]]:
-        """The old words that upstream has only moved, and that a new delta takes out where they went."""
-        found = {}
-        removals = [change for change in self._upstreams if change.old_start < change.old_end]
-        for edit in self._has if removals and self._redeclared else ():
-            text, own = self._source_now, self._own(edit.deltas)
-            words = text[edit.old_start : edit.old_end]
-            if own and words.strip() and overlapping(self._back.upstream, edit.old_start, edit.old_end):
-                before = re.findall(r"\w+\W*\Z", text[max(0, edit.old_start - 60) : edit.old_start])
-                after = re.findall(r"\A\W*\w+", text[edit.old_end : edit.old_end + 60])
-                for lead, tail in [*[(word, "") for word in before], *[("", word) for word in after]]:
-                    at = self._source_was.find(lead + words + tail)
-                    if at >= 0 and self._source_was.count(lead + words + tail) == 1:
-                        found[at + len(lead), at + len(lead) + len(words)] = own
-        return found
