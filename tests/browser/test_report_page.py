@@ -1,5 +1,7 @@
 """The HTML report of small ports, in which every change is known."""
 
+import re
+
 import pytest
 
 from tests.world import BREW, HOSTILE, RINSE, SAMPLE, SCRIPT, commit_all, delta, git, hostile_port
@@ -39,6 +41,7 @@ def test_choosing_a_delta_shows_its_changes_alone(show, translated):
     page = show(translated, f"#file-{BREW}")
     assert changes(page) == ["water", "rain", "Pour", "Share", "milk", "no lemon"]
     page.click('.change a[href="#delta-milk"]')
+    page.click(".why a")
     assert (files(page), page.texts(".delta > summary code")) == ([BREW], ["milk"])
     # The other change of that line reads as what ships.
     assert page.texts("#files del") == ["milk"]
@@ -55,14 +58,137 @@ def test_choosing_a_delta_shows_its_changes_alone(show, translated):
         ("tap is", ["water", "rain"] * 2, ["water"]),
         ("lemon", ["milk", "no lemon"], ["milk"]),
         ("hot  rain. after", ["water", "rain"], ["water"]),
-        ("Steep", [], []),
+        ("share it. add no", ["Pour", "Share", "milk", "no lemon"], ["milk", "pour"]),
+        ("pour it. add milk", ["Pour", "Share", "milk", "no lemon"], ["milk", "pour"]),
+        ("pour it. add no", [], []),
     ],
 )
-def test_search_covers_paths_ids_reasons_and_changed_words(show, translated, typed, found, deltas):
+def test_search_covers_paths_ids_reasons_and_words_across_changes(show, translated, typed, found, deltas):
     page = show(translated)
     page.press("/", typed)
     assert (changes(page), page.texts(".delta > summary code")) == (found, deltas)
     assert (page.text("#shown") == "Nothing matches") == (not found)
+
+
+@pytest.mark.parametrize(
+    ("typed", "path"), [("steep for 3", BREW), ("echo rinsed", SCRIPT), ("it. before it. rinse with hot rain", RINSE)]
+)
+def test_search_finds_and_shows_text_that_no_delta_touched(show, translated, typed, path):
+    page = show(translated, height=500)
+    page.press("/", typed, "ENTER")
+    assert files(page) == [path]
+    top, text = page.value("[...CSS.highlights.get('found')].map((it) => [it.getBoundingClientRect().top, `${it}`])[0]")
+    assert page.value("filters.getBoundingClientRect().bottom") < top < 500 or path == RINSE
+    assert text.lower().startswith(typed[:10])
+
+
+def test_where_deltas_overlap_each_ones_view_shows_its_own_edit(show, port):
+    port.declare(MILK, delta("replace", f"kit/{BREW}", "lime", find="lemon", with_="lime"))
+    port.sync()
+    page = show(port, f"#file-{BREW}")
+    assert changes(page) == ["milk", "no lime"]
+    page.choose("#by-delta", "milk")
+    assert changes(page) == ["milk", "no lemon"]
+    page.choose("#by-delta", "lime")
+    assert changes(page) == ["lemon", "lime"]
+
+
+def test_a_tag_shows_its_reason_in_the_file(show, translated):
+    page = show(translated, f"#file-{BREW}")
+    page.click('.change a[href="#delta-water"]')
+    assert (page.text(".file .why").startswith("The tap is dry."), page.fragment) == (True, f"#file-{BREW}")
+    assert len(changes(page)) == 6
+    page.click('.change a[href="#delta-water"]')
+    assert page.visible(".why") == []
+
+
+def test_a_copied_link_keeps_the_filters(show, translated):
+    page = show(translated, "#?q=lemon&class=translated")
+    links = [page.visible(f"#files a.{name}")[0].get_attribute("href").partition("#")[2] for name in ("own", "self")]
+    assert [link.partition("?")[2] for link in links] == ["q=lemon&class=translated"] * 2
+    page = show(translated, f"#{links[0]}")
+    assert (changes(page), page.texts(".current ins")) == (["milk", "no lemon"], ["no lemon"])
+    page.click("#clear")
+    assert "?" not in page.visible("#files a.own")[0].get_attribute("href")
+
+
+@pytest.fixture
+def long(port):
+    """Forty files with ten changes each, in as many unreviewed groups."""
+    port.advance(
+        {f"kit/skills/{n:02}.md": "".join(f"Old f{n}l{m}.\n\nKeep it.\n\n" for m in range(10)) for n in range(40)}
+    )
+    reasons = [f"REVIEW: why {n:02}" for n in range(40)]
+    port.declare(
+        *[
+            delta("replace", f"kit/skills/{n:02}.md", f"d{n}", find="Old", with_="New", reason=why)
+            for n, why in enumerate(reasons)
+        ]
+    )
+    port.sync()
+    return port
+
+
+def scroll_to(page, path):
+    """Returns where the file's row then is."""
+    page.value("document.getElementById(arguments[0]).scrollIntoView()", f"file-{path}")
+    return top_of(page, path)
+
+
+def top_of(page, path):
+    return page.value("document.getElementById(arguments[0]).getBoundingClientRect().top", f"file-{path}")
+
+
+def test_j_goes_on_from_where_the_reader_has_scrolled(show, long):
+    page = show(long, "#?q=new")
+    page.press("j", "j")
+    scroll_to(page, "skills/20.md")
+    page.press("j")
+    assert page.text(".hunk:has(.current) .text").split(".")[0].endswith("f20l0")
+    page.press("j")
+    assert "f20l1" in page.text(".hunk:has(.current) .text")
+
+
+def test_clear_and_back_leave_the_reader_in_place(show, long):
+    page = show(long, "#?q=new")
+    top = scroll_to(page, "skills/20.md")
+    page.value("clear.click()")
+    assert (page.fragment, top_of(page, "skills/20.md")) == ("", pytest.approx(top, abs=2))
+    page.click("#expand")
+    top = scroll_to(page, "skills/30.md")
+    page.press("n")
+    page.back()
+    assert top_of(page, "skills/30.md") == pytest.approx(top, abs=2)
+    assert len(page.visible(".file[open]")) == 43
+
+
+def test_n_goes_on_from_the_last_group_after_the_reader_has_left_it(show, long):
+    page = show(long)
+    page.press("nnn", "ESCAPE")
+    assert page.is_in_sight(".file[open]")
+    page.press("n")
+    assert page.text(".review").startswith("Unreviewed, group 4 of 40")
+
+
+@pytest.mark.parametrize("options", [[], ["--against", "HEAD"]])
+def test_the_counts_are_on_the_first_screen_of_a_phone(show, long, options):
+    git(long.root, "init", "-q")
+    git(long.root, "commit", "-q", "--allow-empty", "-m", "No port yet")
+    page = show(long, "", *options, width=390, height=720)
+    counts = page.visible("#counts, #classes tbody tr")[0]
+    assert counts.rect["y"] + counts.rect["height"] < 720
+    assert re.findall(r"\d+", counts.text)[:2] == ["3", "40"]
+
+
+def test_what_can_run_leads_a_pull_request_and_hidden_text_has_its_name(show, translated):
+    git(translated.root, "init", "-q")
+    commit_all(translated.root)
+    translated.advance({f"kit/{SCRIPT}": ("#!/bin/sh\necho\u200b rinsed https://a.invalid\n", "100755")})
+    translated.sync()
+    page = show(translated, "", "--against", "HEAD")
+    assert (page.texts("h2")[0], page.texts("#can-run b")) == ("What can run 2", ["executable", "web host"])
+    page.click("#can-run a")
+    assert "<U+200B ZERO WIDTH SPACE>" in page.texts(".current ins")[0]
 
 
 def test_reload_back_and_a_shared_link_keep_the_filters(show, translated):

@@ -150,9 +150,10 @@ rules:
   - id: cursor-variable
     family: Cursor's variables
     needs: [CURSOR_]
-    # Those that Cursor sets, and any other that a shell expands. A key is the user's, and Bugbot's id is on GitHub.
-    regex: '\bCURSOR_(?:PLUGIN_\w+|PROJECT_DIR|SKILL_\w+|TRANSCRIPT_PATH|USER_EMAIL|CODE_REMOTE|TRACE_ID|AGENT)\b|(?:(?<=\$)|(?<=\$\{))CURSOR_(?!AUTOMATION_ID\b|\w*(?:KEY|TOKEN)\b)\w+'
-    assigned: '=(?!=)'
+    # The known ones anywhere, and any other that a shell expands with no default. A key is the user's, and Bugbot's
+    # id is on GitHub.
+    regex: '\bCURSOR_(?:PLUGIN_\w+|PROJECT_DIR|SKILL_\w+|TRANSCRIPT_PATH|USER_EMAIL|CODE_REMOTE|TRACE_ID|AGENT)\b|(?:(?<=\$)|(?<=\$\{))CURSOR_(?!AUTOMATION_ID\b|\w*(?:KEY|TOKEN)\b)\w+\b(?!:?[-+=])'
+    assigned: ' ?=(?!=)'
     hint: The host does not set it, so it is empty. Use the host's own variable, or a path from the skill's folder.
     example: Run $CURSOR_PLUGIN_ROOT/go.sh first.
   - id: cursor-service

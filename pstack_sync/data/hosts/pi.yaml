@@ -68,13 +68,16 @@ rules:
   - id: host-variable
     family: other hosts' variables
     needs: [CLAUDE_, CODEX_, COPILOT_, GEMINI_, OPENCODE_, PLUGIN_, extensionPath]
-    # The known ones anywhere, and any other that a shell expands. A key is the user's.
+    # The known ones anywhere, and any other that a shell expands with no default. A key is the user's.
     regex: >-
       (?x)\b(?:CODEX|COPILOT|GEMINI|OPENCODE)_(?:PLUGIN_\w+|SKILL_\w+|PROJECT_DIR|SESSION_ID|THREAD_ID|CONFIG_DIR|HOME)\b
       | \bCLAUDE_(?:PLUGIN_(?!ROOT\b)\w+|SKILL_\w+|SESSION_ID|ENV_FILE|CONFIG_DIR)\b
       | (?:(?<=\$)|(?<=\$\{))(?!CLAUDE_(?:PLUGIN_ROOT|PROJECT_DIR)\b|\w*(?:KEY|TOKEN)\b)
-        (?:(?:CLAUDE|CODEX|COPILOT|GEMINI|OPENCODE)_\w+|PLUGIN_(?:ROOT|DATA)\b|extensionPath\b)
-    assigned: '=(?!=)'
+        (?:(?:CLAUDE|CODEX|COPILOT|GEMINI|OPENCODE)_\w+|PLUGIN_(?:ROOT|DATA)|extensionPath)\b(?!:?[-+=])
+    assigned: ' ?=(?!=)'
+    # Gemini's variable is a usual name in a program too.
+    data: extensionPath
+    launch: '"(?:command|args)"'
     hint: *no-variable
     example: Run $COPILOT_PLUGIN_ROOT/go.sh first.
   - id: agent-tool

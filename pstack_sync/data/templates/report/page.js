@@ -97,11 +97,12 @@ function reveal(focus) {
  * @param {{ replace?: boolean, focus?: boolean }} [how]
  */
 function go(wanted, { replace = false, focus = true } = {}) {
-  const place = replace ? undefined : currentPlace();
+  const [place, scrolled] = [replace ? undefined : currentPlace(), scrollY];
   view = resolved(wanted);
   reveal(focus);
   const stays = !place || hashOf(view) === (location.hash || "#");
   if (!stays) places.set(entry, place);
+  if (!stays) history.replaceState({ entry, scrolled }, ""); // all that a reload leaves of the place
   entry = stays ? entry : Math.random();
   history[stays ? "replaceState" : "pushState"]({ entry }, "", hashOf(view));
 }
@@ -109,11 +110,12 @@ function go(wanted, { replace = false, focus = true } = {}) {
 function followAddress() {
   if (entry) places.set(entry, currentPlace());
   entry = history.state?.entry ?? Math.random();
-  history.replaceState({ entry }, "");
+  history.replaceState({ ...history.state, entry }, "");
   view = resolved(viewOf(location.hash));
   reveal(true);
   const place = places.get(entry);
   if (place) restore(place);
+  else if (history.state.scrolled !== undefined) scrollTo(0, history.state.scrolled);
 }
 
 /** The target of the last step, unless the reader has scrolled away from it. */
