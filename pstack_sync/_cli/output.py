@@ -118,7 +118,7 @@ def print_findings(findings: Sequence[Finding]) -> None:
 
 
 def _lines(finding: Finding, label: str, colour: int) -> Iterator[str]:
-    label = f"{label} [{finding.rule}]" if finding.rule else label
+    label = label if finding.rule in (None, finding.code) else f"{label} [{finding.rule}]"
     head = terminal(f"{finding.where()}: " if finding.path else "")
     styled = terminal(label)
     if sys.stdout.isatty() and not os.environ.get("NO_COLOR"):
@@ -136,7 +136,7 @@ def _annotation(level: str, finding: Finding, result: Result) -> str:
     def data(text: str) -> str:
         return printable(text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A"))
 
-    properties = {"title": f"{finding.code} ({finding.rule})" if finding.rule else finding.code}
+    properties = {"title": finding.code if finding.rule in (None, finding.code) else f"{finding.code} ({finding.rule})"}
     place = finding.declared
     file = place.file if place else finding.path
     lead = ""

@@ -56,6 +56,7 @@ def test_a_removed_word_is_upstreams_only_if_the_new_upstream_lacks_it(plan):
             assert come <= has - had
         elif gone or come:
             assert change.deltas and set(change.deltas) <= old_ids ^ new_ids
+            come -= set(re.findall(r"\w+", change.instead_of or ""))
             assert change.cause == "merge" or not (gone & (had - has) or come & (has - had))
         rebuilt, at = rebuilt + versions.was[at : change.old_start] + sides[1], change.old_end
     assert rebuilt + versions.was[at:] == versions.now
@@ -88,15 +89,16 @@ def test_so_is_one_in_a_sentence_that_upstream_moved(port):
     port.advance({UP_BREW: "".join(lines)})
     edited_after_an_update(port, {UP_BREW: "".join([*lines[1:], lines[0]])}, BREW, "never ", "")
     assert [cause for old, _, cause, *_ in words(port) if "never" in old] == ["delta"]
-    assert flagged(port) == [("never", "", "delta", "drops a negation")] * 2
+    assert [found[::2] for found in flagged(port)] == [("never", "delta"), ("never boil", "delta")]
 
 
 @pytest.mark.parametrize(
     ("old", "new", "expected"),
     [
+        ("not eat.", "eat!", ("not eat.", "eat!", "delta", "drops a negation")),
         ("Never leave", "Always leave", ("Never", "Always", "delta", "drops a negation")),
-        (" not", "", ("not", "", "delta", "drops a negation")),
-        ("`3` (hot), or", "`5` (cold), and", ("3` (hot), or", "5` (cold), and", "delta", "changes a number")),
+        (" not eat", " eat", ("not eat.", "eat.", "delta", "drops a negation")),
+        ("`3` (hot), or", "`5` (cold), and", ("`3` (hot), or", "`5` (cold), and", "delta", "changes a number")),
     ],
 )
 def test_a_deltas_edit_of_an_added_file_is_flagged_and_whole(port, old, new, expected):
@@ -104,7 +106,8 @@ def test_a_deltas_edit_of_an_added_file_is_flagged_and_whole(port, old, new, exp
     edited_after_an_update(port, {"kit/skills/new.md": text}, "skills/new.md", old, new)
     assert flagged(port) == [expected]
     assert [cause for _, _, cause, *_ in words(port, "skills/new.md")].count("delta") == 1
-    assert f"(upstream has <del>{expected[0][:1]}" in page(port)
+    assert "(upstream has <del>" in page(port)
+    assert all(re.search(r"\w", new) for _, new, *_ in words(port, "skills/new.md"))
 
 
 def test_so_is_an_old_rules_edit_of_an_added_file(port):

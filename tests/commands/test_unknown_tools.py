@@ -45,6 +45,11 @@ def test_a_call_of_a_tool_counts_and_a_name_in_code_does_not(synced, line, names
     assert unknown(synced, line) == names
 
 
+def test_the_finding_has_no_notice_of_new_vocabulary_beside_it(synced):
+    synced.upstream.commit({UP_BREW: f"{CALL} Then use `PayBill`.\n"})
+    assert [notice["message"].split()[0] for notice in synced.run("update").json["notices"]] == ["PayBill"]
+
+
 def test_a_listed_tool_has_its_own_rule_and_no_second_finding(synced):
     synced.upstream.commit({UP_BREW: "Call the `AskQuestion` tool.\n"})
     assert [finding["rule"] for finding in synced.run("update").json["findings"]] == ["question-tool"]

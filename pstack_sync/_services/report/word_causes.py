@@ -26,8 +26,10 @@ from pstack_sync._core.render import Shipped
 from pstack_sync._services.report.changes import Cause, Diff, Sides, WordChange, as_phrases, reworded, risk
 from pstack_sync._services.report.ranges import Trace, flipped, inside, overlapping, projected, touching
 from pstack_sync._text.diff import word_diff
+from pstack_sync._text.edits import words_after, words_before
 from pstack_sync._values.files import File
 
+_WORD = re.compile(r"\w+")
 _NEAREST = 20
 """How many removed copies of a word are looked at, to tell where the word came from."""
 
@@ -90,14 +92,14 @@ class _Way:
         taken = [
             (word, edit.deltas)
             for edit in self.far
-            for word in _words(there, edit.old_start, edit.old_end)
+            for word in _WORD.finditer(there, edit.old_start, edit.old_end)
             if here and overlapping(self.upstream_back, *word.span())
         ]
         removed: dict[str, list[re.Match[str]]] = {word[0]: [] for word, _ in taken}
         added: Counter[str] = Counter()
         for change in self.upstream if taken else ():
-            added.update(word[0] for word in _words(there, change.start, change.end))
-            for word in _words(here, change.old_start, change.old_end):
+            added.update(word[0] for word in _WORD.finditer(there, change.start, change.end))
+            for word in _WORD.finditer(here, change.old_start, change.old_end):
                 removed.get(word[0], []).append(word)
         found = {}
         for word, deltas in taken:
@@ -147,10 +149,6 @@ def _whole_words(text: str, start: int, end: int) -> tuple[int, int]:
     while end and re.fullmatch(r"\w\w", text[end - 1 : end + 1], re.A):
         end += 1
     return start, end
-
-
-def _words(text: str, start: int, end: int) -> Iterator[re.Match[str]]:
-    return re.compile(r"\w+").finditer(text, start, end)
 
 
 def _neighbours(word: re.Match[str]) -> set[tuple[str, str]]:
@@ -231,26 +229,42 @@ class Versions:
             old_at, at = ends
 
     def _added(self, start: int, end: int) -> Iterator[_Run]:
-        """Yield the runs of added text. A delta's edit of upstream's new words is a run of its own, and whole."""
+        """Yield the runs of added text. A delta's edit of upstream's new words is a run of its own."""
         at = start
-        for phrase in inside(self._edits_of_new_words, start, end) if start < end else ():
-            yield from self._runs(self._back, at, phrase.old_start)
-            words, own = self._source_now[phrase.start : phrase.end], self._own(phrase.deltas)
-            why = self._why(self._back, phrase.old_start, phrase.old_end) if own else (Cause.UPSTREAM, phrase.deltas)
-            why = why if why and (why[0] is not Cause.UPSTREAM or not own) else (Cause.DELTA, own)
-            yield _Run(phrase.old_start, phrase.old_end, why, words)
-            at = phrase.old_end
+        for edit in self._as_whole_words(start, end) if start < end else ():
+            yield from self._runs(self._back, at, edit.old_start)
+            low, high = projected(self._back.near, edit.old_start, edit.old_end)
+            words = self._source_now[min(low, edit.start) : max(high, edit.end)]
+            why, own = self._why(self._back, edit.old_start, edit.old_end), self._own(edit.deltas)
+            if not (why and why[0] is Cause.MERGE):
+                why = (Cause.DELTA, own) if own else (Cause.UPSTREAM, edit.deltas)
+            yield _Run(edit.old_start, edit.old_end, why, words)
+            at = edit.old_end
         yield from self._runs(self._back, at, end)
+
+    def _as_whole_words(self, start: int, end: int) -> Trace:
+        """Return the edits in some added text, each so wide that it leaves no fragment of a word or of punctuation."""
+        found: list[TracedChange] = []
+        for edit in inside(self._edits_of_new_words, start, end):
+            low = max(start, words_before(self.now, edit.old_start, 0, inside=True))
+            high = min(end, words_after(self.now, edit.old_end, 0, inside=True))
+            high = high if _WORD.search(self.now, high, end) else end
+            if found and not _WORD.search(self.now, found[-1].old_end, low):
+                found[-1] = found[-1]._replace(old_end=high, end=edit.end, deltas=_ids([found[-1], edit]))
+            else:
+                found.append(
+                    edit._replace(old_start=low if _WORD.search(self.now, start, low) else start, old_end=high)
+                )
+        return found
 
     @cached_property
     def _edits_of_new_words(self) -> Trace:
-        """From the shipped text to upstream's. A changed file leaves out the routine work of unchanged deltas."""
+        """From the shipped text to upstream's. An unchanged delta's edit is routine, unless it is worth a flag."""
         return [
             phrase
             for phrase in flipped(traced_phrases(self._new))
             if overlapping(self._back.upstream, phrase.start, phrase.end)
-            if not self.was
-            or self._own(phrase.deltas)
+            if self._own(phrase.deltas)
             or risk(Sides.of(self._source_now[phrase.start : phrase.end], self.now, phrase.old_start, phrase.old_end))
         ]
 

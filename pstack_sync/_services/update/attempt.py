@@ -69,6 +69,10 @@ class Attempt:
         asked = {finding.path for finding in planned.findings}
         files = file_changes(replace(move, after=rendered), merged, asked)
         notices = () if self.is_blocked else (*planned.notices, *update_notices(move, rendered, files))
+        stopping = {finding.text for finding in planned.findings if finding.code is Code.PIISM}
+        notices = tuple(
+            notice for notice in notices if notice.code is not Code.NEW_VOCABULARY or notice.text not in stopping
+        )
         result = request.result_of(move, replace(planned, notices=notices), files, changed_words(move, rendered))
         return planned, replace(result, can_run=tuple(changed_powers(move, rendered)))
 

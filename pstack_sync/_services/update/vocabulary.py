@@ -117,5 +117,7 @@ def new_vocabulary(move: PinMove) -> list[Finding]:
             if term in upstream and not was_there(term):
                 message = f"{term} is a new {kind}. If the host lacks it, translate it and forbid it."
                 detail = excerpt(text, at, at + len(term))
-                notices.append(Finding(Code.NEW_VOCABULARY, item.path, message, line_at(text, at), detail=detail))
+                notices.append(
+                    Finding(Code.NEW_VOCABULARY, item.path, message, line_at(text, at), detail=detail, text=term)
+                )
     return notices
