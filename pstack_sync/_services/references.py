@@ -17,7 +17,8 @@ from pstack_sync._adapters.hosts.registry import adapter_for
 from pstack_sync._core.host import Host
 from pstack_sync._core.piisms import readable
 from pstack_sync._services.reach import home_of
-from pstack_sync._text.markdown import is_markdown, references
+from pstack_sync._text.edits import line_starts
+from pstack_sync._text.markdown import Samples, is_markdown, references
 from pstack_sync._values import paths
 from pstack_sync._values.files import Tree
 from pstack_sync._values.findings import Code
@@ -50,6 +51,8 @@ class Reference(NamedTuple):
     line: int
     written: str
     """The name with the syntax that makes it a reference. Empty for a word that has no such syntax."""
+    is_call: bool = False
+    """Whether that syntax starts the skill or the agent, which then fails."""
 
 
 class Contents:
@@ -61,7 +64,8 @@ class Contents:
         self._homes = {name: home for own, home in homes for name in (own, home.split("/")[-1])}
         self._agents = {name for agent in agents for name in (agent.name, *agent.aliases)}
         self._other_skills = {*host.named("skills"), str(package.manifest.get("name")).split("/")[-1]}
-        calls = "".join(rf"|{re.escape(call)}({_NAME})(?![\w<-])" for call in adapter_for(host).skill_calls)
+        self._skill_calls = adapter_for(host).skill_calls
+        calls = "".join(rf"|{re.escape(call)}({_NAME})(?![\w<-])" for call in self._skill_calls)
         self._naming_a_skill = re.compile(_SKILL + calls)
 
     @cached_property
@@ -89,11 +93,16 @@ class Contents:
             (Kind.SKILL, _SKILL_WORD, False),
             (Kind.PATH, _FILE_WORD, False),
         ]
+        samples, starts = Samples(path, text), line_starts(text)
         for line, row in enumerate(text.split("\n"), 1):
             for kind_of, pattern, is_syntax in patterns:
                 for match in pattern.finditer(re.sub(r"\]\([^)\s]*", "]", row)):
                     if not _BLANK.search(name := match[match.lastindex or 0]):
-                        yield Reference(kind_of, name, line, match[0] if is_syntax else "")
+                        # In a program, `agent` may be any library's parameter.
+                        code = samples.around(starts[line - 1]) if kind_of is Kind.AGENT else ""
+                        is_call = kind_of is Kind.AGENT or match[0].startswith(self._skill_calls)
+                        if not code or "subagent" in code:
+                            yield Reference(kind_of, name, line, match[0] if is_syntax else "", is_call)
 
     def _looks_ours(self, path: str, target: str) -> bool:
         first, names_a_file = target.split("/")[0], "." in posixpath.basename(target).strip(".")
@@ -248,6 +257,8 @@ def _judged(
         return False, f"{lack} Nothing leads the model to this file."
     if history and history.is_the_ports(reference):
         return True, f"{lack} The port wrote this reference. Correct it."
+    if reference.is_call:
+        return True, f"{lack} This call fails. Name one that exists."
     if history and not history.is_unknown(reference):
         return False, f"{lack} Upstream lacks it too."
     if kind is Kind.LINK:

@@ -24,6 +24,7 @@ RULE = HostRule(
     needs=(),
 )
 
+_REACH = 300
 _HUMPS = r"[A-Z][a-z0-9]*(?:[A-Z]+[a-z0-9]+)+"
 _SNAKE = r"[a-z][a-z0-9]*(?:_[a-z0-9]+)+"
 # A plain lower-case word before "tool" is mostly a program, as in "the `jq` tool". It counts only if it is called.
@@ -58,7 +59,8 @@ _ONLY_CALLED = rf"{_AS_AN_ORDER} (?:`|\*\*)?({_HUMPS}|{_SNAKE})(?:`|\*\*|(?=[ ,;
 def tool_calls(path: str, text: str) -> Iterator[tuple[int, int, bool]]:
     """Yield where prose names a tool to call, and whether the text says that the name is a tool's.
 
-    An MCP server's tools are the same on every host, so a sentence that speaks of MCP is passed over.
+    An MCP server's tools are the same on every host, so a name is passed over if its sentence, or the sentence before
+    in that paragraph, speaks of MCP.
     """
     if not re.search(r"[Tt]ool|[Cc]all|[Ii]nvoke|[\u30c4\u5de5\ub3c4]", text):
         return
@@ -66,10 +68,10 @@ def tool_calls(path: str, text: str) -> Iterator[tuple[int, int, bool]]:
     found = {match.span(1): False for match in re.finditer(_ONLY_CALLED, flowed.text)}
     found |= {match.span(1): True for shape in _NAMED_A_TOOL for match in re.finditer(shape, flowed.text, re.A)}
     for (start, end), is_named in sorted(found.items()):
-        before = re.split(r"[.!?] |\n", flowed.text[max(0, start - 300) : start])[-1]
-        sentence = before + re.split(r"[.!?] |\n", flowed.text[start : end + 300])[0]
+        before = flowed.text[max(0, start - _REACH) : start].rpartition("\n")[2]
+        around = [*re.split(r"[.!?] ", before)[-2:], re.split(r"[.!?] |\n", flowed.text[start : end + _REACH])[0]]
         start, end = flowed.in_original(start, end)
-        if not (re.search(r"MCP|\bmcp_", sentence) or samples.around(start)):
+        if not (re.search(r"MCP|\bmcp_", " ".join(around)) or samples.around(start)):
             yield start, end, is_named
 
 

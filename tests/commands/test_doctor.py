@@ -58,6 +58,9 @@ def test_a_sound_package_passes_with_its_visible_skills_counted(package):
         (TEA, headed("metadata:\n  a: 1\n  a: 2\n"), "skill", "duplicate key"),
         (TEA, headed('license: "One\nTwo"\n'), "skill", "must be indented"),
         (TEA, headed(body="For example, [this](your-file.md)."), "reference", "your-file.md"),
+        (TEA, headed(body='Pass `agent: "gone"`.'), "reference", "an agent gone"),
+        (TEA, headed(body='```js\nsubagent({ agent: "gone" })\n```'), "reference", "an agent gone"),
+        (TEA, headed(body="Run /skill:gone first."), "reference", "no skill gone"),
         ("skills/cup/SKILL.MD", headed(name="cup"), "skill", "in that letter case"),
         ("skills/tea/references/c.md", "See [it](gone.md).", "reference", "gone.md"),
         *[
@@ -117,12 +120,10 @@ def test_each_fault_is_named(package, path, content, code, words):
                 "Save the\nlist under `references/list.md`.",
                 "Run `python3 scripts/gone.py`.",
                 "Use the **gone** skill.",
-                'Pass `agent: "gone"`.',
                 "Create `assets/logo.png` first.",
                 "Name it plainly, e.g. `scripts/steep.sh`.",
                 "Their `scripts/steep.sh` is at https://host.invalid/tea.",
                 "Use the `gone` skill if it is installed.",
-                '```py\nclient.start(agent: "gone")\n```',
             )
         ],
     ],
@@ -139,6 +140,7 @@ def test_what_pi_loads_and_runs_is_only_a_notice(package, path, content, words):
     "sentence",
     [
         "Number them `references/cup-N.md`, under `assets/...`, as in [this](path/to/file.md).",
+        '```py\nclient.start(agent: "gone")\n```',
         "Run `ls ../pantry`, or `git add scripts/theirs.sh`.",
         "Read the `pot` skill's `./sizes.md`.",
         'Each `kit` skill may call `agent: "codex-exec"`.',

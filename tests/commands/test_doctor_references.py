@@ -41,7 +41,7 @@ def test_so_must_a_path_from_upstreams_root_and_a_link_that_leaves_the_vendored_
     assert references(port, "Read `kit/skills/rinse/SKILL.md`.\nSee [it](../../../elsewhere.txt).") == [[14, 15], []]
 
 
-DEAD = ["See [it](gone.md).", "Read `references/gone.md`.", "Use the **gone** skill.", 'Pass `agent: "gone"`.']
+DEAD = ["See [it](gone.md).", "Read `references/gone.md`.", "Use the **gone** skill."]
 
 
 @pytest.mark.parametrize("line", DEAD)
@@ -49,7 +49,7 @@ def test_what_upstream_lacks_too_is_a_notice(port, line):
     assert references(port, line) == [[], [14]]
 
 
-@pytest.mark.parametrize("line", [*DEAD, "Run /skill:gone.", "Read `skills/gone/SKILL.md`."])
+@pytest.mark.parametrize("line", [*DEAD, "Run /skill:gone.", 'Pass `agent: "gone"`.', "Read `skills/gone/SKILL.md`."])
 def test_what_the_port_wrote_is_a_finding(port, line):
     assert references(port, "Enjoy.", delta("replace", UP_BREW, find="Enjoy.", with_=line)) == [[14], []]
 
