@@ -90,7 +90,7 @@ class Port:
             return verify_sync(self.path, tracked)
 
     def check_piisms(self, paths: Texts = (), *, host: Text | None = None, tracked: bool = False) -> public.CheckResult:
-        """Find Cursor-only text in the port's output, or in these files and folders."""
+        """Find hidden and Cursor-only text in the port's output, or in these files and folders."""
         from pstack_sync._commands.check_piisms import check_piisms
 
         with _running(self.path):

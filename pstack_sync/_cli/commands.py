@@ -229,7 +229,7 @@ def review(
     finish(session, result, review_walk.summary(result, with_changes=bool(ids) and not listing))
 
 
-TrackedOption = Annotated[bool, typer.Option("--tracked", help="For commit hooks: leave out untracked files.")]
+TrackedOption = Annotated[bool, typer.Option("--tracked", help="For commit hooks: check what git will commit.")]
 
 
 def verify_sync(
@@ -251,7 +251,7 @@ def check_piisms(
     host: HostOption = None,
     tracked: TrackedOption = False,
 ) -> None:
-    """Find Cursor-only text, and give the host's way to say it."""
+    """Find hidden and Cursor-only text, and give the host's way to say it."""
     session = begin(context, output_format)
     result = session.api.check_piisms(paths or (), host=host, tracked=tracked)
     finish(session, result, summaries.of_check(result))

@@ -1,14 +1,17 @@
 """`--tracked`: a port as the next commit will have it, and so as a clone will."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import TypeVar
 
 from pstack_sync._adapters.declarations.layer import PORT_FILES, load_settings
+from pstack_sync._adapters.declarations.load import load_spec
 from pstack_sync._adapters.git import working_copy
 from pstack_sync._adapters.git.objects import read_objects
 from pstack_sync._adapters.workspace.folder import Folder
 from pstack_sync._core.lock import read_records
+from pstack_sync._services.git_checks import hidden_from_git
 from pstack_sync._values import paths
 from pstack_sync._values.errors import PortError
 from pstack_sync._values.files import File, Mode, Overlay, Reader, object_id
@@ -23,13 +26,24 @@ def check_committed(folder: Folder, check: Callable[[Reader, Memo], R]) -> R:
     memo = Memo()
     lock = read_records(folder, memo).lock
     outputs, vendored = (lock.fingerprints, lock.blobs) if lock else ((), ())
-    drafts = _drafts(folder, load_settings(folder, memo).output, {*outputs, *vendored})
+    tops = [paths.DELTAS, paths.BASELINES, paths.SNAPSHOT, paths.PROOF, paths.BASE, load_settings(folder, memo).output]
+    untracked = [
+        path for top in working_copy.untracked(folder.root, tops) for path in folder.walk(top, paths.is_clutter)
+    ]
+    known = {*PORT_FILES, paths.PROOF, paths.BASE_PROOF, *outputs, *vendored}
+    drafts = [
+        path
+        for path in untracked
+        if path not in known and not (paths.in_base(path) or paths.within(path, paths.BASELINES))
+    ]
     message = f"This check leaves out {plural(len(drafts), 'file')} that git does not track. `git add` includes a file."
     notices = [Finding(Code.UNCHECKED, None, message, detail="\n".join(drafts[:20]))] if drafts else []
     working = Overlay(folder, dict.fromkeys(drafts))
     result = check(working, memo)
     if result.ok:
-        staged = _Staged(folder, working, outputs)
+        index = working_copy.staged(folder.root)
+        ignored = hidden_from_git(folder.root, load_spec(working, memo), [*outputs, *vendored])[1].difference(index)
+        staged = _Staged(folder.root, working, index, _left_to_a_sync(index, outputs, untracked, ignored))
         try:
             in_a_clone = check(staged, memo)
         except PortError as error:
@@ -39,32 +53,39 @@ def check_committed(folder: Folder, check: Callable[[Reader, Memo], R]) -> R:
     return replace(result, notices=(*notices, *result.notices))
 
 
-def _drafts(folder: Folder, output: str, locked: Collection[str]) -> list[str]:
-    tops = working_copy.untracked(folder.root, [paths.DELTAS, paths.SNAPSHOT, output])
-    found = [path for top in tops for path in folder.walk(top, paths.is_clutter)]
-    known = {*PORT_FILES, paths.PROOF, paths.BASE_PROOF, *locked}
-    return [path for path in found if path not in known and not paths.within(path, paths.BASELINES)]
+def _left_to_a_sync(
+    index: Collection[str], outputs: Collection[str], untracked: Collection[str], ignored: Collection[str]
+) -> Callable[[str], bool]:
+    """Return a test of whether a clone gets a file from a sync, because the port keeps that part out of git.
+
+    `ignored` are the files in folders that git ignores whole. A part that is only untracked beside a committed part
+    has been forgotten.
+    """
+    if not any(name in index for name in PORT_FILES):  # the commit has no port yet
+        return bool
+    parts: list[Callable[[str], bool]] = [
+        lambda path: path in outputs,
+        lambda path: path == paths.PROOF or paths.within(path, paths.SNAPSHOT),
+        lambda path: path in (paths.LOCK, paths.ACCEPTED),
+        paths.in_base,
+    ]
+    out = [holds for holds in parts if not any(map(holds, index))]
+    out = out if len(out) == len(parts) else [holds for holds in out if not any(map(holds, untracked))]
+    return lambda path: path in ignored or paths.within(path, paths.STATE) or any(holds(path) for holds in out)
 
 
 class _Staged:
-    """The files in git's index. A part that a sync writes, and of which git has no file, is read from the disk."""
+    """The files in git's index, and from the disk the files that a sync would give a clone."""
 
-    def __init__(self, folder: Folder, working: Reader, outputs: Collection[str]) -> None:
-        self._root, self._working, self._index = folder.root, working, working_copy.staged(folder.root)
-        parts: list[Callable[[str], bool]] = [
-            lambda path: path in outputs,
-            lambda path: path == paths.PROOF or paths.within(path, paths.SNAPSHOT),
-            lambda path: path in (paths.LOCK, paths.ACCEPTED),
-            paths.in_base,
-        ]
-        self._synced = [holds for holds in parts if not any(map(holds, self._index))]
-        if self._index.keys().isdisjoint(PORT_FILES):  # the commit has no port yet
-            self._synced = [bool]
+    def __init__(
+        self, root: Path, working: Reader, index: Mapping[str, tuple[str, str]], is_synced: Callable[[str], bool]
+    ) -> None:
+        self._root, self._working, self._index, self._is_synced = root, working, index, is_synced
         self._differing: set[str] = set()
 
     def read(self, path: str) -> File | None:
         on_disk = self._working.read(path)
-        if paths.within(path, paths.STATE) or any(holds(path) for holds in self._synced):
+        if self._is_synced(path):
             return on_disk
         file = self._blob(*self._index[path], on_disk) if path in self._index else None
         self._differing.update([path] if file != on_disk else [])
@@ -79,7 +100,7 @@ class _Staged:
 
     def walk(self, top: str, skip: Callable[[str], bool]) -> list[str]:
         on_disk = self._working.walk(top, skip)
-        synced = {path for path in on_disk if any(holds(path) for holds in self._synced)}
+        synced = set(filter(self._is_synced, on_disk))
         self._differing.update(path for path in on_disk if path not in synced and path not in self._index)
         return sorted(synced.union(path for path in self._index if paths.within(path, top) and not skip(path)))
 

@@ -49,11 +49,15 @@ class CheckResult(Result):
         return {"counts": {"files": self.scanned, "families": self.families}}
 
 
-def _text(path: str, file: File) -> str | None:
-    """Return what a scan reads. A NUL must not keep Markdown from the scan, since a model reads on past a NUL."""
-    if is_markdown(path) and file.mode.regular and not file.data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return view(file.data.decode(errors="replace"))
-    return readable(file)
+_TAGS = re.compile(rb"\xf3\xa0(?:[\x80-\x87][\x80-\xbf]\xf3\xa0){2}")
+"""Three tags or variation selectors in UTF-8, which a picture does not have by chance."""
+
+
+def _is_read(path: str, file: File) -> bool:
+    """Tell whether a scan reads a file. A model reads on past a NUL, so a NUL must not keep a text from the scan."""
+    is_wide = file.data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    is_text = b"\0" not in file.data or (is_markdown(path) and not is_wide) or _TAGS.search(file.data)
+    return file.mode.regular and bool(is_text)
 
 
 def _position(finding: Finding) -> tuple[str, int, int]:
@@ -67,8 +71,9 @@ def _joined(*scans: Scan) -> Scan:
 
 def scan_file(shown: str, file: File, rules: Sequence[Rule], allowances: Sequence[Allowance]) -> Scan | None:
     """Scan one file, and its name, which a model reads too. Return None for a file that is not text."""
-    if (text := _text(shown, file)) is None:
+    if not _is_read(shown, file):
         return None
+    text = view(file.data.decode(errors="replace"))
     in_name = scan_hidden(shown, shown, allowances)
     in_name = in_name._replace(findings=tuple(replace(found, line=None, column=None) for found in in_name.findings))
     return _joined(in_name, scan_hidden(shown, text, allowances), scan_text(shown, text, rules, allowances))
@@ -91,7 +96,7 @@ def check_port(reader: Reader, memo: Memo, with_tools: bool = False) -> CheckRes
         raise ConfigError("The output holds no text to check. Run sync-upstream first.")
     used = {allowance for scan in scans for allowance in scan.used}
     idle = [allowance for allowance in spec.allow if allowance not in used and not allowance.place.inherited]
-    tools = scanner.unknown_tools() if spec.host != NO_HOST and (with_tools or idle) else _joined()
+    tools = scanner.unknown_tools(reader) if spec.host != NO_HOST and (with_tools or idle) else _joined()
     findings = (
         *[finding for scan in scans for finding in scan.findings],
         *(tools.findings if with_tools else ()),
@@ -145,24 +150,25 @@ class _PortScanner:
         self._key = (host_of(spec).identity, *sorted(spec.provided()), *forbidden)
         self._provided = [rule for rule in host_of(spec).rules if rule.id in spec.provided()]
         self.provided_in_use: frozenset[str] = frozenset()
-        self._files: dict[str, File] = {}
+        self._scanned: list[str] = []
 
     def scan(self, path: str, file: File) -> Scan | None:
-        if b"\0" in file.data and not is_markdown(path):  # a picture is not worth hashing for the key
+        if not _is_read(path, file):  # a picture is not worth hashing for the key
             return None
-        self._files[path] = file
+        self._scanned.append(path)
         key = (file.fingerprint, self._key)
         if unseen := [rule for rule in self._provided if rule.id not in self.provided_in_use]:
             self.provided_in_use |= self._memo.of(("uses", key, self.provided_in_use), lambda: _used(file, unseen))
         allowed = allowances_for(self._spec, path)
         return self._memo.of(("scan", path, key, allowed), lambda: scan_file(path, file, self.rules, allowed))
 
-    def unknown_tools(self) -> Scan:
+    def unknown_tools(self, reader: Reader) -> Scan:
         """Scan the same files for calls of unknown tools."""
         from pstack_sync._services.tool_calls import KnownTools  # a plain check loads no host's adapter
 
-        known = KnownTools(host_of(self._spec), self._files, self._spec.forbid, self._memo)
-        return _joined(*[known.scan(path, allowances_for(self._spec, path)) for path in self._files])
+        files = {path: file for path in self._scanned if (file := reader.read(paths.join(self._spec.output, path)))}
+        known = KnownTools(host_of(self._spec), files, self._spec.forbid, self._memo)
+        return _joined(*[known.scan(path, allowances_for(self._spec, path)) for path in files])
 
 
 def check_paths(start: Path, given: Sequence[str], host: Host | None) -> CheckResult:

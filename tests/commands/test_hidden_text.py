@@ -89,12 +89,13 @@ def test_emoji_flags_and_right_to_left_text_pass_and_are_shown_as_they_are(synce
     ("files", "found"),
     [
         ({"kit/skills/a.md": f"Boil.{TAGS}\n\0"}, ["skills/a.md"] * 2),
+        ({"kit/skills/a.txt": b"\xff\xfe\0" + TAGS.encode()}, ["skills/a.txt"]),
         ({"kit/skills/a.md": b"caf\xe9" + TAGS.encode()}, ["skills/a.md"]),
         ({"kit/skills/a.sh": f"# {TAGS}\n"}, ["skills/a.sh"]),
         ({f"kit/skills/a{TAGS}.md": "Boil.\n"}, [f"skills/a{TAGS}.md"]),
         ({"kit/skills/a.md": "\ufeffBoil.\r\n"}, []),
     ],
-    ids=["behind a NUL", "in Latin-1", "in a script", "in a name", "only a BOM"],
+    ids=["behind a NUL", "as if in UTF-16", "in Latin-1", "in a script", "in a name", "only a BOM"],
 )
 def test_no_kind_of_file_keeps_them_from_the_scan(synced, files, found):
     synced.upstream.commit(files)

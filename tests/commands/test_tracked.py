@@ -58,7 +58,17 @@ def test_a_commit_that_lacks_a_part_of_an_update_does_not_pass(committed, forgot
     assert committed.ok("verify-sync", "--tracked").json["notices"] == []
 
 
-def test_nor_does_a_commit_that_lacks_an_ignored_file_or_an_executable_bit(committed):
+@pytest.mark.parametrize("part", ["out", "vendor", "vendor/upstream", "baselines"])
+def test_a_part_may_be_ignored_whole_but_not_forgotten(synced, part):
+    git(synced.root, "init", "-q")
+    git(synced.root, "add", ".", f":!{part}")
+    ran = synced.run("verify-sync", "--tracked")
+    assert ran.status and "a clone would not" in ran.out
+    synced.write(".gitignore", f"/{part}/\n")
+    synced.ok("verify-sync", "--tracked")
+
+
+def test_a_commit_that_lacks_one_ignored_file_or_an_executable_bit_does_not_pass(committed):
     git(committed.root, "update-index", "--chmod=-x", f"out/{SCRIPT}")
     git(committed.root, "rm", "-q", "--cached", f"out/{BREW}")
     committed.write(".gitignore", "SKILL.md\n")

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import StrEnum
-from itertools import chain
+from itertools import chain, count
 from typing import NamedTuple
 
 from pstack_sync._core.provenance import TracedChange, edit_history, trace_changes, traced_phrases
@@ -146,8 +146,9 @@ class WordChange(NamedTuple):
     def sides(self, old: str, new: str) -> Sides:
         """Return the sides. Where the next change borders on this one, the two texts have other surroundings."""
         found = Sides.of(old[self.old_start : self.old_end], new, self.start, self.end)
-        left = found.left if old.endswith(found.left, 0, self.old_start) else ""
-        return found._replace(left=left, right=found.right if old.startswith(found.right, self.old_end) else "")
+        left = next(found.left[at:] for at in count() if old.endswith(found.left[at:], 0, self.old_start))
+        size = next(size for size in count(len(found.right), -1) if old.startswith(found.right[:size], self.old_end))
+        return found._replace(left=left, right=found.right[:size])
 
     def flagged_sides(self, old: str, new: str) -> Sides:
         """Return what a delta does to upstream's new words if that is worth a flag, and else the sides."""
