@@ -135,8 +135,11 @@ class Contents:
         return reference.kind is Kind.AGENT and reference.name in self.host.named("agents")
 
     def from_above(self, path: str, reference: Reference) -> bool:
-        """Tell whether a path exists from a folder above the skill's, such as the package's root."""
-        is_path = reference.kind is Kind.PATH and "/" in reference.name
+        """Tell whether a path exists from a folder above the skill's, such as the package's root.
+
+        Any project may have a dot-folder or a file of the same bare name, so neither is evidence.
+        """
+        is_path = reference.kind is Kind.PATH and "/" in reference.name and not re.match(r"\.\w", reference.name)
         return is_path and any(self.package.has(resolve(at, reference.name)) for at in (*paths.parents(path), ""))
 
     def in_a_named_skill(self, row: str, reference: Reference) -> bool:

@@ -41,6 +41,12 @@ def test_so_must_a_path_from_upstreams_root_and_a_link_that_leaves_the_vendored_
     assert references(port, "Read `kit/skills/rinse/SKILL.md`.\nSee [it](../../../elsewhere.txt).") == [[14, 15], []]
 
 
+def test_a_file_that_any_project_may_have_is_not_upstreams(port):
+    port.advance({"kit/.tool/settings.json": "{}", "kit/README.md": "The kit.\n"})
+    line = "Write `.tool/settings.json` and `README.md`."
+    assert references(port, line, delta("exclude", ["kit/.tool/*", "kit/README.md"])) == [[], []]
+
+
 DEAD = ["See [it](gone.md).", "Read `references/gone.md`.", "Use the **gone** skill."]
 
 
