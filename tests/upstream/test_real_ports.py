@@ -59,7 +59,8 @@ def test_a_host_file_shows_the_cursor_only_text_of_a_port_to_claude_code(tmp_pat
     found = Counter(it["message"].partition(" (")[0].lower() for it in port.run("check-piisms").json["findings"])
     assert found == {"readonly": 11, "ask mode": 2, "agent mode": 2, "shell": 3, "cloud-agent": 3, "allow_multiple": 1}
     names_an_optional_skill = "plugins/pstack/skills/poteto-mode/references/codex-tools.md"
-    assert port.run("doctor").noticed == [("reference", names_an_optional_skill)]
+    names_a_missing_skill = "plugins/pstack/skills/why/references/sources/databricks.md"
+    assert port.run("doctor").found == [("reference", names_an_optional_skill), ("reference", names_a_missing_skill)]
     settings = port.root / "deltas/port.yaml"
     settings.write_text(settings.read_text().replace("deltas/hosts/claude-code.yaml", "generic"))
     assert len(port.run("check-piisms").found) == 157
