@@ -312,9 +312,9 @@ def test_a_team_on_our_real_port_keeps_its_edit_and_its_drop_while_the_base_move
 
     before = team.read(page)
     real.settings["output"] = "vendor/pi-pstack"
-    ((code, path),) = real.run("update", git(corpus, "rev-parse", "HEAD~1"), "--merge").found
-    assert code == "piism"
-    real.edit(path, "Cursor's built-in", "your")
+    found = real.run("update", git(corpus, "rev-parse", "HEAD~1"), "--merge").json["findings"]
+    assert [finding["rule"] for finding in found] == ["product-name", "host-tool"]
+    real.edit(found[0]["path"], "Cursor's built-in", "your")
     real.ok("update", "--continue", "--reason", "Pi has no such tools.")
     commit_all(real.root)
     team.refuses(0, "update", "--dry-run")

@@ -103,7 +103,7 @@ rules:
     regex: '\b(?:Todo(?:Write|Read)|SwitchMode|CreatePlan|GenerateImage|CallMcpTool|in-app browser|SendToUser|ManagePullRequest|[Bb]uilt-in (?:PR|pull[- ]request) tools?)\b|(?<![\w.])update_state\b'
     # In program code, update_state is a common name for a function.
     data: update_state
-    hint: Name the host's own tool, or keep lists, plans and pictures in files.
+    hint: Name the host's own tool, or say what to do, such as keep a list in a file or open a PR with `gh`.
     example: List the steps with TodoWrite.
   - id: slash-command
     family: built-in commands

@@ -38,7 +38,7 @@ rules:
     family: tools that Pi lacks
     needs: [PlanMode, Task, update_plan]
     also: '\b(?:Enter|Exit)PlanMode\b|(?<=`)(?:Task(?:Create|Update|List|Get)|update_plan)(?=`)|\bTask(?:Create|Update|List|Get)(?= tool\b)'
-    hint: Pi has no such tool. Keep lists and plans in a Markdown file, and write pictures and pages to files.
+    hint: Pi has no such tool. Keep lists, plans, state and pictures in files, speak in chat, and use `gh` for a PR.
   - id: slash-command
     needs: [/plugin]
     also: '(?<![\w/.~>}*-])/plugin(?= (?:install|marketplace))'
