@@ -110,7 +110,15 @@ def test_a_deltas_edit_of_an_added_file_is_flagged_and_whole(port, old, new, exp
     assert all(re.search(r"\w", new) for _, new, *_ in words(port, "skills/new.md"))
 
 
-def test_so_is_an_old_rules_edit_of_an_added_file(port):
+def test_a_delta_that_takes_another_deltas_place_makes_one_change(port):
+    port.declare(delta("replace", UP_BREW, "lemon", find="milk", with_="lemon"))
+    commit(port)
+    port.declare(delta("replace", UP_BREW, "lime", find="milk", with_="lime"))
+    port.sync()
+    assert words(port) == [("lemon", "lime", "delta", "lemon", "lime")]
+
+
+def test_an_old_rules_edit_of_an_added_file_is_flagged_too(port):
     port.declare(delta("replace", "**/*.md", "rule", regex="milk|never", with_="now"))
     commit(port)
     port.advance({"kit/skills/new.md": "You should never go.\n"})

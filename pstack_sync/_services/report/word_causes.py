@@ -123,7 +123,7 @@ class _Run(NamedTuple):
     @property
     def key(self) -> Why:
         """What runs share that read as one change."""
-        return (Cause.UPSTREAM, ()) if self.why[0] is Cause.UPSTREAM else self.why
+        return (Cause.UPSTREAM, ()) if self.why[0] is Cause.UPSTREAM else (self.why[0], tuple(sorted(self.why[1])))
 
 
 def _ids(changes: Iterable[TracedChange]) -> tuple[str, ...]:
