@@ -33,10 +33,13 @@ def workflows(host: str, package: str) -> dict[str, File]:
 def package_source(typed: str | None) -> tuple[str, Finding]:
     """Return what pip is to install, and a notice that names it. The default is the source of this installation."""
     source = _installed_from() if typed is None else typed
-    # It stands in an expression of GitHub's, in a plain YAML value.
-    if not re.fullmatch(r"(?!-)[\w+@:/.=#&%~,<>!\[\]-]+", source) or redact(source) != source:
+    url = re.sub(
+        r"^git\+|@[\w.-]+$|(?:@[\w.-]+)?#(?:egg|subdirectory)=[\w./-]+$", "", source
+    )  # without pip's own parts
+    # The source stands in an expression of GitHub's, in a plain YAML value.
+    if not re.fullmatch(r"(?!-)[\w+@:/.=#&%~,<>!\[\]-]+", source) or redact(url) != url:
         raise ConfigError(
-            f"The workflows cannot install {redact(source) or 'nothing'}. "
+            f"The workflows cannot install {redact(url) or 'nothing'}. "
             "Give --package a source for pip with no space, quote or credential, such as git+URL@COMMIT."
         )
     message = f"The workflows install {source}."

@@ -75,6 +75,8 @@ def test_github_adds_this_repositorys_workflows_to_an_existing_port(synced):
             {"url": "https://me:secret@host.invalid/tool", "vcs_info": {"vcs": "git", "commit_id": "abc"}},
             "git+https://host.invalid/tool@abc",
         ),
+        ({"url": "file:///tool", "vcs_info": {"vcs": "git", "commit_id": "abc"}}, "git+file:///tool@abc"),
+        ({"url": "ssh://git@host:22/x", "vcs_info": {"vcs": "git", "commit_id": "abc"}}, "git+ssh://git@host:22/x@abc"),
         ({"url": "https://host.invalid/tool.whl", "archive_info": {}}, "https://host.invalid/tool.whl"),
         ({"url": "CHECKOUT", "dir_info": {}}, "git+ssh://git@host.invalid/team/tool.git@HEAD"),
         ({"url": "file:///nowhere", "dir_info": {}}, "file:///nowhere"),
@@ -91,7 +93,7 @@ def test_the_workflows_name_the_source_of_this_installation(synced, tmp_path, mo
     ran, source = synced.ok("init", "--github"), source.replace("HEAD", git(tmp_path / "tool", "rev-parse", "HEAD"))
     for path in ran.json["written"]:
         assert f"${{{{ vars.PSTACK_SYNC_PACKAGE || '{source}' }}}}" in (synced.root / path).read_text()
-    assert ("cannot reach" in ran.json["notices"][0]["message"]) == source.startswith("file:")
+    assert ("cannot reach" in ran.json["notices"][0]["message"]) == ("file:" in source)
 
 
 @pytest.mark.parametrize(
