@@ -103,8 +103,12 @@ def _shortened(finding: Finding, has_markers: bool = False) -> Finding:
     """Cut a finding's detail short. A conflict's texts are left out if the file has them between markers."""
     if not finding.detail or (has_markers and finding.code is Code.CONFLICT and finding.line):
         return replace(finding, detail=None)
-    lines = [line if len(line) <= _WIDEST else f"{line[:_WIDEST]}…" for line in finding.detail.split("\n")]
+    lines = [_clipped(line) for line in finding.detail.split("\n")]
     return replace(finding, detail="\n".join(_first(lines, _MOST_DETAIL)))
+
+
+def _clipped(line: str) -> str:
+    return line if len(line) <= _WIDEST else f"{line[:_WIDEST]}…"
 
 
 def _first(lines: Sequence[str], most: int, indent: str = "") -> list[str]:
@@ -116,8 +120,9 @@ def _tally(counts: Counter[Code] | Counter[Status]) -> str:
 
 
 def _powers(result: UpdateResult) -> list[str]:
-    rows = [f"  {change}{f': {change.values}' if change.values else ''}" for change in result.can_run or ()]
-    rows = [row if len(row) <= _WIDEST else f"{row[:_WIDEST]}…" for row in rows]
+    rows = [
+        _clipped(f"  {change}: {change.values}" if change.values else f"  {change}") for change in result.can_run or ()
+    ]
     return ["What can run:", *_first(rows, _MOST_ROWS, "  ")] if rows else []
 
 

@@ -95,8 +95,8 @@ def at_path(kind: str, subject: str, changes: Writes, expected: Expected, comman
     return Mutant(kind, subject, changes, [expected], command, reach=[expected.path] if expected.path else ())
 
 
-def longer(file: File) -> File:
-    return File(file.data + f"\n{NONSENSE}\n".encode(), file.mode)
+def longer(file: File, line: str = NONSENSE) -> File:
+    return File(file.data + f"\n{line}\n".encode(), file.mode)
 
 
 class Expectations(NamedTuple):

@@ -354,7 +354,7 @@ def rule_mutants(port: Original) -> Iterator[Mutant]:
     unallowed = [item for item in (*leading.values(), *texts) if not allowances_for(port.spec, item.path)]
     for rule, item in zip(rules_for(port.spec), cycle(unallowed or texts), strict=False):
         if example := example_of(rule):
-            planted = File(item.file.data + f"\n{example}\n".encode(), item.file.mode)
+            planted = longer(item.file, example)
             expected = Expected(Code.PIISM, item.path, rule=rule.id, line=item.file.data.count(b"\n") + 2)
             yield Mutant("rule example", rule.id, {port.at(item.path): planted}, [expected], CHECK)
     yield from _examples_out_of_sight(port, unallowed or texts)
@@ -378,15 +378,14 @@ _SHAPED = "\U0001f469\u200d\U0001f373 \u26a0\ufe0f \U0001f1ef\U0001f1f5 \u0645\u
 
 def _invisible_text(port: Original, texts: Sequence[Shipped]) -> Iterator[Mutant]:
     """Plant each kind of invisible character, and as a harmless change those that an emoji or a script needs."""
-
-    def with_line(item: Shipped, line: str) -> dict[str, File]:
-        return {port.at(item.path): File(item.file.data + f"\n{line}\n".encode(), item.file.mode)}
-
     for (name, characters), item in zip(_INVISIBLE.items(), cycle(texts), strict=False):
         expected = Expected(Code.HIDDEN_TEXT, item.path, line=item.file.data.count(b"\n") + 2)
-        yield Mutant("hidden text", name, with_line(item, f"Planted {characters}."), [expected], CHECK)
+        planted = {port.at(item.path): longer(item.file, f"Planted {characters}.")}
+        yield Mutant("hidden text", name, planted, [expected], CHECK)
     for item in texts[:1]:
-        yield Mutant("emoji and right-to-left text", item.path, with_line(item, _SHAPED), [], CHECK)
+        yield Mutant(
+            "emoji and right-to-left text", item.path, {port.at(item.path): longer(item.file, _SHAPED)}, [], CHECK
+        )
 
 
 def _examples_out_of_sight(port: Original, texts: Sequence[Shipped]) -> Iterator[Mutant]:

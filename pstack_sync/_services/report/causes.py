@@ -138,9 +138,10 @@ def _filled_in(
     add, text = after.spec.delta(new.deltas()[0]), (old.original or old.file).text()
     if not add.template or text is None or add.copied[new.copied_from].text() is None:
         return None
-    facts, steps, whys = after.facts() | before.facts(), [], {}
-    changed = {name: value for name, value in after.facts().items() if facts[name] != value}
-    for name, value in {"": "", **changed}.items():
+    new_facts = after.facts()
+    facts, steps, whys = new_facts | before.facts(), [], {}
+    changed = {name: value for name, value in new_facts.items() if facts[name] != value}
+    for name, value in {"": "", **changed}.items():  # the step with no name fills the new source with the old facts
         facts[name] = value
         filled = add.content(new.copied_from, lambda: facts).text() or ""
         if filled != text:

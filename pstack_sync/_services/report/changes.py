@@ -155,6 +155,12 @@ class WordChange(NamedTuple):
         edit = None if self.instead_of is None else Sides.of(self.instead_of, new, self.start, self.end)
         return edit if edit and (risk(edit) or not old) else self.sides(old, new)
 
+    def flagged(self, old: str, new: str) -> Risk | None:
+        sides = self.flagged_sides(old, new)
+        found = risk(sides)
+        # The marks of the old side are for the words that shipped, and do not fit `instead_of`.
+        return found._replace(old=()) if found and sides.old != old[self.old_start : self.old_end] else found
+
 
 class Diff(NamedTuple):
     """Two versions of a file. A diff holds bytes and offsets, so that a large port's text is not in memory twice."""
@@ -179,10 +185,8 @@ class Diff(NamedTuple):
             seen[words] += 1
             digest = hashlib.sha256(ascii((name, words, seen[words])).encode()).hexdigest()
             line, at = line + new.count("\n", at, change.start), change.start
-            is_edit = flags and ((before and after) or change.instead_of is not None)
-            sides = change.flagged_sides(old, new) if is_edit else None
-            if (found := risk(sides) if sides else None) and sides and sides.old != words[0]:
-                found = found._replace(old=())  # those marks are in `instead_of`
+            is_edit = (before and after) or change.instead_of is not None
+            found = change.flagged(old, new) if flags and is_edit else None
             named.append(change._replace(id=f"change-{digest[:12]}", line=line, risk=found))
         return cls(before, after, named)
 
@@ -248,8 +252,8 @@ def as_phrases(new: str, changes: Iterable[WordChange]) -> list[WordChange]:
     found: list[WordChange] = []
     for change in changes:
         last = found[-1] if found else None
-        is_alike = last and (last.cause, last.deltas) == (change.cause, change.deltas)
-        if last and is_alike and last.instead_of is change.instead_of is None and is_near(new, last.end, change.start):
+        is_alike = last and (last.cause, last.deltas, last.instead_of) == (change.cause, change.deltas, None)
+        if last and is_alike and change.instead_of is None and is_near(new, last.end, change.start):
             found[-1] = last._replace(old_end=change.old_end, end=change.end)
         else:
             found.append(change)

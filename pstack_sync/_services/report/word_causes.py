@@ -168,7 +168,7 @@ class Versions:
         self._had, self._has = _trace(old), _trace(new)
         texts = self._source_was, self._source_now
         self._onward = _Way(self.was, texts, flipped(self._had), self._upstreams, self._has)
-        self._back = _Way(self.now, (texts[1], texts[0]), flipped(self._has), flipped(self._upstreams), self._had)
+        self._back = _Way(self.now, (texts[1], texts[0]), flipped(self._has), self._onward.upstream_back, self._had)
 
     def _upstream_changes(self) -> Trace:
         was, now = self._source_was, self._source_now
