@@ -9,6 +9,7 @@ from pstack_sync._adapters.hosts.package import package_of
 from pstack_sync._adapters.hosts.registry import adapter_for
 from pstack_sync._core.host import Allowance, Host, HostRule, Rule
 from pstack_sync._core.piisms import Match, Scan, find_matches, judged, readable
+from pstack_sync._text.edits import view
 from pstack_sync._text.flow import Flowed
 from pstack_sync._text.markdown import Samples, is_markdown
 from pstack_sync._values.files import Tree
@@ -18,13 +19,12 @@ from pstack_sync._values.memo import Memo
 RULE = HostRule(
     id="unknown-tool",
     family="tools that neither the host nor the package has",
-    hint="Name a tool that exists, or say what to do in words. If users install this tool themselves, allow the name.",
+    hint="Name a tool that exists, or say what to do in words. If users install the tool or its MCP server, allow it.",
     example="Then call the `ZqGuardProbe` tool.",
     regex="",
     needs=(),
 )
 
-_REACH = 300
 _HUMPS = r"[A-Z][a-z0-9]*(?:[A-Z]+[a-z0-9]+)+"
 _SNAKE = r"[a-z][a-z0-9]*(?:_[a-z0-9]+)+"
 # A plain lower-case word before "tool" is mostly a program, as in "the `jq` tool". It counts only if it is called.
@@ -57,21 +57,15 @@ _ONLY_CALLED = rf"{_AS_AN_ORDER} (?:`|\*\*)?({_HUMPS}|{_SNAKE})(?:`|\*\*|(?=[ ,;
 
 
 def tool_calls(path: str, text: str) -> Iterator[tuple[int, int, bool]]:
-    """Yield where prose names a tool to call, and whether the text says that the name is a tool's.
-
-    An MCP server's tools are the same on every host, so a name is passed over if its sentence, or the sentence before
-    in that paragraph, speaks of MCP.
-    """
+    """Yield where prose names a tool to call, and whether the text says that the name is a tool's."""
     if not re.search(r"[Tt]ool|[Cc]all|[Ii]nvoke|[\u30c4\u5de5\ub3c4]", text):
         return
     flowed, samples = Flowed(text), Samples(path, text)
     found = {match.span(1): False for match in re.finditer(_ONLY_CALLED, flowed.text)}
     found |= {match.span(1): True for shape in _NAMED_A_TOOL for match in re.finditer(shape, flowed.text, re.A)}
     for (start, end), is_named in sorted(found.items()):
-        before = flowed.text[max(0, start - _REACH) : start].rpartition("\n")[2]
-        around = [*re.split(r"[.!?] ", before)[-2:], re.split(r"[.!?] |\n", flowed.text[start : end + _REACH])[0]]
         start, end = flowed.in_original(start, end)
-        if not (re.search(r"MCP|\bmcp_", " ".join(around)) or samples.around(start)):
+        if not samples.around(start):
             yield start, end, is_named
 
 
@@ -84,7 +78,9 @@ class KnownTools:
 
     def scan(self, path: str, allowances: Sequence[Allowance]) -> Scan:
         file = self._files[path]
-        text = (is_markdown(path) and readable(file)) or ""
+        text = (
+            view(file.data.decode(errors="replace")) if is_markdown(path) else ""
+        )  # past a NUL too, as the scan reads
         calls = [
             Match(RULE, start, end)
             for start, end, is_named in self._memo.of(

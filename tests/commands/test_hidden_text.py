@@ -119,3 +119,9 @@ def test_record_writes_escapes_into_the_delta(synced):
     synced.ok("record", "--reason", "Ours.")
     assert all(path.read_text().isascii() for path in synced.root.glob("deltas/*.yaml"))
     synced.ok("verify-sync")
+
+
+def test_what_a_base_ships_stops_the_update_of_a_port_that_extends_it(base, team):
+    base.configure(rev=base.upstream.commit(with_hidden(TAGS)))
+    base.publish()
+    assert team.refuses(1, "update").found == [("hidden-text", BREW)]

@@ -207,3 +207,13 @@ def test_a_branch_that_is_behind_is_compared_from_the_merge_base(port):
         git(port.root, "rev-parse", "HEAD~"),
     )
     assert "trunk has newer commits" in port.text("parity-report", "--against", "trunk").out
+
+
+def test_a_count_in_a_template_of_the_base_names_the_ports_delta(base, team):
+    base.write("deltas/files/README.md", "It has {{ counts.skills }} skills.\n")
+    base.publish()
+    team.follow()
+    team.commit()
+    team.declare(delta("exclude", f"kit/{RINSE}", "no-rinse"))
+    team.sync()
+    assert words(team, "README.md") == [("2", "1", "delta", "no-rinse")]

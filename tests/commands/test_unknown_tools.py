@@ -38,8 +38,9 @@ def unknown(port, line, *options):
         ("Use the `jq` tool. Vite is a JavaScript tool, in the TypeScript tool chain.", []),
         ("```ts\n// Call the `SummonWaiter` tool.\nconst tool = new SummonWaiter();\n```", []),
         ("Call `fill_pot` once:\n\n```python\ndef fill_pot(): ...\n```", []),
-        ("Call the `list_cups` tool of the kitchen's MCP server.", []),
-        ("Use the kitchen's MCP. Its main tool: `list_cups`. It is slow. Call the `PayBill` tool.", ["PayBill"]),
+        ("Call the `list_cups` tool of the kitchen's MCP server.", ["list_cups"]),
+        ("Use no MCP. Call the `PayBill` tool.", ["PayBill"]),
+        ("\0Call the `PayBill` tool.", ["PayBill"]),
     ],
 )
 def test_a_call_of_a_tool_counts_and_a_name_in_code_does_not(synced, line, names):
