@@ -12,7 +12,7 @@ from pstack_sync._services.report.word_causes import Versions
 from pstack_sync._values.files import File
 from pstack_sync._values.findings import Place
 from tests.commands.test_parity_report_against import UP_BREW, against, commit, page, words
-from tests.world import BREW, RINSE, SAMPLE, commit_all, delta, git
+from tests.world import BREW, RINSE, SAMPLE, Port, commit_all, delta, git
 
 BY_UPSTREAM = st.sampled_from(["keeps", "keeps", "rewords", "deletes", "inserts"])
 BY_A_DELTA = st.sampled_from([None, None, "", "x"])
@@ -207,6 +207,11 @@ def test_a_branch_that_is_behind_is_compared_from_the_merge_base(port):
         git(port.root, "rev-parse", "HEAD~"),
     )
     assert "trunk has newer commits" in port.text("parity-report", "--against", "trunk").out
+    git(port.root.parent, "clone", "-q", "--depth=1", "--no-single-branch", port.root.as_uri(), "shallow")
+    assert (
+        "knows no merge base"
+        in Port(port.root.parent / "shallow").text("parity-report", "--against", "origin/trunk").out
+    )
 
 
 def test_a_count_in_a_template_of_the_base_names_the_ports_delta(base, team):

@@ -117,8 +117,8 @@ class Since:
     deltas: Mapping[str, Sequence[str]]
     """The ids that were added, changed and removed."""
     comparison: "Comparison | None" = None
-    is_behind: bool = False
-    """Whether `ref` has commits that the port lacks, so that the comparison starts at the merge base."""
+    is_behind: bool | None = False
+    """Whether `ref` has newer commits, so that the comparison starts at the merge base. None if git knows no base."""
 
     def as_json(self) -> dict[str, object]:
         return {

@@ -382,14 +382,15 @@ def since_commit(
 ) -> Since | None:
     """Compare the port with the commit at which it left `ref`. Return None while the snapshot is not authentic."""
     tip = commit_of(folder.root, ref)
-    commit = merge_base(folder.root, tip) or tip
+    shared = merge_base(folder.root, tip)
+    commit = shared or tip
     spec, snapshot, rendered = verdict.spec, verdict.snapshot, verdict.rendered
     if snapshot is None or rendered is None:
         return None
     locks = compare_locks(ref, file_at(folder.root, commit, paths.LOCK), dump_lock(spec, snapshot, rendered))
     today = PortVersion(spec, snapshot, shipped, rendered.excluded)
     comparison = compare(Earlier(folder, commit, memo), today, mirrors, translations, _files(locks))
-    return replace(locks, comparison=comparison, is_behind=commit != tip)
+    return replace(locks, comparison=comparison, is_behind=commit != tip if shared else None)
 
 
 def _files(locks: Since) -> list[ChangedFile]:

@@ -125,7 +125,10 @@ def since_summary(report: Report) -> list[str]:
         lines = ["Nothing in the lock has changed, and no hand-kept file, reason or check."]
     elif not found.unknown and all(file.action == "kept" for file in found.files):
         lines.append("No shipped file changed.")
-    if since.is_behind:
+    if since.is_behind is None:
+        why = "Git knows no merge base, as in a shallow clone"
+        lines.insert(0, f"{why}. Any change that only {since.ref} has is shown here as undone.")
+    elif since.is_behind:
         lines.insert(
             0, f"{since.ref} has newer commits, so the port is compared with the merge base, {found.commit[:7]}."
         )
