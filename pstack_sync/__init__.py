@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from pstack_sync._commands.add_source import AddSourceResult
     from pstack_sync._commands.adopt import AdoptResult
     from pstack_sync._commands.demo import DemoStep
     from pstack_sync._commands.doctor import DoctorResult
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
+    "AddSourceResult",
     "AdoptResult",
     "CheckResult",
     "Code",
@@ -55,6 +57,7 @@ __all__ = [
 ]
 
 _HOMES = {
+    "AddSourceResult": "_commands.add_source",
     "AdoptResult": "_commands.adopt",
     "CheckResult": "_services.scan",
     "Code": "_values.findings",

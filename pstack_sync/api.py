@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 Text = str | os.PathLike[str]
 Texts = Text | Iterable[Text]
+Mirror = Mapping[str, Text] | Texts
+"""A clone for each source by its name, or `NAME=PATH`."""
 
 
 def _as_text(value: Text | None) -> str | None:
@@ -28,6 +30,12 @@ def _as_texts(values: Texts) -> tuple[str, ...]:
     return (
         (os.fspath(values),) if isinstance(values, str | os.PathLike) else tuple(os.fspath(value) for value in values)
     )
+
+
+def _pairs(mirror: Mirror) -> tuple[str, ...]:
+    if isinstance(mirror, Mapping):
+        return tuple(f"{name}={os.fspath(path)}" for name, path in mirror.items())
+    return _as_texts(mirror)
 
 
 @contextmanager
@@ -73,6 +81,7 @@ class Port:
         force: bool = False,
         accept: Texts = (),
         base: Text | None = None,
+        mirror: Mirror = (),
     ) -> public.SyncResult:
         """Fetch the pin, render, and write the snapshot, output and lock."""
         from pstack_sync._commands.sync_upstream import sync_upstream
@@ -80,7 +89,29 @@ class Port:
 
         options = Options(dry_run, locked, force, _as_texts(accept))
         with _running(self.path):
-            return sync_upstream(self.path, _as_text(upstream), options, self._progress, _as_text(base))
+            return sync_upstream(self.path, _as_text(upstream), options, self._progress, _as_text(base), _pairs(mirror))
+
+    def add_source(
+        self,
+        url: Text | None = None,
+        *,
+        path: Texts = (),
+        name: str | None = None,
+        rev: str | None = None,
+        prefix: str | None = None,
+        dry_run: bool = False,
+        upstream: Text | None = None,
+        base: Text | None = None,
+        mirror: Mirror = (),
+    ) -> public.AddSourceResult:
+        """Pin, mount and sync folders of another repository, or without `url` more folders of upstream."""
+        from pstack_sync._commands.add_source import add_source, request_of
+        from pstack_sync._services.mirrors import mirrors_from
+
+        with _running(self.path):
+            request = request_of(_as_text(url), _as_texts(path), name, rev, prefix)
+            mirrors = mirrors_from(self.path, _as_text(upstream), self._progress, _as_text(base), _pairs(mirror))
+            return add_source(self.path, request, mirrors, dry_run)
 
     def verify_sync(self, *, tracked: bool = False) -> public.VerifyResult:
         """Classify every file, and find anything unexplained."""
@@ -128,13 +159,21 @@ class Port:
         summary: bool = False,
         upstream: Text | None = None,
         base: Text | None = None,
+        mirror: Mirror = (),
     ) -> public.ReportResult:
         """Make the reviewer's page, and write it to `output` if that is given."""
         from pstack_sync._commands.parity_report import parity_report
 
         with _running(self.path):
             return parity_report(
-                self.path, format, _as_text(output), against, summary, _as_text(upstream), _as_text(base)
+                self.path,
+                format,
+                _as_text(output),
+                against,
+                summary,
+                _as_text(upstream),
+                _as_text(base),
+                _pairs(mirror),
             )
 
     def explain(self, place: Text) -> public.ExplainResult:
@@ -160,6 +199,8 @@ class Port:
         ours: Texts = (),
         theirs: Texts = (),
         always: bool = False,
+        source: str | None = None,
+        mirror: Mirror = (),
     ) -> public.UpdateResult:
         """Move the pin: merge the port's edits with upstream's, or list the questions that stand in the way."""
         from pstack_sync._commands.update import update, way_of
@@ -170,8 +211,10 @@ class Port:
             sides = Sides(_as_texts(ours), _as_texts(theirs), always)
             way = way_of(rev, reason, sides, merge=merge, continue_=continue_, abort=abort)
             options = Options(dry_run, accept=_as_texts(accept))
-            mirror, base = _as_text(upstream), _as_text(base)
-            return update(self.path, rev, mirror, options, self._progress, way, reason, base, _as_texts(rename), sides)
+            mirrors = (_as_text(upstream), _as_text(base), _pairs(mirror))
+            return update(
+                self.path, rev, mirrors, options, self._progress, way, reason, _as_texts(rename), sides, source
+            )
 
     def record(
         self,

@@ -19,6 +19,22 @@ def test_a_stored_port_verifies_and_reports(stored):
     stored.refuses(0, "check-piisms")
 
 
+def test_a_stored_port_with_several_sources_passes_and_renders_to_the_same_bytes(tmp_path):
+    stored = Port(shutil.copytree(PROJECT / "tests/fixtures/format-3", tmp_path / "port"))
+    files = stored.refuses(0, "verify-sync").json["files"]
+    assert {file["path"]: file["class"] for file in files if file.get("source") == "recipes"} == {
+        "licenses/recipes.txt": "identical",
+        "skills/chef-brew/SKILL.md": "translated",
+        "skills/chef-pour-over/SKILL.md": "translated",
+    }
+    for command in ("check-piisms", "doctor", "parity-report"):
+        stored.refuses(0, command)
+    before = stored.tree()
+    shutil.rmtree(stored.out())
+    stored.sync("--locked")
+    assert stored.tree() == before
+
+
 def test_a_stored_port_renders_to_the_same_bytes(stored):
     before = stored.tree()
     shutil.rmtree(stored.out("skills"))

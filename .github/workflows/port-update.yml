@@ -1,4 +1,4 @@
-# Each day: follow upstream in one pull request, or keep what the merge leaves open in one issue.
+# Each day, for upstream and for each other source: one pull request, or one issue with what the merge leaves open.
 name: port update
 on:
   schedule:
@@ -8,6 +8,13 @@ permissions: {}
 concurrency: port-update
 jobs:
   update:
+    needs: sources
+    strategy:
+      fail-fast: false
+      matrix:
+        source: ${{ fromJSON(needs.sources.outputs.names) }}
+    env:
+      SOURCE: ${{ matrix.source }}
     runs-on: ubuntu-latest
     timeout-minutes: 15
     permissions:
@@ -27,8 +34,9 @@ jobs:
         id: update
         run: |
           pstack-sync sync-upstream --locked
+          update=(pstack-sync update ${SOURCE:+--source "$SOURCE"})
           status=0
-          pstack-sync update --merge --dry-run --format json > "$RUNNER_TEMP/update.json" || status=$?
+          "${update[@]}" --merge --dry-run --format json > "$RUNNER_TEMP/update.json" || status=$?
           test "$status" -le 1
           if [ "$(jq .same_content "$RUNNER_TEMP/update.json")" = true ]; then
             echo status=current >> "$GITHUB_OUTPUT"
@@ -41,14 +49,14 @@ jobs:
           complaints() { { "${check[@]}" --format json || true; } | jq -c '(.findings[] | [.code, .path, .message]), .error // empty' | sort -u; }
           complaints > "$RUNNER_TEMP/complaints"
           status=0
-          pstack-sync update "$rev" --merge --format md > "$RUNNER_TEMP/body.md" || status=$?
+          "${update[@]}" "$rev" --merge --format md > "$RUNNER_TEMP/body.md" || status=$?
           test "$status" -le 1
           # An update after which the host would not load a part of the package is a question, and no pull request.
           if [ "$status" = 0 ] && [ -n "$(complaints | comm -13 "$RUNNER_TEMP/complaints" -)" ]; then
             status=1
             {
               printf '# Update to %s\n\nThe merge is clean, but the package has new faults after it.\n\n' "${rev:0:7}"
-              { echo "pstack-sync update $rev --merge && ${check[*]}"; "${check[@]}" 2>&1 || true; } | sed -n '1,100s/^/    /p' | cut -c 1-500
+              { echo "${update[*]} $rev --merge && ${check[*]}"; "${check[@]}" 2>&1 || true; } | sed -n '1,100s/^/    /p' | cut -c 1-500
             } > "$RUNNER_TEMP/body.md"
           fi
           printf 'status=%s\nrev=%s\n' "$status" "$rev" >> "$GITHUB_OUTPUT"
@@ -58,7 +66,7 @@ jobs:
           GH_TOKEN: ${{ github.token }}
           REV: ${{ steps.update.outputs.rev }}
         run: |
-          branch=port-update title="Update the port to ${REV:0:7}" bot='github-actions[bot]@users.noreply.github.com'
+          branch="port-update${SOURCE:+-$SOURCE}" title="Update ${SOURCE:-the port} to ${REV:0:7}" bot='github-actions[bot]@users.noreply.github.com'
           git switch --force-create "$branch"
           git add --all
           git -c user.name='github-actions[bot]' -c user.email="$bot" commit --message "$title"
@@ -89,14 +97,14 @@ jobs:
         env:
           GH_TOKEN: ${{ github.token }}
         run: |
-          number=$(gh pr list --head port-update --json number,isCrossRepository --jq 'map(select(.isCrossRepository | not))[0].number // empty')
-          if [ -n "$number" ]; then gh pr close "$number" --comment "The port is in step with upstream."; fi
+          number=$(gh pr list --head "port-update${SOURCE:+-$SOURCE}" --json number,isCrossRepository --jq 'map(select(.isCrossRepository | not))[0].number // empty')
+          if [ -n "$number" ]; then gh pr close "$number" --comment "The port is in step with ${SOURCE:-upstream}."; fi
       - name: Post the questions, or close their issue
         env:
           GH_TOKEN: ${{ github.token }}
           STATUS: ${{ steps.update.outputs.status }}
-          TITLE: The upstream update has open questions
         run: |
+          export TITLE="The ${SOURCE:-upstream} update has open questions"
           # A repository may have switched its issues off, which matters only when there are questions.
           number=$(gh issue list --app github-actions --limit 500 --json number,title --jq 'map(select(.title == env.TITLE))[0].number // empty') || test "$STATUS" != 1
           if [ "$STATUS" != 1 ]; then
@@ -106,3 +114,15 @@ jobs:
           else
             gh issue create --title "$TITLE" --body-file "$RUNNER_TEMP/body.md"
           fi
+  sources:
+    runs-on: ubuntu-latest
+    timeout-minutes: 5
+    permissions:
+      contents: read
+    outputs:
+      names: ${{ steps.list.outputs.names }}
+    steps:
+      - uses: actions/checkout@v7
+      - name: List the sources, with no name for upstream or the base
+        id: list
+        run: echo "names=$(jq -c '[""] + (.sources // {} | keys)' baselines/lock.json)" >> "$GITHUB_OUTPUT"

@@ -11,7 +11,9 @@ import typer
 
 from pstack_sync import __version__
 from pstack_sync._cli.commands import (
+    AddSourceCommand,
     UpdateCommand,
+    add_source,
     adopt,
     check_piisms,
     demo,
@@ -52,6 +54,7 @@ for _name, _command, _example in (
     ("parity-report", parity_report, "--against origin/main --output parity.html"),
     ("explain", explain, "skills/how/SKILL.md:12"),
     ("update", update, "--merge"),
+    ("add-source", add_source, "https://github.com/example/recipes --path skills --prefix chef"),
     ("record", record, "--reason 'The host has no modes.' skills/how/SKILL.md"),
     ("review", review, "model-slugs --accept --reason 'The host has other models.'"),
     ("tidy", tidy, "--dry-run"),
@@ -61,7 +64,9 @@ for _name, _command, _example in (
     ("schema", schema, "deltas"),
 ):
     _epilog = f"\b\nExample:\n  pstack-sync {_name} {_example}"
-    app.command(_name, cls=UpdateCommand if _command is update else None, epilog=_epilog)(_command)
+    app.command(_name, cls={"update": UpdateCommand, "add-source": AddSourceCommand}.get(_name), epilog=_epilog)(
+        _command
+    )
 
 
 def _print_version(asked: bool) -> None:

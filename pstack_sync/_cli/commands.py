@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shlex
 import sys
 from enum import StrEnum
@@ -39,6 +40,10 @@ BaseOption = Annotated[
         help="A clone of the port that is extended, to read in place of its url. It is not recorded.",
     ),
 ]
+MirrorOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME=PATH", help="A clone of that source, to read in place of its url. It is not recorded."),
+]
 DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Show what would change, and write nothing.")]
 AcceptOption = Annotated[
     list[str] | None,
@@ -59,13 +64,68 @@ def sync_upstream(
     upstream: UpstreamOption = None,
     output_format: FormatOption = Format.TEXT,
     base: BaseOption = None,
+    mirror: MirrorOption = None,
 ) -> None:
     """Fetch the pin, render, and write the snapshot, output and lock."""
     session = begin(context, output_format)
     result = session.api.sync_upstream(
-        upstream=upstream, dry_run=dry_run, locked=locked, force=force, accept=accept or (), base=base
+        upstream=upstream,
+        dry_run=dry_run,
+        locked=locked,
+        force=force,
+        accept=accept or (),
+        base=base,
+        mirror=mirror or (),
     )
     finish(session, result, summaries.of_sync(result))
+
+
+class AddSourceCommand(TyperCommand):
+    """Lets `--path` take every folder that follows it. A folder is relative, so a URL may follow too."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        spelt: list[str] = []
+        for word in args:
+            is_folder = spelt[-2:-1] == ["--path"] and not re.match(r"[-/~]|\.\.|[^/]*:", word)
+            spelt += ["--path", word] if is_folder else [word]
+        return super().parse_args(ctx, spelt)
+
+
+def add_source(
+    context: typer.Context,
+    url: Annotated[
+        str | None, typer.Argument(metavar="[URL]", help="Default: the upstream of the port, or of its base.")
+    ] = None,
+    path: Annotated[
+        list[str] | None, typer.Option(metavar="FOLDER...", help="Plugins or skills. Default: every plugin at URL.")
+    ] = None,
+    name: Annotated[
+        str | None, typer.Option(help="The source's name. Default: the repository's. Without URL: a source to add to.")
+    ] = None,
+    rev: Annotated[str | None, typer.Option(help="A commit, tag or branch. Default: the repository's HEAD.")] = None,
+    prefix: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="Put TEXT and a hyphen before the name of each new skill.")
+    ] = None,
+    dry_run: DryRunOption = False,
+    upstream: UpstreamOption = None,
+    base: BaseOption = None,
+    mirror: MirrorOption = None,
+    output_format: FormatOption = Format.TEXT,
+) -> None:
+    """Add plugins or skills from another repository, or more of upstream's: pin, mount and sync."""
+    session = begin(context, output_format)
+    result = session.api.add_source(
+        url,
+        path=path or (),
+        name=name,
+        rev=rev,
+        prefix=prefix,
+        dry_run=dry_run,
+        upstream=upstream,
+        base=base,
+        mirror=mirror or (),
+    )
+    finish(session, result, summaries.of_add_source(result))
 
 
 class UpdateFormat(StrEnum):
@@ -125,6 +185,10 @@ def update(
     always: Annotated[
         bool, typer.Option("--always", help="With --ours: set on_change: keep, so that no later merge asks again.")
     ] = False,
+    source: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Move this source, and not upstream or the base.")
+    ] = None,
+    mirror: MirrorOption = None,
 ) -> None:
     """Move the pin: merge the port's edits with upstream's, or list the questions that stand in the way."""
     from pstack_sync._cli import update_page
@@ -144,6 +208,8 @@ def update(
         ours=ours or (),
         theirs=theirs or (),
         always=always,
+        source=source,
+        mirror=mirror or (),
     )
     if output_format == UpdateFormat.MD:
         session.end_progress()
@@ -307,13 +373,20 @@ def parity_report(
     summary: Annotated[bool, typer.Option("--summary", help="Markdown with no passage of upstream's text.")] = False,
     upstream: UpstreamOption = None,
     base: BaseOption = None,
+    mirror: MirrorOption = None,
 ) -> None:
     """Write the reviewer's page: what differs from upstream, why, and what is not proven."""
     from pstack_sync._commands.parity_report import format_for
 
     session = begin(context, format_for(page_format, output))
     result = session.api.parity_report(
-        format=page_format, output=output, against=against, summary=summary, upstream=upstream, base=base
+        format=page_format,
+        output=output,
+        against=against,
+        summary=summary,
+        upstream=upstream,
+        base=base,
+        mirror=mirror or (),
     )
     if output:
         print(terminal(f"{result.headline} Wrote {output}."), file=sys.stderr)

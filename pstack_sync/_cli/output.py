@@ -14,7 +14,7 @@ import typer
 
 from pstack_sync._text.safetext import printable, terminal
 from pstack_sync._values.findings import Code, Finding, Place, Result, plural
-from pstack_sync._values.paths import SNAPSHOT, is_reserved
+from pstack_sync._values.paths import is_reserved, join, source_of, vendored
 from pstack_sync.api import Port
 
 
@@ -142,9 +142,10 @@ def _annotation(level: str, finding: Finding, result: Result) -> str:
     lead = ""
     if file:
         upstream = finding.code in (Code.VENDOR_TAMPERED, Code.UNMAPPED)
-        folder = "" if place or is_reserved(file, extending=upstream) else SNAPSHOT if upstream else result.output
+        if not (place or is_reserved(file, extending=upstream)):
+            file = vendored(file) if upstream or source_of(file) else join(result.output, file)
         # GitHub wants the path from the repository's root.
-        file = os.path.relpath(result.root / folder / file, os.environ.get("GITHUB_WORKSPACE", "."))
+        file = os.path.relpath(result.root / file, os.environ.get("GITHUB_WORKSPACE", "."))
         position = {"line": place.line} if place else {"line": finding.line, "col": finding.column}
         properties = {"file": file, **{key: str(at) for key, at in position.items() if at}, **properties}
         # The log shows only the text, and a step's annotations past the tenth are nowhere else.

@@ -40,6 +40,24 @@ def of_sync(result: public.SyncResult) -> list[str]:
     return [class_line(result.counts), done]
 
 
+def of_add_source(result: public.AddSourceResult) -> list[str]:
+    if result.findings:
+        return [refusal_line(result.findings)]
+    if not (result.mounts or result.changes):
+        return ["The port has those folders already.", *of_sync(result)]
+    powers = [f"  {change}{change.values and f': {change.values[:200]}'}" for change in result.can_run]
+    return [
+        *[f"mount {source or '.'} -> {target or '.'}" for source, target in result.mounts.items()],
+        *(
+            ["The new files can run or reach these. Read them before you install the package:", *powers]
+            if powers
+            else []
+        ),
+        *of_sync(result),
+        *([] if result.dry_run else ["Next: pstack-sync check-piisms, and pstack-sync doctor"]),
+    ]
+
+
 def of_verify(result: public.VerifyResult) -> list[str]:
     upstream = plural(sum(entry.upstream is not None for entry in result.files), "upstream file")
     clean = f"Verified: {upstream} at {result.rev[:7]}, {plural(len(result.deltas), 'delta')}."

@@ -35,9 +35,9 @@ def story(result: UpdateResult) -> str:
         return f"The base goes from {old} to {new}: {plural(len(result.base_commits), 'commit')}. Upstream {pin}."
     if result.same_content:
         return f"{old} and {new} hold the same content in the vendored folders."
-    return (
-        f"From {old} to {new}: {plural(len(result.commits), 'commit')}, {plural(len(result.upstream_files), 'file')}."
-    )
+    lead = f"The source {result.source} goes from" if result.source else "From"
+    files = plural(len(result.upstream_files), "file")
+    return f"{lead} {old} to {new}: {plural(len(result.commits), 'commit')}, {files}."
 
 
 def _outcome(result: UpdateResult) -> str:
@@ -59,7 +59,7 @@ def _outcome(result: UpdateResult) -> str:
     how = {Way.ASK: "No questions.", Way.ABORT: "Aborted."}.get(result.way, "Merged.")
     if result.dry_run:
         return f"{'' if result.way is Way.ABORT else 'No questions. '}Dry run: {files} would change."
-    return f"{how} The port is at {rev}: {files} changed."
+    return f"{how} The {f'source {result.source}' if result.source else 'port'} is at {rev}: {files} changed."
 
 
 def _commands(result: UpdateResult) -> list[str]:

@@ -1,6 +1,6 @@
 """`doctor`: check that the host will load a package, and that every reference in the package resolves."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,15 +13,18 @@ from pstack_sync._adapters.hosts.package import Agent, Package, Skill
 from pstack_sync._adapters.hosts.registry import adapter_for
 from pstack_sync._adapters.workspace.folder import Folder, find_root, open_port
 from pstack_sync._core.host import Host
-from pstack_sync._core.proof import read_snapshot
+from pstack_sync._core.proof import Snapshot, read_snapshot
 from pstack_sync._core.render import exclusions
 from pstack_sync._core.spec import Spec
+from pstack_sync._services.plugins.manifests import find_plugins
+from pstack_sync._services.plugins.parts import part_findings
+from pstack_sync._services.plugins.prefix import old_names_left
 from pstack_sync._services.reach import reached_files
 from pstack_sync._services.references import Contents, Origins, check_references, contents_of
 from pstack_sync._values import paths
 from pstack_sync._values.errors import ConfigError
 from pstack_sync._values.findings import Code, Finding, Result
-from pstack_sync._values.hosts import HOSTS
+from pstack_sync._values.hosts import HOSTS, NO_HOST
 from pstack_sync._values.memo import Memo
 
 
@@ -56,6 +59,10 @@ def doctor(start: Path, path: str | None, program: str | None, beside: Path | No
     }
     findings = _from_root({name: package.findings for name, package in packages.items()})
     notices = _from_root({name: package.notices for name, package in packages.items()})
+    if port and not port.inside and port.settings.host != NO_HOST:
+        parts, notices = port.parts(packages, host), (*notices, *port.old_names(packages))
+        # A port of an older format was not asked for these, and must not start to fail.
+        findings, notices = (findings + parts, notices) if port.settings.top.format > 2 else (findings, notices + parts)
     return DoctorResult(findings=findings, notices=notices, root=root, counts=counts)
 
 
@@ -119,21 +126,37 @@ class _Port:
     def has(self, path: str) -> bool:
         return self._spec.owns(at := paths.join(self.inside, path)) or self._spec.keeps(at)
 
+    @cached_property
+    def _snapshot(self) -> Snapshot | None:
+        try:
+            return read_snapshot(self._spec.sources, self.folder, self.memo)[0]
+        except ConfigError:
+            return None
+
+    def parts(self, packages: Mapping[str, Package], host: Host) -> tuple[Finding, ...]:
+        if self._snapshot is None:
+            return ()
+        spec, files = self._spec, self._snapshot.files
+        return tuple(part_findings(spec, files, find_plugins(files, spec.folders), packages, adapter_for(host)))
+
+    def old_names(self, packages: Mapping[str, Package]) -> Iterable[Finding]:
+        output = {paths.join(name, at): file for name, held in packages.items() for at, file in held.files.items()}
+        return old_names_left(self._spec, sorted(self._snapshot.files), output) if self._snapshot else ()
+
     def origins(self, name: str, package: Package, host: Host) -> Origins | None:
         """Return what the package in the folder `name` was made of, or note why that is unknown."""
-        try:
-            snapshot = read_snapshot(self._spec.upstream, self.folder, self.memo)[0]
-        except ConfigError:
-            snapshot = None
-        if snapshot is None:
-            message = "References were not compared with upstream's, since the port does not verify. Run verify-sync."
+        if (snapshot := self._snapshot) is None:
+            message = (
+                "Parts and references were not compared with upstream's: the port does not verify. Run verify-sync."
+            )
             package.note(Code.UNCHECKED, None, message)
             return None
         excluded = exclusions(self._spec, sorted(snapshot.files))
         upstream = {self._spec.mounted(path): path for path in snapshot.files if path not in excluded}
         own = [path for path in package.files if self.has(paths.join(name, path))]
         sources = {path: upstream.get(paths.join(self.inside, paths.join(name, path))) for path in own}
-        return Origins(contents_of(snapshot.files, host), sources, self._spec.upstream.paths)
+        had = {pin.root: (contents_of(snapshot.part(pin).files, host), pin.paths) for pin in self._spec.sources}
+        return Origins(had, sources)
 
 
 def _port_of(package: Path, memo: Memo) -> _Port | None:

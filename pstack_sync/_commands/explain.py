@@ -64,7 +64,7 @@ def explain(start: Path, typed: str) -> ExplainResult:
     return ExplainResult(
         notices=tuple(finding for finding in verdict.findings if finding.path == entry.path),
         file=entry,
-        rev=spec.upstream.rev,
+        rev=next(pin.rev for pin in spec.sources if pin.name == paths.source_of(entry.upstream)),
         source=item.copied_from if item else None,
         deltas=tuple(_described(spec.delta(name)) for name in ids),
         line=line,
@@ -80,7 +80,8 @@ def _find(verdict: Verdict, folder: Folder, start: Path, typed: str) -> Classifi
     """Find a file by output path, then by upstream path, then by the place that an excluded file would have."""
     spec, entries = verdict.spec, verdict.entries
     outputs = output_paths(folder, spec.output, start, typed.removeprefix(paths.ADDED))
-    upstreams = output_paths(folder, paths.SNAPSHOT, start, typed)
+    upstreams = [typed, *output_paths(folder, paths.SNAPSHOT, start, typed)]
+    upstreams += [at.replace("/", paths.ROOT, 1) for at in output_paths(folder, paths.SOURCES, start, typed)]
     found = [entry for path in outputs for entry in entries if entry.path == path]
     found += [entry for entry in entries if entry.upstream in upstreams]
     found += [entry for entry in entries if entry.upstream and spec.mounted(entry.upstream) in outputs]

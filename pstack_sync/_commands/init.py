@@ -26,7 +26,7 @@ from pstack_sync._services.workflows import package_source, workflows
 from pstack_sync._values import paths
 from pstack_sync._values.errors import ConfigError
 from pstack_sync._values.files import File, Overlay
-from pstack_sync._values.findings import Result
+from pstack_sync._values.findings import Finding, Result
 from pstack_sync._values.hosts import DEFAULT_HOST
 from pstack_sync._values.memo import Memo
 
@@ -56,7 +56,7 @@ def init(
 ) -> InitResult:
     root = (start / directory).resolve()
     if extends is not None and (folders or not extends):
-        raise ConfigError("--extends needs a URL, and no --path: the base says what is vendored.")
+        raise ConfigError("--extends needs a URL, and no --path: the base says what is vendored. add-source adds more.")
     if base and not extends and base != named_upstream(None, BASE_VARIABLE):
         raise ConfigError("--base is a clone of the port that --extends names. Give that port's URL with --extends.")
     if package is not None and not github:
@@ -67,18 +67,22 @@ def init(
     vendored = sorted({relative(folder, "--path") for folder in folders})
     mirrors = mirrors_from(start, upstream, progress, base or clone or None) if extends else None
     request = InitRequest(url, rev, vendored, relative(output, "--output"), host, source, host_file, mirrors, clone)
-    spec, written = write_under_lock(Folder(root), lambda disk: _decide(disk, request, progress), starting=True)[0]
-    notices = (*(notices if paths.PORT_FILE in written else ()), *filter(None, [installs]))
+    spec, written, parts = write_under_lock(Folder(root), lambda disk: _decide(disk, request, progress), starting=True)[
+        0
+    ]
+    notices = (*(notices if paths.PORT_FILE in written else ()), *parts, *filter(None, [installs]))
     return InitResult(notices=notices, root=root, output=spec.output, rev=spec.followed.rev, written=tuple(written))
 
 
-def _decide(folder: Folder, request: InitRequest, progress: Callable[[str], None]) -> Decision[tuple[Spec, list[str]]]:
-    """Return the port, and the files to write. In an existing port, `--github` adds only the workflows."""
+def _decide(
+    folder: Folder, request: InitRequest, progress: Callable[[str], None]
+) -> Decision[tuple[Spec, list[str], list[Finding]]]:
+    """Return the port, the files to write, and notices. In an existing port, `--github` adds only the workflows."""
     is_port, memo = request.package and not request.base and any(map(folder.read, PORT_FILES)), Memo()
     if request.base:
-        files = extending_port(folder, request, request.base, memo)
+        files, notices = extending_port(folder, request, request.base, memo), list[Finding]()
     else:
-        files = {} if is_port else new_port(folder, request, progress)
+        files, notices = ({}, []) if is_port else new_port(folder, request, progress, memo)
     spec = load_spec(Overlay(folder, files), memo)
     files |= workflows(spec.host, request.package) if request.package else {}
     refuse_overwriting(folder, files)
@@ -87,4 +91,4 @@ def _decide(folder: Folder, request: InitRequest, progress: Callable[[str], None
         gap = b"\n" if old.data and not old.data.endswith(b"\n") else b""
         if old.mode.regular:
             files[ATTRIBUTES] = File(old.data + gap + attribute_lines(spec).encode(), old.mode)
-    return Decision((spec, sorted(files)), declaration_changes(folder, files))
+    return Decision((spec, sorted(files), notices), declaration_changes(folder, files))

@@ -1,7 +1,7 @@
 """`parity-report`: show what differs from upstream, why, what was lost, and what is not proven."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -69,6 +69,7 @@ def parity_report(
     summary: bool,
     upstream: str | None,
     base: str | None,
+    named: Sequence[str],
 ) -> ReportResult:
     output = Path(typed) if typed else None
     page_format = format_for(asked, output)
@@ -76,7 +77,7 @@ def parity_report(
     if summary and page_format != "md":
         raise ConfigError("--summary is a kind of Markdown. Leave it out, or pass --format md.")
     folder = open_port(start)
-    report = build_report(folder, against, mirrors_from(start, upstream, lambda _: None, base))
+    report = build_report(folder, against, mirrors_from(start, upstream, lambda _: None, base, named))
     result = ReportResult(
         findings=tuple(report.findings),
         notices=(*report.notices, *report.unread),

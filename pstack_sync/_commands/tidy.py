@@ -69,7 +69,7 @@ def _plan(disk: Folder, verdict: Verdict, memo: Memo) -> Plan:
     fresh = [delta for delta in spec.deltas if lock.deltas.get(delta.id, [None])[0] != delta.digest]
     output, known = dict(_as_locked(disk, spec, rendered, lock)), {*spec.top.drop, *[delta.id for delta in spec.deltas]}
     deleted = [name for name, (_, hits) in lock.deltas.items() if name not in known and sum(hits.values()) > 1]
-    if deleted and not fresh and _is_only_behind(output, rendered, lock) and lock.followed == spec.followed.rev:
+    if deleted and not fresh and _is_only_behind(output, rendered, lock) and not lock.moved_pin(spec):
         return _plan_restating(disk, spec, PendingPort.of(DeltaFiles(), disk, snapshot, memo, {}), output, deleted)
     # A port that fails for another cause than a new rule has no output that is known to be right.
     if verdict.findings and not (_are_new_rules(fresh, spec, lock) and _waits_for_tidy(output, rendered, lock)):
@@ -111,7 +111,7 @@ def _planned(disk: Folder, before: Spec, port: PendingPort, notices: Sequence[Fi
 
 def _are_new_rules(fresh: Sequence[Delta], spec: Spec, lock: Lock) -> bool:
     only_rules = all(delta.is_rule and not delta.drops_files for delta in fresh)
-    return bool(fresh) and only_rules and lock.followed == spec.followed.rev
+    return bool(fresh) and only_rules and not lock.moved_pin(spec)
 
 
 def _as_locked(disk: Folder, spec: Spec, rendered: Rendered, lock: Lock) -> Iterator[tuple[str, File]]:

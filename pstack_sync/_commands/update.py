@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pstack_sync._adapters.workspace.folder import Folder, open_port
 from pstack_sync._adapters.workspace.stage import StagingArea
-from pstack_sync._core.merge.open_merge import read_merge
+from pstack_sync._core.merge.open_merge import OpenMerge, read_merge
 from pstack_sync._core.plan import Options, Plan
 from pstack_sync._services.mirrors import BASE_VARIABLE, VARIABLE, mirrors_from, named_upstream
 from pstack_sync._services.sync import apply_plan
@@ -46,17 +46,19 @@ def way_of(rev: str | None, reason: str | None, sides: Sides, **asked: bool) -> 
 def update(
     start: Path,
     rev: str | None,
-    upstream: str | None,
+    typed: tuple[str | None, str | None, Sequence[str]],
     options: Options,
     progress: Callable[[str], None],
     way: Way,
     reason: str | None,
-    base: str | None,
     renames: Sequence[str],
     sides: Sides,
+    source: str | None,
 ) -> UpdateResult:
-    folder, mirrors, memo = open_port(start), mirrors_from(start, upstream, progress, base), Memo()
-    request = UpdateRequest(folder, mirrors, way, rev, options, dict(map(_old_and_new, renames)), reason)
+    """`typed` has the values of `--upstream`, `--base` and `--mirror`."""
+    upstream, base, named = typed
+    folder, mirrors, memo = open_port(start), mirrors_from(start, upstream, progress, base, named), Memo()
+    request = UpdateRequest(folder, mirrors, way, rev, options, dict(map(_old_and_new, renames)), reason, source or "")
     is_for_open_merge, is_retry = way in _FOR_AN_OPEN_MERGE, StagingArea(folder).is_in_use()
 
     def decide(disk: Folder) -> tuple[Plan, UpdateResult]:
@@ -64,12 +66,12 @@ def update(
             return start_update(disk, request, memo)
         if (state := read_merge(disk)) is None:
             return nothing_open(disk, request, is_retry, memo)
-        return (abort_merge if way is Way.ABORT else continue_merge)(disk, request, state, memo)
+        return (abort_merge if way is Way.ABORT else continue_merge)(disk, _for(request, state), state, memo)
 
     def settle(disk: Folder) -> tuple[Plan, UpdateResult]:
         if (state := read_merge(disk)) is None:
             return nothing_open(disk, request, False, memo)
-        return settle_files(disk, start, request._replace(way=Way.SETTLE), state, sides, memo)
+        return settle_files(disk, start, _for(request, state)._replace(way=Way.SETTLE), state, sides, memo)
 
     settled = None
     if sides.ours or sides.theirs:
@@ -83,6 +85,12 @@ def update(
     return replace(result, rerun=_rerun(request, result, upstream, base, renames)) if result.findings else result
 
 
+def _for(request: UpdateRequest, state: OpenMerge) -> UpdateRequest:
+    if request.source not in ("", state.source):
+        raise ConfigError(f"The open merge is not of the source {request.source}. Leave --source out.")
+    return request._replace(source=state.source)
+
+
 def _rerun(
     request: UpdateRequest, result: UpdateResult, upstream: str | None, base: str | None, renames: Sequence[str]
 ) -> str:
@@ -92,7 +100,9 @@ def _rerun(
             ["pstack-sync", "update", "--continue", *(["--reason", request.reason] if request.reason else [])]
         )
     words = ["--merge"] if request.way is Way.MERGE else []
-    for option, values in (("--accept", request.options.accept), ("--rename", renames)):
+    words += ["--source", request.source] if request.source else []
+    named = [f"{name}={redact(mirror)}" for name, mirror in request.mirrors.named.items()]
+    for option, values in (("--accept", request.options.accept), ("--rename", renames), ("--mirror", named)):
         words += [word for value in values for word in (option, value)]
     for option, typed, variable in (("--upstream", upstream, VARIABLE), ("--base", base, BASE_VARIABLE)):
         if typed and typed != named_upstream(None, variable):

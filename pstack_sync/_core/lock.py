@@ -7,7 +7,7 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from pstack_sync._core.deltas.registry import KINDS
-from pstack_sync._core.proof import Snapshot
+from pstack_sync._core.proof import MANIFESTS, Snapshot, Source
 from pstack_sync._core.render import Rendered
 from pstack_sync._core.spec import Base, Spec
 from pstack_sync._values import paths
@@ -35,13 +35,16 @@ class Lock(NamedTuple):
     base: str | None = None
     """The commit of the port that it extends."""
     folders: tuple[str, ...] = ()
-    """The folders that were vendored."""
+    """The folders that were vendored, as upstream paths."""
     places: Mapping[str, str] = MappingProxyType({})
     """The output path of each upstream file that shipped."""
+    sources: Mapping[str, str] = MappingProxyType({})
+    """The commit of each source that `port.yaml` names."""
 
-    @property
-    def followed(self) -> str:
-        return self.base or self.commit
+    def moved_pin(self, spec: Spec) -> Source | None:
+        """Return a pin of `port.yaml` for which the lock has another commit."""
+        locked = {"": self.base or self.commit, **self.sources}
+        return next((pin for name, pin in spec.pins.items() if locked.get(name, pin.rev) != pin.rev), None)
 
 
 def dump_rows(document: Mapping[str, Any]) -> bytes:
@@ -88,8 +91,10 @@ def dump_lock(spec: Spec, snapshot: Snapshot, rendered: Rendered) -> bytes:
         {
             "format": FORMAT,
             "commit": snapshot.listing.commit,
-            "trees": dict(sorted(snapshot.listing.trees.items())),
-            "versions": snapshot.versions(),
+            "trees": snapshot.trees(),
+            # The locks of older formats have only the versions in Cursor's manifests, and must stay as they are.
+            "versions": snapshot.versions(MANIFESTS if spec.top.format > 2 else MANIFESTS[:1]),
+            **({"sources": own} if (own := {name: pin.rev for name, pin in spec.pins.items() if name}) else {}),
             **({"base": _of_base(spec.base)} if spec.base else {}),
             "output": spec.output,
             "files": files,
@@ -113,7 +118,7 @@ def parse_lock(data: bytes) -> Lock:
     try:
         for row in document["files"]:
             if "upstream" in row:
-                vendored = paths.join(paths.SNAPSHOT, row["upstream"])
+                vendored = paths.vendored(row["upstream"])
                 blobs[vendored], modes[vendored] = row["blob"], row["upstream_mode"]
             elif not paths.in_base(row["source"]):
                 modes[row["source"]] = row["mode"]
@@ -131,7 +136,8 @@ def parse_lock(data: bytes) -> Lock:
         baselined = frozenset(row["id"] for row in document["deltas"] if row["kind"] in hiding)
         shipped = [row for row in document["files"] if "upstream" in row and row["class"] != FileClass.EXCLUDED]
         layout = tuple(document["trees"]), {row["upstream"]: row["path"] for row in shipped}
-        return Lock(document["commit"], fingerprints, blobs, executables, deltas, baselined, base["commit"], *layout)
+        commit, sources = document["commit"], dict(document.get("sources", ()))
+        return Lock(commit, fingerprints, blobs, executables, deltas, baselined, base["commit"], *layout, sources)
     except (ValueError, TypeError, KeyError, AttributeError):
         raise DamagedError("is damaged") from None
 
@@ -175,7 +181,7 @@ class Records(NamedTuple):
         return [self.lock.fingerprints[path]] if path in self.lock.fingerprints else []
 
     def upstream(self) -> list[str]:
-        return [paths.below(path, paths.SNAPSHOT) for path in self.lock.blobs] if self.lock else []
+        return list(map(paths.unvendored, self.lock.blobs)) if self.lock else []
 
     def outputs(self) -> set[str]:
         journalled = {path for path in self.journal if not paths.is_reserved(path)}

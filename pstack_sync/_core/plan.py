@@ -9,7 +9,15 @@ from typing import NamedTuple
 from pstack_sync._core import baselines
 from pstack_sync._core.baselines import Accepted, Hidden
 from pstack_sync._core.lock import Journal, Lock, Records, dump_journal, dump_lock, read_records
-from pstack_sync._core.proof import ProofError, Snapshot, as_spelt_on_disk, case_sensitive, dump_proof, parse_proof
+from pstack_sync._core.proof import (
+    Listing,
+    ProofError,
+    Snapshot,
+    as_spelt_on_disk,
+    case_sensitive,
+    dump_proof,
+    parse_proof,
+)
 from pstack_sync._core.render import Rendered, render_once
 from pstack_sync._core.spec import Spec
 from pstack_sync._core.verify import ClassifiedFile, Difference, Survey, render_notices, survey
@@ -19,13 +27,11 @@ from pstack_sync._values.files import Change, File, Mode, Overlay, Reader, Tree,
 from pstack_sync._values.findings import Code, FileClass, Finding
 from pstack_sync._values.memo import Memo
 
-_STORED = (paths.PROOF, paths.ACCEPTED, paths.LOCK, paths.JOURNAL)
-
 
 class Observed(NamedTuple):
     records: Records
     stored: Writes
-    """The proof, the baselines, the lock and the journal, as they are."""
+    """The proofs, the baselines, the lock and the journal, as they are."""
     output: Survey
     vendor: Sequence[Change]
     """Where `vendor/` differs from the snapshot."""
@@ -40,7 +46,8 @@ class Observed(NamedTuple):
 def observe(
     disk: Reader, spec: Spec, snapshot: Snapshot, rendered: Rendered, memo: Memo, declarations: Writes, vendored: bool
 ) -> Observed:
-    stored = {path: disk.read(path) for path in ((*_STORED, paths.BASE_PROOF) if spec.base else _STORED)}
+    proofs = _proofs(spec, snapshot)
+    stored = {path: disk.read(path) for path in (*proofs, paths.ACCEPTED, paths.LOCK, paths.JOURNAL)}
     records = read_records(Overlay(None, stored), memo)
     output = survey(spec, rendered, records, Overlay(disk, declarations) if declarations else disk)
     absent = [
@@ -48,12 +55,12 @@ def observe(
         for difference in output.differences
         if difference.found is None or difference.found.mode is Mode.FOLDER
     ]
-    base = list(_changes_to(disk, paths.BASE, spec.base.files, ())) if spec.base else []
+    base = list(_changes_to(disk, disk.walk(paths.BASE, paths.is_clutter), spec.base.files, ())) if spec.base else []
     return Observed(
         records,
         stored,
         output,
-        [*base, *([] if vendored else _snapshot_changes(disk, snapshot, records))],
+        [*base, *([] if vendored else _snapshot_changes(disk, snapshot, records, proofs))],
         declaration_changes(disk, declarations),
         _obstacles(disk, absent),
         _proven(base, stored.get(paths.BASE_PROOF)),
@@ -77,13 +84,23 @@ def _proven(changes: Sequence[Change], stored: File | None) -> set[str]:
     return set()
 
 
-def _snapshot_changes(disk: Reader, snapshot: Snapshot, records: Records) -> Iterator[Change]:
-    wanted = {f"{paths.SNAPSHOT}/{path}": file for path, file in snapshot.files.items()}
-    return _changes_to(disk, paths.SNAPSHOT, wanted, records.lock.blobs if records.lock else ())
+def _proofs(spec: Spec, snapshot: Snapshot) -> dict[str, Listing]:
+    """Return what each proof must hold, by the proof's path."""
+    listings = snapshot.listings()
+    of_base = {paths.BASE_PROOF: spec.base.listing} if spec.base else {}
+    return of_base | {source.copy.proof: listings[source.root] for source in spec.sources}
 
 
-def _changes_to(disk: Reader, folder: str, wanted: Tree, written: Container[str]) -> Iterator[Change]:
-    others = set(disk.walk(folder, paths.is_clutter)).difference(wanted)
+def _snapshot_changes(disk: Reader, snapshot: Snapshot, records: Records, proofs: Container[str]) -> Iterator[Change]:
+    wanted = {paths.vendored(path): file for path, file in snapshot.files.items()}
+    found = [at for top in (paths.SNAPSHOT, paths.SOURCES) for at in disk.walk(top, paths.is_clutter)]
+    return _changes_to(
+        disk, [at for at in found if at not in proofs], wanted, records.lock.blobs if records.lock else ()
+    )
+
+
+def _changes_to(disk: Reader, listed: Iterable[str], wanted: Tree, written: Container[str]) -> Iterator[Change]:
+    others = set(listed).difference(wanted)
     disk = case_sensitive(disk, wanted, others, written)
     for path in sorted({*wanted, *others}):
         found = disk.read(path)
@@ -159,8 +176,7 @@ def decide(
 
     output, blocked, spared = _output_changes(found.differences, records, options)
     derived = {
-        **({paths.BASE_PROOF: dump_proof(spec.base.listing.objects)} if spec.base else {}),
-        paths.PROOF: dump_proof(snapshot.listing.objects),
+        **{path: dump_proof(listing.objects) for path, listing in _proofs(spec, snapshot).items()},
         paths.ACCEPTED: baselines.dump(baselines.needed(rendered)),
         paths.LOCK: memo.of(("lock of", spec.digest), lambda: dump_lock(spec, snapshot, rendered)),
     }
@@ -233,7 +249,8 @@ def _record_changes(stored: Writes, derived: dict[str, bytes]) -> Iterator[Chang
 
 def _by_hand(path: str, file: File, observed: Observed) -> bool:
     records = observed.records
-    vendored = records.lock is not None and records.lock.blobs.get(path) == file.blob
+    is_proof = path.rpartition("/")[0] == paths.SOURCES and path.endswith(".proof")
+    vendored = is_proof or (records.lock is not None and records.lock.blobs.get(path) == file.blob)
     return not vendored and path not in observed.proven and not records.written(path, file)
 
 
@@ -278,12 +295,12 @@ def can_auto_accept(entry: Hidden, spec: Spec, rendered: Rendered, records: Reco
     """
     if spec.delta(entry.delta).inherited:
         return False
-    here, original = records.journal.get(f"{paths.SNAPSHOT}/{entry.upstream}"), rendered.files[entry.path].original
+    here, original = records.journal.get(paths.vendored(entry.upstream)), rendered.files[entry.path].original
     if here and original and original.fingerprint not in here:
         return False
     if accepted is None and records.lock_bytes is None:
         return True
-    if records.lock is None or records.lock.followed != spec.followed.rev:
+    if records.lock is None or records.lock.moved_pin(spec):
         return False
     return _follows_on(records.lock, entry.upstream, spec, rendered, accepted or frozenset())
 
@@ -303,7 +320,7 @@ def journal_after(
     journal = {paths.join(spec.output, path): [item.file.fingerprint] for path, item in rendered.files.items()}
     for path in spared:
         journal[path] = records.written_here(path)
-    journal |= {f"{paths.SNAPSHOT}/{path}": [file.fingerprint] for path, file in snapshot.files.items()}
+    journal |= {paths.vendored(path): [file.fingerprint] for path, file in snapshot.files.items()}
     return {path: seen for path, seen in journal.items() if seen}
 
 

@@ -4,6 +4,8 @@ import base64
 import json
 import re
 from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from types import MappingProxyType
 from typing import NamedTuple
 
 from pstack_sync._values import limits, paths
@@ -18,6 +20,39 @@ class Source(NamedTuple):
     rev: str
     paths: tuple[str, ...]
     track: str | None = None
+    name: str = ""
+    """Empty for upstream and for the base."""
+    key: str = "upstream"
+    """Where `port.yaml` lists the paths."""
+
+    @property
+    def root(self) -> str:
+        return self.name and self.name + paths.ROOT
+
+    @property
+    def folders(self) -> list[str]:
+        """The vendored folders, as upstream paths."""
+        return [paths.join(self.root, folder) for folder in self.paths]
+
+    @property
+    def noun(self) -> str:
+        return f"the source {self.name}" if self.name else "upstream"
+
+    @property
+    def copy(self) -> "Vendored":
+        folder = paths.vendored(self.root)
+        return Vendored(folder, f"{folder}.proof", self.noun, self.root)
+
+    @contextmanager
+    def in_errors(self) -> Iterator[None]:
+        """Say in errors which source is at fault."""
+        try:
+            yield
+        except UpstreamError as error:
+            lead = self.name and f"Source {self.name}: "
+            raise type(error)(
+                *[lead + message.replace("upstream.paths", f"{self.key}.paths") for message in error.messages]
+            ) from None
 
 
 _ENTRY = re.compile(rb"([0-7]+) ([^\0]*)\0(.{20})", re.S)
@@ -144,19 +179,48 @@ def case_sensitive(
 _RESTORE = "Run sync-upstream to restore the snapshot."
 
 
-class Snapshot(NamedTuple):
-    listing: Listing
-    files: Tree
+MANIFESTS = (".cursor-plugin/plugin.json", ".claude-plugin/plugin.json", "plugin.json")
+"""Where a plugin has its manifest: for Cursor, for Claude Code, and by the Agent Plugins standard."""
 
-    def versions(self) -> dict[str, str]:
+
+class Snapshot(NamedTuple):
+    """The files of all sources. The files of a named source are under `NAME://`."""
+
+    listing: Listing
+    """Upstream's."""
+    files: Tree
+    named: Mapping[str, Listing] = MappingProxyType({})
+
+    @classmethod
+    def of(cls, parts: Mapping[Source, "Snapshot"]) -> "Snapshot":
+        """Join the snapshots of single sources. Upstream is first."""
+        (_, first), *others = parts.items()
+        files = {pin.root + path: file for pin, part in others for path, file in part.files.items()}
+        return cls(first.listing, {**first.files, **files}, {pin.name: part.listing for pin, part in others})
+
+    def part(self, pin: Source) -> "Snapshot":
+        """Return one source's snapshot, with paths as the source's repository has them."""
+        held = [(path, file) for path, file in self.files.items() if paths.within(path, pin.root)]
+        return Snapshot(self.listings()[pin.root], {paths.below(path, pin.root): file for path, file in held})
+
+    def listings(self) -> dict[str, Listing]:
+        """Return each source's listing, by the root of the source's upstream paths."""
+        return {"": self.listing} | {name + paths.ROOT: listing for name, listing in self.named.items()}
+
+    def trees(self) -> dict[str, str]:
+        """Return the id of each vendored folder, by upstream path."""
+        listings = self.listings().items()
+        return {root + folder: oid for root, listing in listings for folder, oid in sorted(listing.trees.items())}
+
+    def versions(self, manifests: Sequence[str] = MANIFESTS) -> dict[str, str]:
         """Return each vendored folder's version, if the folder has a plugin manifest with a plain version."""
-        found = {}
-        for folder in sorted(self.listing.trees):
+        found: dict[str, str] = {}
+        for folder, manifest in [(folder, manifest) for folder in self.trees() for manifest in manifests]:
             try:
-                version = json.loads(self.files[paths.join(folder, ".cursor-plugin/plugin.json")].data)["version"]
+                version = json.loads(self.files[paths.join(folder, manifest)].data)["version"]
                 # Templates paste it into JSON and Markdown, so upstream gets no punctuation to play with.
                 if re.fullmatch(r"[\w.+-]+", version):
-                    found[folder] = version
+                    found.setdefault(folder, version)
             except (KeyError, ValueError, TypeError, RecursionError):
                 continue
         return found
@@ -164,8 +228,9 @@ class Snapshot(NamedTuple):
     def notices(self) -> list[Finding]:
         """Return a notice for each submodule and each Git LFS pointer."""
         submodules = [
-            Finding(Code.SUBMODULE, path, "This is a submodule upstream. Its files are not vendored.")
-            for path in self.listing.submodules
+            Finding(Code.SUBMODULE, root + path, "This is a submodule upstream. Its files are not vendored.")
+            for root, listing in self.listings().items()
+            for path in listing.submodules
         ]
         return submodules + [
             Finding(Code.LFS_POINTER, path, "This is a Git LFS pointer. The pointer is vendored, not the file.")
@@ -180,8 +245,8 @@ class Vendored(NamedTuple):
     folder: str
     proof: str
     owner: str
-    shown_from: str
-    """The folder from which a finding gives its path."""
+    shown_as: str
+    """What stands for the folder in the path of a finding."""
 
     def read(self, pin: Source, reader: Reader, memo: Memo, wanted: Wanted | None = None) -> "VendoredCopy":
         stored = reader.read(self.proof)
@@ -223,7 +288,8 @@ class Vendored(NamedTuple):
         return "does not hash to the pinned commit"
 
     def _tampered(self, at: str, how: str) -> Finding:
-        return Finding(Code.VENDOR_TAMPERED, paths.below(at, self.shown_from), f"{at} {how}. {_RESTORE}")
+        shown = paths.join(self.shown_as, paths.below(at, self.folder))
+        return Finding(Code.VENDOR_TAMPERED, shown, f"{at} {how}. {_RESTORE}")
 
     def _of_proof(self, how: str) -> Finding:
         return Finding(Code.VENDOR_TAMPERED, self.proof, f"The proof {how}. {_RESTORE}")
@@ -240,11 +306,28 @@ class VendoredCopy(NamedTuple):
         return Snapshot(self.listing, self.files) if self.listing and not self.findings else None
 
 
-OF_UPSTREAM = Vendored(paths.SNAPSHOT, paths.PROOF, "upstream", paths.SNAPSHOT)
-OF_BASE = Vendored(paths.BASE, paths.BASE_PROOF, "the base", "")
+OF_BASE = Vendored(paths.BASE, paths.BASE_PROOF, "the base", paths.BASE)
 
 
-def read_snapshot(pin: Source, reader: Reader, memo: Memo) -> tuple[Snapshot | None, list[Finding]]:
-    """Return the snapshot if every file is authentic, and the findings about the copy."""
-    copy = OF_UPSTREAM.read(pin, reader, memo)
-    return copy.snapshot, [*copy.findings, *(OF_UPSTREAM.surplus(copy.listing, reader, memo) if copy.listing else ())]
+def read_source(pin: Source, reader: Reader, memo: Memo) -> tuple[Snapshot | None, list[Finding]]:
+    """Return one source's snapshot if every file is authentic, and the findings about the copy."""
+    with pin.in_errors():
+        copy = pin.copy.read(pin, reader, memo)
+    return copy.snapshot, [*copy.findings, *(pin.copy.surplus(copy.listing, reader, memo) if copy.listing else ())]
+
+
+def read_snapshot(pins: Sequence[Source], reader: Reader, memo: Memo) -> tuple[Snapshot | None, list[Finding]]:
+    """Return the snapshot of all sources if every file is authentic, and the findings about the copies."""
+    read = {pin: read_source(pin, reader, memo) for pin in pins}
+    parts = {pin: part for pin, (part, _) in read.items() if part}
+    kept = {path for pin in pins for path in (pin.copy.folder, pin.copy.proof)}
+    strays = [
+        Finding(Code.VENDOR_TAMPERED, at, f"This file is of no source that the port declares. {_RESTORE}")
+        for at in reader.walk(paths.SOURCES, lambda at: paths.is_clutter(at) or not kept.isdisjoint(_tops(at)))
+    ]
+    findings = [*[finding for _, found in read.values() for finding in found], *strays]
+    return Snapshot.of(parts) if len(parts) == len(read) else None, findings
+
+
+def _tops(path: str) -> tuple[str, ...]:
+    return path, *paths.parents(path)

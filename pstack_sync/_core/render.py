@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from pstack_sync._core.deltas.delta import HOST_WORDS, NOTHING, WHY, Delta, Misfit
 from pstack_sync._core.proof import Snapshot
-from pstack_sync._core.spec import Base, Spec, mounted, stale_drops
+from pstack_sync._core.skill_names import PREFIX_ADVICE, ambiguous_renames, shared_names
+from pstack_sync._core.spec import Base, Spec, stale_drops
 from pstack_sync._text.edits import Edit, splice, to_raw, view
 from pstack_sync._text.patterns import MANY_RULES, Literals
 from pstack_sync._values import limits, paths
@@ -205,10 +206,14 @@ def shared_chains(spec: Spec, upstream: list[str], memo: Memo) -> dict[str, Chai
             selected_by[path].append(patterns)
 
     @cache
-    def chain(*globs: tuple[str, ...]) -> Chain:
-        return Chain(spec.deltas, sorted([index for patterns in globs for index in by_globs[patterns]]), index_of_rules)
+    def chain(globs: tuple[tuple[str, ...], ...], *renames: Delta) -> Chain:
+        variants = {delta.id: delta for delta in renames}
+        declared = [variants.get(delta.id, delta) for delta in spec.deltas] if renames else spec.deltas
+        return Chain(declared, sorted([index for patterns in globs for index in by_globs[patterns]]), index_of_rules)
 
-    return {path: chain(*globs) for path, globs in selected_by.items()}
+    return {
+        path: chain(tuple(globs), *[delta.on(path) for delta in spec.renames]) for path, globs in selected_by.items()
+    }
 
 
 def chains_of(spec: Spec, upstream: list[str], memo: Memo) -> dict[str, list[Delta]]:
@@ -248,6 +253,12 @@ def _render(spec: Spec, snapshot: Snapshot, memo: Memo) -> Rendered:
         *misfits(spec, originals, shipped, excluded, matches),
         *[unmapped(path) for path in places if path not in placed],
         *collisions(spec, shipped),
+        *ambiguous_renames(spec, placed),
+        *(
+            shared_names(spec, [(item.upstream, item.path, item.file) for item in files.values()])
+            if spec.is_mixed
+            else ()
+        ),
     ]
     return Rendered(files, excluded, matches, tuple(findings), added)
 
@@ -271,8 +282,14 @@ def _with_addition(item: Shipped, inherited: Mapping[str, tuple[Delta, str]]) ->
 
 def render_base(base: Base, snapshot: Snapshot, memo: Memo) -> Rendered:
     """Render the base alone, on the snapshot of its pin. The result is never written."""
-    key = ("base alone", base.listing.commit, snapshot.listing.commit, len(snapshot.files))
-    return memo.of(key, lambda: _render(base.spec, snapshot, memo))
+
+    def alone() -> Rendered:
+        spec = base.spec
+        folders = spec.folders
+        files = {path: file for path, file in snapshot.files.items() if any(paths.within(path, at) for at in folders)}
+        return _render(spec, snapshot._replace(files=files), memo)
+
+    return memo.of(("base alone", base.listing.commit, snapshot.listing.commit, len(snapshot.files)), alone)
 
 
 def _translated(spec: Spec, originals: Tree, placed: Mapping[str, str], memo: Memo) -> Iterator[Shipped]:
@@ -291,7 +308,10 @@ def _misfits_of_the_base(
 ) -> Iterator[Finding]:
     if any(delta.inherited for delta in spec.deltas):
         shipped, excluded = as_in_the_base(spec, shipped, excluded, alone) if alone else (shipped, excluded)
-        yield from misfits(spec, originals, shipped, excluded, _matches(spec, shipped, excluded), inherited=True)
+        # A count of the base's is for the base's folders, and not for the folders that the port adds.
+        theirs = alone.by_upstream() if alone and spec.is_mixed else None
+        counted = shipped if theirs is None else [item for item in shipped if item.addition or item.upstream in theirs]
+        yield from misfits(spec, originals, shipped, excluded, _matches(spec, counted, excluded), inherited=True)
 
 
 def render_once(spec: Spec, snapshot: Snapshot, memo: Memo) -> Rendered:
@@ -336,7 +356,7 @@ def template_facts(spec: Spec, snapshot: Snapshot, origins: Mapping[str, str | N
         members = [origin for path, origin in origins.items() if shape.fullmatch(path)]
         facts[f"counts.{name}"] = str(len(members))
         facts[f"counts.pi-only.{name}"] = str(members.count(None))
-        for folder in spec.upstream.paths:
+        for folder in spec.folders:
             own = [origin for origin in members if origin and paths.within(origin, folder)]
             facts[f"counts.{folder}.{name}"] = str(len(own))
     return facts
@@ -346,7 +366,7 @@ def with_base_baselines(spec: Spec, item: Shipped, alone: Rendered) -> Shipped:
     """Adjust what deltas hide: the base answers for its own deltas, and the port's override hides the base's result."""
     if not (spec.base and item.upstream and any(step.hides for step in item.steps)):
         return item
-    theirs, accepted = alone.files.get(mounted(spec.base.layer.mounts, item.upstream) or ""), spec.base.accepted
+    theirs, accepted = alone.files.get(spec.base.spec.mounted(item.upstream) or ""), spec.base.accepted
     if theirs is None or theirs.upstream != item.upstream:
         return item
 
@@ -417,9 +437,9 @@ def collisions(spec: Spec, shipped: Sequence[Shipped]) -> Iterator[Finding]:
 
 def _collision(item: Shipped, other: Shipped) -> Finding:
     both = " and ".join(f"{one.upstream or one.source} (at {one.path})" for one in (other, item))
-    return Finding.of(
-        Code.COLLISION, item.path, f"{both} need the same place.", "Mount either file elsewhere, or exclude it."
-    )
+    is_skill = item.path.endswith("/SKILL.md") and (item.upstream or other.upstream)
+    advice = PREFIX_ADVICE if is_skill else "Mount either file elsewhere, or exclude it."
+    return Finding.of(Code.COLLISION, item.path, f"{both} need the same place.", advice)
 
 
 def refuse_unsafe(spec: Spec, files: Mapping[str, Shipped]) -> None:
@@ -507,7 +527,10 @@ class _FitCheck:
         acted = (
             set(hits) if delta.drops_files else {path for path, step in steps.items() if step.changed or step.misfit}
         )
-        idle = [path for path in delta.files.named() if path not in acted]
+        if delta.new_name and not delta.folder.endswith(f"/{delta.new_name}"):
+            # The folder changes if no text does. References to an excluded skill must not lead to another of its name.
+            acted.update(path for path in delta.must_change() if path in self.shipped or path in self.excluded)
+        idle = [path for path in delta.must_change() if path not in acted]
         for path in idle:
             cause, advice = self._cause(delta, path) or ("it finds nothing to change there.", _REPAIR)
             yield self.shown(path), Misfit(Code.STALE_DELTA, f"does not change {path}: {cause}", advice)
@@ -532,7 +555,7 @@ class _FitCheck:
         if path not in self.upstream:
             return "upstream has no such file; files are whole upstream paths.", _REPAIR
         original = self.upstream[path]
-        would_apply = delta.apply(original, original.mode, received(original, ())).hits
+        would_apply = delta.on(path).apply(original, original.mode, received(original, ())).hits
         if among_many and not would_apply and not delta.drops_files and path not in self.shipped:
             return None
         if path in self.excluded:

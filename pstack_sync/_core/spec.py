@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
 from pstack_sync._core.deltas.delta import Delta
@@ -34,7 +35,7 @@ class Layer:
 
     sources: tuple[Source, ...] = ()
     extends: Source | None = None
-    """The port under this layer. A layer that extends a port has no sources of its own."""
+    """The port under this layer, whose upstream this layer shares. `paths` are more folders of that upstream."""
     output: str = ""
     mounts: Mapping[str, str] = field(default_factory=dict)
     format: int = 1
@@ -74,11 +75,11 @@ def mounted(mounts: Mapping[str, str], upstream: str) -> str | None:
 
     A file that the base adds keeps its place.
     """
-    added = upstream.startswith(paths.ADDED)
-    for source in (upstream, *paths.parents(upstream), ""):
-        if source in mounts and source.startswith(paths.ADDED) == added:
+    root = paths.root_of(upstream)
+    for source in (upstream, *paths.parents(upstream), root):
+        if source in mounts:
             return paths.join(mounts[source], paths.below(upstream, source)) or upstream.split("/")[-1]
-    return upstream.removeprefix(paths.ADDED) if added else None
+    return paths.below(upstream, root) if root == paths.ADDED else None
 
 
 @dataclass(frozen=True)
@@ -89,6 +90,7 @@ class Spec:
     layers: tuple[Layer, ...]
     """The lowest layer is first, and the port's own layer is last."""
     sources: tuple[Source, ...]
+    """Upstream is first."""
     mounts: Mapping[str, str]
     deltas: tuple[Delta, ...]
     ignore: Globs
@@ -116,13 +118,47 @@ class Spec:
 
     @property
     def upstream(self) -> Source:
-        """The first source. In a port that extends another port, this is empty until the base has been read."""
-        return self.sources[0] if self.sources else Source("", "", ())
+        """In a port that extends another port, this is empty until the base has been read."""
+        return next((source for source in self.sources if not source.name), Source("", "", ()))
 
     @property
     def followed(self) -> Source:
-        """The pin that `port.yaml` states, and that `update` moves."""
+        """The pin that `port.yaml` states, and that a plain `update` moves."""
         return self.extends or self.upstream
+
+    @property
+    def pins(self) -> dict[str, Source]:
+        """The pins that `port.yaml` states, by the name of the source. The `followed` pin has no name."""
+        return {"": self.followed} | {source.name: source for source in self.top.sources if source.name}
+
+    def pin_of(self, upstream: str) -> Source:
+        """Return the pin in `port.yaml` that decides a file's text."""
+        return self.pins.get(paths.source_of(upstream), self.followed)
+
+    @property
+    def folders(self) -> list[str]:
+        """The vendored folders of all sources, as upstream paths."""
+        return [folder for source in self.sources for folder in source.folders]
+
+    @property
+    def is_mixed(self) -> bool:
+        """Whether the port has more than upstream's folders, or than the base's."""
+        return len(self.sources) > 1 or bool(self.extends and self.extends.paths)
+
+    @cached_property
+    def renames(self) -> list[Delta]:
+        return [delta for delta in self.deltas if delta.new_name]
+
+    @cached_property
+    def _places(self) -> Mapping[str, str]:
+        """The mounts, with a mount for each renamed skill."""
+        homes = ((delta, mounted(self.mounts, delta.folder)) for delta in self.renames)
+        renamed = {delta.folder: paths.join(at.rpartition("/")[0], delta.new_name) for delta, at in homes if at}
+        return {**self.mounts, **renamed}
+
+    def reaching(self, upstream: str) -> list[Delta]:
+        """Return the deltas whose `files` match an upstream file."""
+        return [delta.on(upstream) for delta in self.deltas if delta.files.matches(upstream)]
 
     def own(self) -> list[Delta]:
         return [delta for delta in self.deltas if not delta.inherited]
@@ -152,20 +188,22 @@ class Spec:
         return replace(self, deltas=deltas, digest=" ".join([self.digest, *[delta.identity for delta in deltas]]))
 
     def mounted(self, upstream: str) -> str | None:
-        return mounted(self.mounts, upstream)
+        return mounted(self._places, upstream)
 
     def owned(self) -> list[str]:
         """Return the files and folders of the output in which everything needs a source."""
         if self.output:
             return [""]
         added = [add.path or path.partition("/")[0] for add in self.adds() for path in add.targets()]
-        return sorted({*self.mounts.values(), *added})
+        return sorted({*self._places.values(), *added})
 
     def with_file_mounts(self, upstream: Collection[str]) -> "Spec":
         """Resolve the mounts at `.`: a mounted file, unlike a folder, owns only its own name."""
         mounts = dict(self.mounts)
         for source in [source for source, target in mounts.items() if source and not target and upstream]:
-            if not source.startswith(paths.ADDED) and not any(path.startswith(f"{source}/") for path in upstream):
+            if paths.root_of(source) not in (source, paths.ADDED) and not any(
+                path.startswith(f"{source}/") for path in upstream
+            ):
                 mounts[source] = source.rpartition("/")[2]
         return replace(self, mounts=mounts)
 
@@ -202,7 +240,7 @@ def stack(layers: Sequence[Layer], base: Base | None = None) -> Spec:
     return Spec(
         digest=layers[-1].digest,
         layers=tuple(layers),
-        sources=tuple(source for layer in layers for source in layer.sources),
+        sources=tuple(_with_more_folders(source, layers[-1]) for layer in layers for source in layer.sources),
         mounts={source: target for layer in layers for source, target in layer.mounts.items()},
         deltas=tuple(deltas.values()),
         ignore=Globs(tuple(glob for layer in layers for glob in layer.ignore)),
@@ -214,6 +252,12 @@ def stack(layers: Sequence[Layer], base: Base | None = None) -> Spec:
         capabilities=_capabilities(layers, host),
         base=base,
     )
+
+
+def _with_more_folders(source: Source, top: Layer) -> Source:
+    if source.name or not (top.extends and top.extends.paths):
+        return source
+    return source._replace(paths=tuple(sorted({*source.paths, *top.extends.paths})), key=top.extends.key)
 
 
 def _capabilities(layers: Sequence[Layer], host: str) -> tuple[Capability, ...]:

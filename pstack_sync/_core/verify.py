@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from pstack_sync._core import baselines
 from pstack_sync._core.lock import Records, changed_hits, dump_lock, read_records
-from pstack_sync._core.proof import OF_UPSTREAM, Snapshot, Vendored, case_sensitive, read_snapshot
+from pstack_sync._core.proof import Snapshot, Vendored, case_sensitive, read_snapshot
 from pstack_sync._core.render import Rendered, dangling_links, render_once
 from pstack_sync._core.spec import Spec
 from pstack_sync._values import paths
@@ -33,6 +33,7 @@ class ClassifiedFile(NamedTuple):
             "upstream": self.upstream,
             "class": self.file_class,
             "deltas": list(self.deltas),
+            **({"source": name} if (name := paths.source_of(self.upstream)) else {}),
         }
 
 
@@ -180,9 +181,9 @@ class Verdict(NamedTuple):
 
 
 def verify_spec(spec: Spec, reader: Reader, memo: Memo) -> Verdict:
-    snapshot, tampering = read_snapshot(spec.upstream, reader, memo)
+    snapshot, tampering = read_snapshot(spec.sources, reader, memo)
     if snapshot is None:
-        return untraceable(spec, OF_UPSTREAM, tampering, reader, memo)
+        return untraceable(spec, spec.upstream.copy, tampering, reader, memo)
 
     spec, records = spec.with_file_mounts(snapshot.files), read_records(reader, memo)
     rendered = render_once(spec, snapshot, memo)
@@ -230,8 +231,9 @@ def _moved_pin(spec: Spec, records: Records) -> Iterator[Finding]:
     """
     if records.lock is None:
         yield _rebuild(records)
-    elif records.lock.followed != spec.followed.rev:
-        message = f"The pin is {spec.followed.rev[:7]}, and the lock is for another commit. Run sync-upstream."
+    elif pin := records.lock.moved_pin(spec):
+        whose = pin.name and f" of {pin.name}"
+        message = f"The pin{whose} is {pin.rev[:7]}, and the lock is for another commit. Run sync-upstream."
         yield Finding(Code.OUTDATED, paths.LOCK, message)
 
 
@@ -257,20 +259,30 @@ def render_notices(
     spec: Spec, snapshot: Snapshot, rendered: Rendered, records: Records, memo: Memo
 ) -> tuple[Finding, ...]:
     def compute() -> tuple[Finding, ...]:
-        held = {folder for path in (*snapshot.files, *rendered.added) for folder in (path, *paths.parents(path), "")}
+        files = (*snapshot.files, *rendered.added)
         unused = [
             Finding(Code.UNUSED_MOUNT, source, "This is mounted, and the snapshot has nothing there.")
             for source in spec.top.mounts
-            if source not in held
+            if not any(paths.within(path, source) for path in files if path.startswith(source))
         ]
         return (
             *snapshot.notices(),
             *unused,
+            *_without_license(spec, rendered),
             *dangling_links(spec, rendered.files),
             *(changed_hits(records.lock, spec, rendered) if records.lock else ()),
         )
 
     return memo.of(("notices", spec.digest, records.lock_bytes), compute)
+
+
+def _without_license(spec: Spec, rendered: Rendered) -> Iterator[Finding]:
+    for source in [source for source in spec.top.sources if source.name]:
+        shipped = [path for path in rendered.by_upstream() if paths.within(path, source.root)]
+        if shipped and not any(map(paths.is_license, shipped)):
+            problem = f"The source {source.name} has no license among the files that ship."
+            advice = f"If its repository has one, list it in {source.key}.paths and mount it. If not, ask its authors."
+            yield Finding.of(Code.LICENSE, None, problem, advice)
 
 
 MERGE_IS_OPEN = "A merge is open. Finish it with `update --continue`, or abort it with `update --abort`."

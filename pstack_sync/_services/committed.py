@@ -26,11 +26,13 @@ def check_committed(folder: Folder, check: Callable[[Reader, Memo], R]) -> R:
     memo = Memo()
     lock = read_records(folder, memo).lock
     outputs, vendored = (lock.fingerprints, lock.blobs) if lock else ((), ())
-    tops = [paths.DELTAS, paths.BASELINES, paths.SNAPSHOT, paths.PROOF, paths.BASE, load_settings(folder, memo).output]
+    tops = [paths.DELTAS, paths.BASELINES, paths.SNAPSHOT, paths.PROOF, paths.SOURCES, paths.BASE]
+    tops.append(load_settings(folder, memo).output)
     untracked = [
         path for top in working_copy.untracked(folder.root, tops) for path in folder.walk(top, paths.is_clutter)
     ]
     known = {*PORT_FILES, paths.PROOF, paths.BASE_PROOF, *outputs, *vendored}
+    known.update(f"{paths.vendored(paths.root_of(paths.unvendored(at)))}.proof" for at in vendored)
     drafts = [
         path
         for path in untracked
@@ -65,7 +67,7 @@ def _left_to_a_sync(
         return bool
     parts: list[Callable[[str], bool]] = [
         lambda path: path in outputs,
-        lambda path: path == paths.PROOF or paths.within(path, paths.SNAPSHOT),
+        lambda path: path == paths.PROOF or paths.within(path, paths.SNAPSHOT) or paths.within(path, paths.SOURCES),
         lambda path: path in (paths.LOCK, paths.ACCEPTED),
         paths.in_base,
     ]

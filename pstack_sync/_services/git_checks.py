@@ -54,6 +54,7 @@ def hidden_from_git(root: Path, spec: Spec, files: Collection[str]) -> tuple[dic
     tops = [
         "",
         paths.SNAPSHOT,
+        *[pin.copy.folder for pin in spec.sources if pin.name],
         *([paths.BASE] if spec.base else []),
         *[paths.join(spec.output, top) for top in spec.owned()],
     ]
@@ -68,6 +69,8 @@ def hidden_from_git(root: Path, spec: Spec, files: Collection[str]) -> tuple[dic
 
 
 def _shown(spec: Spec, path: str) -> str:
+    if paths.within(path, paths.SOURCES):
+        return paths.unvendored(path)
     top = paths.SNAPSHOT if spec.reserves(path) else spec.output
     return paths.below(path, top) if paths.within(path, top) else path
 
@@ -132,12 +135,12 @@ def written_at_another_pin(disk: Folder, planned: Plan, snapshot: Snapshot, memo
     spec, lock = planned.spec, read_records(disk, memo).lock
 
     @cache
-    def elsewhere(topic: str) -> list[tuple[_Entries, bytes]]:
+    def elsewhere(topic: str, rev: str) -> list[tuple[_Entries, bytes]]:
         """Return the topic's deltas and the lock, in each commit of the topic that has another pin."""
         return [
             (_entries(topic, text), old_lock)
             for text, old_lock, *settings in versions(disk.root, topic, [paths.LOCK, *PORT_FILES])
-            if any(settings) and spec.followed.rev.encode() not in b"".join(settings).lower()
+            if any(settings) and rev.encode() not in b"".join(settings).lower()
         ]
 
     @cache
@@ -150,7 +153,7 @@ def written_at_another_pin(disk: Folder, planned: Plan, snapshot: Snapshot, memo
         digest, matches = lock.deltas.get(delta.id, ("", {})) if lock else ("", {})
         if digest == delta.digest and entry.upstream in matches:
             continue  # it was synced at this pin, and only what comes before it has changed
-        for entries, old_lock in elsewhere(delta.place.file):
+        for entries, old_lock in elsewhere(delta.place.file, spec.pin_of(entry.upstream).rev):
             is_same = today(delta.place.file).get(delta.id, {}) in map(_acting, entries)
             if is_same and not (blob and blob in old_lock):
                 yield baselines.unaccepted(spec, entry)

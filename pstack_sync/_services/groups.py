@@ -42,8 +42,8 @@ class ReviewGroup:
 
 
 def is_rejectable(delta: Delta) -> bool:
-    """Tell whether a delta is a rule that edits files. An exclusion with a wildcard only names a folder."""
-    return delta.is_rule and not delta.drops_files
+    """Tell whether a delta is a rule that edits files. An exclusion or a rename only names a folder."""
+    return delta.is_rule and not (delta.drops_files or delta.new_name)
 
 
 def grouped(spec: Spec) -> dict[str, list[Delta]]:

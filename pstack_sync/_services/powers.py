@@ -152,7 +152,9 @@ def _in_json(name: str, text: str) -> _Powers:
         return {(kind, ""): None for kind, word in ((Kind.HOOK, "hooks"), (Kind.MCP, "mcp")) if word in name + text}
     servers = [document[key] for key in (*_MCP_KEYS, *(["servers"] if "mcp" in name else [])) if key in document]
     sections = [(Kind.MCP, "servers", section) for section in servers or ([document] if "mcp" in name else [])]
-    sections.append((Kind.HOOK, "hooks", document.get("hooks", document if name == "hooks.json" else None)))
+    sections.append(
+        (Kind.HOOK, "hooks", document.get("hooks", document if re.fullmatch(r"hooks(\.\d+)?\.json", name) else None))
+    )
     if name == "package.json":
         own = document["pi"] if isinstance(document.get("pi"), dict) else {}
         sections.append((Kind.EXTENSION, "pi.extensions", own.get("extensions")))

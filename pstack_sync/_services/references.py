@@ -163,10 +163,10 @@ def contents_of(files: Tree, host: Host) -> Contents:
 class Origins(NamedTuple):
     """What a port was made of."""
 
-    upstream: Contents
+    sources: Mapping[str, tuple[Contents, Collection[str]]]
+    """The files of each source and its vendored folders, by the root of its upstream paths."""
     paths: Mapping[str, str | None]
     """The upstream path of each of the port's files. None for a file of the port's own."""
-    vendored: Collection[str]
 
 
 class Dead(NamedTuple):
@@ -215,10 +215,11 @@ class _History:
     """What upstream's version of one file says of a reference."""
 
     def __init__(self, origins: Origins, upstream: str | None) -> None:
-        self._origins, self._path = origins, upstream
+        root = paths.root_of(upstream or "")
+        (self._upstream, self._vendored), self._path = origins.sources[root], upstream and paths.below(upstream, root)
 
     def resolved(self, reference: Reference) -> bool:
-        upstream, path = self._origins.upstream, self._path
+        upstream, path = self._upstream, self._path
         if reference.kind in (Kind.SKILL, Kind.AGENT):
             return upstream.resolves("", reference) and bool(path or reference.written)
         return bool(path and (upstream.resolves(path, reference) or upstream.from_above(path, reference)))
@@ -226,11 +227,11 @@ class _History:
     def is_unknown(self, reference: Reference) -> bool:
         """Tell whether a link led out of the vendored folders, where nothing is known of upstream."""
         target = resolve(posixpath.dirname(self._path or ""), reference.name)
-        return reference.kind is Kind.LINK and not any(paths.within(target, top) for top in self._origins.vendored)
+        return reference.kind is Kind.LINK and not any(paths.within(target, top) for top in self._vendored)
 
     @cached_property
     def _written(self) -> set[str]:
-        found = self._origins.upstream.references(self._path) if self._path else ()
+        found = self._upstream.references(self._path) if self._path else ()
         return {old.name if old.kind is Kind.PATH else old.written for old in found}
 
     def is_the_ports(self, reference: Reference) -> bool:

@@ -2,31 +2,36 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from pstack_sync._adapters.declarations.document import DATA, schema_text
 from pstack_sync._adapters.declarations.hosts import built_in, typed_host
 from pstack_sync._adapters.declarations.layer import PORT_FILES, is_topic
+from pstack_sync._adapters.declarations.load import load_spec
 from pstack_sync._adapters.declarations.write import SCHEMA_POINTER, topic_files
-from pstack_sync._adapters.git.objects import blob_ids
 from pstack_sync._adapters.git.upstream import Upstream, remote_of
 from pstack_sync._adapters.hosts.registry import adapter_for
 from pstack_sync._adapters.workspace.folder import Folder
 from pstack_sync._core.deltas.delta import Entry
-from pstack_sync._core.proof import Source
+from pstack_sync._core.proof import MANIFESTS, Source
 from pstack_sync._core.reconcile.draft import Draft
+from pstack_sync._core.render import render
 from pstack_sync._core.spec import Layer, Spec, stack
 from pstack_sync._services.mirrors import Mirrors
+from pstack_sync._services.plugins.folders import Repository
+from pstack_sync._services.plugins.layout import NOT_SHIPPED, Layout
+from pstack_sync._services.plugins.manifests import Plugin
+from pstack_sync._services.plugins.parts import planned_package, planned_parts
 from pstack_sync._text.yaml_writer import to_yaml
 from pstack_sync._values import paths
-from pstack_sync._values.errors import ConfigError
-from pstack_sync._values.files import File, Tree
+from pstack_sync._values.errors import ConfigError, UpstreamError
+from pstack_sync._values.files import File, Overlay, Tree
 from pstack_sync._values.findings import Code, Finding
-from pstack_sync._values.globs import covering
 from pstack_sync._values.hosts import DEFAULT_HOST, HOSTS, NO_HOST
 from pstack_sync._values.memo import Memo
+from pstack_sync._values.parts import Kind
 from pstack_sync._values.urls import is_local, redact, refuse_unsafe_url
 
 ATTRIBUTES = ".gitattributes"
@@ -94,11 +99,11 @@ def refuse_overwriting(folder: Folder, files: dict[str, File]) -> None:
             raise ConfigError(f"{path} exists already, and would be overwritten. Move it away.")
 
 
-def port_files(spec: Spec, ignore: Sequence[str] = ()) -> dict[str, File]:
+def port_files(spec: Spec, ignore: Sequence[str] = (), least: int = 1) -> dict[str, File]:
     """Return `port.yaml` at the oldest format that holds it, and the schemas that editors are pointed at."""
     pin = {"url": redact(spec.upstream.url), "rev": spec.upstream.rev, "track": spec.upstream.track}
     document = {
-        "format": 1 if spec.host in (DEFAULT_HOST, NO_HOST) else 2,
+        "format": max(least, 1 if spec.host in (DEFAULT_HOST, NO_HOST) else 2),
         "upstream": {key: value for key, value in pin.items() if value}
         | {"paths": [at or "." for at in spec.upstream.paths]},
         "output": spec.output or ".",
@@ -129,6 +134,17 @@ def attribute_lines(spec: Spec) -> str:
     return _raw([*_RECORDS, *((paths.BASE, paths.BASE_PROOF) if spec.extends else ()), *tops])
 
 
+def with_attributes(folder: Folder, before: Spec, after: Spec) -> dict[str, File]:
+    """Return `.gitattributes` with lines for what a port has gained, if the port has such a file."""
+    old = folder.read(ATTRIBUTES)
+    tops = [*([paths.SOURCES] if len(after.sources) > 1 else []), *sorted({*after.owned()} - {*before.owned()})]
+    lines = [f"{pattern} -text".encode() for pattern in _patterns(tops)]
+    if not (old and old.mode.regular and (lines := [line for line in lines if line not in old.data.splitlines()])):
+        return {}
+    gap = b"" if old.data.endswith(b"\n") else b"\n"
+    return {ATTRIBUTES: File(old.data + gap + b"".join(line + b"\n" for line in lines), old.mode)}
+
+
 def _raw(tops: Iterable[str]) -> str:
     return _WHY_RAW + "".join(f"{pattern} -text\n" for pattern in dict.fromkeys(_patterns(tops)))
 
@@ -156,8 +172,6 @@ def new_attributes(folder: Folder, spec: Spec) -> tuple[dict[str, File], list[Fi
 
 
 DEFAULT_URL = "https://github.com/cursor/plugins"
-_PLUGINS = ("pstack", "cursor-team-kit")
-_PARTS = ("skills", "agents", "rules", "docs")
 
 
 class InitRequest(NamedTuple):
@@ -183,58 +197,40 @@ def extending_port(folder: Folder, request: InitRequest, mirrors: Mirrors, memo:
     return {**extending_files(pin, request.output, request.host), **request.host_file}
 
 
-def new_port(folder: Folder, request: InitRequest, progress: Callable[[str], None]) -> dict[str, File]:
+def new_port(
+    folder: Folder, request: InitRequest, progress: Callable[[str], None], memo: Memo
+) -> tuple[dict[str, File], list[Finding]]:
+    """Return the files to write, and notices about the parts that will not work."""
     refuse_occupied(folder, request.host)
     upstream = Upstream(request.url, folder.root, progress, request.clone)
     rev = upstream.resolve(request.rev)
-    folders = request.folders or _default_folders(upstream.history(lambda at: list(blob_ids(at, rev))))
-    files = upstream.snapshot(rev, folders).files
+    repository = Repository(upstream, rev)
+    folders = request.folders or repository.default_folders()
+    folders = [*folders, *repository.marketplaces_for(folders)]
+    snapshot = upstream.snapshot(rev, folders)
     spec = stack([Layer(sources=(Source(request.url, rev, tuple(folders)),), output=request.output, host=request.host)])
-    spec = replace(spec, mounts=_mounts(spec, files))
-
-    draft = Draft("The host loads nothing from these. Mount any that the port should ship.")
-    unmounted = [path for path in files if spec.mounted(path) is None]
-    if globs := covering(unmounted, {*files, *[f"{top}/" for top in folders]} - set(unmounted)):
+    adapter = adapter_for(built_in(NO_HOST if request.host_file else spec.host))
+    layout = Layout(spec, snapshot.files, folders, adapter)
+    spec, draft = layout.spec, Draft(NOT_SHIPPED)
+    if globs := layout.exclusions():
         draft.declare("not-shipped", {"kind": "exclude", "files": globs})
-    places = [place for path in files if (place := spec.mounted(path))]
+    places = [place for path in snapshot.files if (place := spec.mounted(path))]
     own = dict(request.host_file)
-    needed = {} if request.host_file else adapter_for(built_in(spec.host)).own_files(places)
-    for path, (name, why, file) in needed.items():
+    for path, (name, why, file) in adapter.own_files(places).items():
         if path not in places and not folder.read(paths.join(spec.output, path)):
             draft.declare(name, {"kind": "add", "path": path, "from": f"files/{path}", "template": True}, why)
             own[f"{paths.DELTAS}/files/{path}"] = file
-    return port_files(spec) | topic_file("10-package", draft.entries) | own
+    files = port_files(spec, least=3 if any(map(_needs_format_3, layout.plugins)) else 1)
+    files |= topic_file("10-package", draft.entries) | own
+    notices = list(repository.left_out(request.folders) if request.folders else repository.elsewhere())
+    with suppress(UpstreamError):  # the first sync says what it refuses to write
+        spec = load_spec(Overlay(folder, files), memo).with_file_mounts(snapshot.files)
+        package = planned_package(spec, render(spec, snapshot, memo), folder)
+        notices += planned_parts(spec, snapshot.files, layout.plugins, package)
+    return files, notices
 
 
-def _default_folders(listed: Sequence[str]) -> list[str]:
-    """Return pstack and cursor-team-kit, else the folders that look like plugins, else the whole repository."""
-    plugins = sorted({parts[0] for path in listed if len(parts := path.split("/")) > 2 and parts[1] in _PARTS[:2]})
-    if any(path.startswith("skills/") for path in listed):
-        return [""]
-    return [name for name in _PLUGINS if any(paths.within(path, name) for path in listed)] or plugins or [""]
-
-
-def _mounts(spec: Spec, files: Tree) -> dict[str, str]:
-    mounts: dict[str, str] = {}
-    for top in spec.upstream.paths:
-        name = top.rpartition("/")[2] or "upstream"
-        inside = {paths.below(path, top).partition("/")[0] for path in files if paths.within(path, top)}
-        parts = {paths.join(top, part): part for part in _PARTS if part in inside}
-        if parts and "LICENSE" in inside:
-            parts[paths.join(top, "LICENSE")] = f"licenses/{name}.txt"
-        whole = "" if len(spec.upstream.paths) == 1 and spec.output else name
-        for source, target in (parts or {top: _place_of(top, name, spec, files) or whole}).items():
-            tried = replace(spec, mounts=mounts | {source: target})
-            places = [paths.folded(place) for path in files if (place := tried.mounted(path))]
-            mounts[source] = target if len(set(places)) == len(places) else paths.join(target, name)
-    return mounts
-
-
-def _place_of(top: str, name: str, spec: Spec, files: Tree) -> str | None:
-    """Return where a host looks for a folder that is one skill, a folder of skills, or a folder of agents."""
-    inside = [paths.below(path, top) for path in files if paths.within(path, top)]
-    if spec.host == NO_HOST:
-        return None
-    if "SKILL.md" in inside:
-        return f"skills/{name}"
-    return name if name in _PARTS[:2] else "skills" if any(path.endswith("/SKILL.md") for path in inside) else None
+def _needs_format_3(plugin: Plugin) -> bool:
+    """Older formats lock only the version in Cursor's manifest, and let doctor pass without these parts."""
+    is_cursors = plugin.manifest is None or plugin.manifest.endswith(MANIFESTS[0])
+    return not is_cursors or any(part.kind in (Kind.COMMANDS, Kind.HOOKS, Kind.MCP) for part in plugin.parts)

@@ -211,7 +211,9 @@ def shipped_paths(spec: Spec, reader: Reader, memo: Memo) -> tuple[set[str], lis
     """Return every output path, whatever `ignore` says, and the `node_modules` folders, which are not read."""
     records = read_records(reader, memo)
     if not spec.output:
-        vendored = [paths.below(at, paths.SNAPSHOT) for at in reader.walk(paths.SNAPSHOT, paths.is_clutter)]
+        vendored = [
+            paths.unvendored(at) for pin in spec.sources for at in reader.walk(pin.copy.folder, paths.is_clutter)
+        ]
         spec = spec.with_file_mounts({*records.upstream(), *vendored})
     skip = Clutter(spec.output, spec.reserves)
     written = [paths.below(at, spec.output) for at in records.outputs() if paths.within(at, spec.output)]

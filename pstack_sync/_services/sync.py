@@ -62,7 +62,8 @@ def plan_sync(
 
     `vendored` says that this run has just found exactly `snapshot` on disk. `as_if` stands in for files on disk.
     """
-    disk.refuse_links(paths.DELTAS, paths.SNAPSHOT, paths.BASELINES, spec.output, paths.BASE if spec.base else "")
+    copies = [paths.SOURCES, *[source.copy.folder for source in spec.sources], paths.BASE if spec.base else ""]
+    disk.refuse_links(paths.DELTAS, *copies, paths.BASELINES, spec.output)
     refuse_unknown_baselines(spec, options.accept)
     planned = plan(Overlay(disk, as_if) if as_if else disk, spec, snapshot, options, memo, declarations or {}, vendored)
     if not planned.auto_accepted:

@@ -36,6 +36,16 @@ def values_of(text: str) -> dict[str, yaml_nodes.Pair]:
         return {}
 
 
+def text_value(text: str, name: str) -> str | None:
+    """Return the value of one key of a text's frontmatter, unless the value is a list or a map."""
+    start, end = header_bounds(text) or (0, 0)
+    try:
+        key = _find(text[start:end], name)
+    except yaml.YAMLError:
+        return None
+    return str(key.value.value) if key and isinstance(key.value, yaml.ScalarNode) else None
+
+
 def parse_keys(header: str) -> dict[str, _Key]:
     root = _compose(header, "The frontmatter")
     if root is None:

@@ -45,7 +45,7 @@ class Pattern:
         self.source, self._where, self.needs = source, where, needed_by(source)
 
     def matches(self, text: str, most: int | None = None) -> "list[regex.Match[str]]":
-        if self.needs and not any(literal in text for literal in self.needs):
+        if self.needs and not any(map(text.__contains__, self.needs)):
             return []
         return self._timed(lambda seconds: list(islice(self.compiled.finditer(text, timeout=seconds), most)))
 

@@ -39,6 +39,7 @@ class Code(StrEnum):
     AGENT = "agent"
     REFERENCE = "reference"
     PI_LOAD = "pi-load"
+    PART = "part"
 
     NEW_VOCABULARY = "new-vocabulary"
     EXCLUDED_CHANGED = "excluded-changed"
@@ -60,6 +61,7 @@ class Code(StrEnum):
     EQUIVALENT = "equivalent"
     BASE = "base"
     URL = "url"
+    LICENSE = "license"
 
 
 class FileClass(StrEnum):

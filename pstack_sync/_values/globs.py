@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from pstack_sync._values.paths import ADDED, parents
+from pstack_sync._values.paths import ROOT, parents
 
 _TOKEN = re.compile(r"\\[*!\\]|(?:(?<=/)|^)\*\*/|\*\*|\*|.", re.S)
 _WILD = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*"}
@@ -32,9 +32,12 @@ class _Pattern(NamedTuple):
     prefix: str
     """The text before the first wildcard: the whole path when there is none."""
     wild: re.Pattern[str] | None
+    crosses_roots: bool = True
 
     def matches(self, path: str) -> bool:
-        return bool(self.wild.fullmatch(path)) if self.wild else path == self.prefix
+        if not self.wild:
+            return path == self.prefix
+        return bool(self.wild.fullmatch(path)) and (self.crosses_roots or ROOT not in path)
 
     def candidates(self, paths: Sequence[str]) -> Iterator[str]:
         for index in range(bisect_left(paths, self.prefix), len(paths)):
@@ -51,9 +54,8 @@ def _compile(glob: str) -> _Pattern:
     if first is None:
         return _Pattern(glob.startswith("!"), prefix, None)
     source = "".join(_WILD.get(token) or re.escape(token[-1]) for token in tokens)
-    # A rule for upstream's text would otherwise reach the base's own files too, which it does not in the base.
-    source = source if glob.startswith(("!", ADDED)) else f"(?!{ADDED}){source}"
-    return _Pattern(glob.startswith("!"), prefix, re.compile(source, re.S))
+    # A rule for upstream's text would otherwise reach other sources, and the base's own files.
+    return _Pattern(glob.startswith("!"), prefix, re.compile(source, re.S), glob.startswith("!") or ROOT in glob)
 
 
 class Globs(NamedTuple):

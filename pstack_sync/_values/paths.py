@@ -8,6 +8,7 @@ DELTAS = "deltas"
 PORT_FILE = "deltas/port.yaml"
 SNAPSHOT = "vendor/upstream"
 PROOF = "vendor/upstream.proof"
+SOURCES = "vendor/upstream.sources"
 BASE = "vendor/base"
 BASE_PROOF = "vendor/base.proof"
 BASELINES = "baselines"
@@ -16,33 +17,61 @@ ACCEPTED = "baselines/accepted.json"
 STATE = ".pstack-sync"
 JOURNAL = ".pstack-sync/journal.json"
 MERGE = ".pstack-sync/merge.json"
+ROOT = "://"
+"""After a source's name, the start of every upstream path in that source. No real path has `//`."""
 ADDED = "base://"
-"""With its output path, what stands for an upstream path where the base adds a file. No real path has `//`."""
+"""With its output path, what stands for an upstream path where the base adds a file."""
 
-_RESERVED = tuple(f"{path}/" for path in (DELTAS, SNAPSHOT, PROOF, BASELINES, STATE))
+_RESERVED = tuple(f"{path}/" for path in (DELTAS, SNAPSHOT, PROOF, SOURCES, BASELINES, STATE))
 _MOST_HOPS = 40  # Linux gives up on a chain of links here too
 _CLUTTER = frozenset({"node_modules", ".git", ".DS_Store"})
 # Windows and macOS also resolve these spellings to the parent folder or to .git.
 _UNSAFE = re.compile(r"(?:^|[/\\])(?:\.\.?|\.git[. ]*|git~1)(?:[/\\]|\Z)|^[/\\]|^[a-z]:[/\\]|//|/\Z|\0", re.I)
 
 
+# Only a source's root ends with a slash.
 def join(folder: str, path: str) -> str:
-    return f"{folder}/{path}" if folder and path else folder or path
+    return f"{folder}/{path}" if folder and path and folder[-1] != "/" else folder + path
 
 
 def within(path: str, folder: str) -> bool:
-    return not folder or path == folder or path.startswith(f"{folder}/")
+    """Tell whether a path is at or below a folder. The empty path does not hold the files of a named source."""
+    if not folder:
+        return ROOT not in path
+    return path.startswith(folder) and (path[len(folder) : len(folder) + 1] in "/" or folder[-1] == "/")
 
 
 def below(path: str, folder: str) -> str:
     """Return the part of `path` under `folder`, which must hold it."""
-    return path[len(folder) + 1 :] if folder else path
+    return path[len(folder) + (folder[-1:] not in "/") :]
 
 
 def parents(path: str) -> Iterator[str]:
     """Yield the folders above a path, nearest first, without the root."""
-    while path := path.rpartition("/")[0]:
+    while (path := path.rpartition("/")[0]) and path[-1] != "/":
         yield path
+
+
+def root_of(path: str) -> str:
+    """Return `NAME://` for an upstream path in a named source, and the empty path for any other path."""
+    return path[: path.index(ROOT) + len(ROOT)] if ROOT in path else ""
+
+
+def source_of(upstream: str | None) -> str:
+    """Return the name of the source that holds an upstream path. Upstream and the base have no name."""
+    root = root_of(upstream or "")
+    return "" if root == ADDED else root.removesuffix(ROOT)
+
+
+def vendored(upstream: str) -> str:
+    """Return the path from the port's root at which an upstream file is kept."""
+    name, is_named, path = upstream.partition(ROOT)
+    return join(f"{SOURCES}/{name}", path) if is_named else join(SNAPSHOT, upstream)
+
+
+def unvendored(at: str) -> str:
+    """Return the upstream path of a file of a snapshot."""
+    return below(at, SOURCES).replace("/", ROOT, 1) if within(at, SOURCES) else below(at, SNAPSHOT)
 
 
 def folded(path: str) -> str:
@@ -93,6 +122,10 @@ def in_base(path: str) -> bool:
 
 def is_clutter(path: str) -> bool:
     return not _CLUTTER.isdisjoint(path.split("/"))
+
+
+def is_license(path: str) -> bool:
+    return bool(re.search(r"(?i)(?:^|/)(?:(?:un)?licen[cs]e|copying)(?:[-.][^/]*)?\Z", path))
 
 
 def is_recorded_topic(path: str) -> bool:

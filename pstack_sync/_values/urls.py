@@ -8,7 +8,9 @@ from pstack_sync._values.errors import ConfigError
 _URL = r"(?i)\b([a-z][\w+.-]{0,20}://)((?:[^\s/:@]+:(?!\d+\W)[^\n/@]*@)?\S*)"
 _LIKE_SCP = r"(?<!\S)(['\"]?)[\w.-]+:(?!//)\S+@(?=[\w.-]+:)"
 _PORT = r"(?::\d+)?(?:[/?#]|['\"):,.]*$)"
-_ADDRESS = rf"(?:localhost|\[[\w:.%]+\]|[\w-]+\.[\w.-]+){_PORT}"
+# `bob.smith:12/7@example.com/x` starts as a host with a port does.
+_LIKE_A_PORT = r"[^/@]*:\d+[/?#](?!~)[^/@]+@[\w-]+\.[\w.-]+(?::\d+)?/"
+_ADDRESS = rf"(?!{_LIKE_A_PORT})(?:localhost|\[[\w:.%]+\]|[\w-]+\.[\w.-]+){_PORT}"
 # Up to the last @ before a host. An @ in a name such as /@scope or /~me@example.com belongs to the path.
 _USER = rf"(?:(?!/~[^/]*@[^@]*$).)*(?<!/)@(?=(?:\[[\w:.%]+\]|[\w.-]+){_PORT})|[^/]*@"
 _PARAMETERS = r"(?:[?#]|;(?=\w+=)).*?(?=['\")>]*[:,.]?$)"

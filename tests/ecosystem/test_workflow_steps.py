@@ -11,7 +11,7 @@ import tarfile
 import pytest
 import yaml
 
-from tests.world import BREW, PROJECT, SAMPLE, commit_all, delta, git
+from tests.world import BREW, PROJECT, SAMPLE, Repository, commit_all, delta, git
 
 pytestmark = pytest.mark.skipif("ECOSYSTEM" not in os.environ, reason="needs jq, and runs under `nox -s ecosystem`")
 
@@ -138,6 +138,25 @@ def test_one_pull_request_follows_upstream_and_verifies(run, port, upstream):
     git(port.root, "switch", "-q", "port-update")
     port.ok("verify-sync")
     assert on_the_branch(port) == "Sip it."
+
+
+def test_each_source_gets_its_own_pull_request_or_issue_while_another_is_unreachable(run, port, upstream, tmp_path):
+    sources = {name: Repository(tmp_path / name) for name in ("asking", "clean", "gone")}
+    for name, source in sources.items():
+        source.commit({f"{name}/a.md": "One cup.\n"})
+        port.ok("add-source", source.path, "--path", name)
+    port.edit("asking/a.md", "One", "Two")
+    port.ok("record", "--reason", "We are two.")
+    commit_all(port.root)
+    revs = [source.commit({f"{name}/a.md": "Nine cups.\n"})[:7] for name, source in sources.items()]
+    shutil.rmtree(sources["gone"].path)
+    rev = with_line(upstream, "Drink it.\n")
+    names = json.loads(run("port-update", index=1).lines("output")[0].removeprefix("names="))
+    failed = {name: run("port-update", SOURCE=name).failed for name in names}
+    assert failed == {"": [], "asking": [], "clean": [], "gone": ["Update"]}
+    assert [pull["title"] for pull in hub(port, "pr")] == [f"Update the port to {rev}", f"Update clean to {revs[1]}"]
+    assert [issue["title"] for issue in hub(port, "issue")] == ["The asking update has open questions"]
+    assert git(port.root, "show", "port-update-clean:out/clean/a.md") == "Nine cups."
 
 
 def test_an_update_after_which_doctor_finds_a_fault_is_an_issue_and_no_pull_request(run, port, upstream):

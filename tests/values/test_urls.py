@@ -29,6 +29,11 @@ def test_a_user_and_a_password_go_whatever_characters_they_hold(user):
     )
 
 
+@pytest.mark.parametrize("password", ["12/Pelican", "12#Pelican", "12?Pelican"])
+def test_a_password_that_starts_like_a_port_goes(password):
+    assert redact(f"https://bob.smith:{password}@git.example.invalid/x.git") == CLEAN
+
+
 @pytest.mark.parametrize("rest", ["?private_token=Pelican", "#Pelican", ";key=Pelican", "?to=a@b.invalid&key=Pelican"])
 @pytest.mark.parametrize("user", ["", "bob:Pelican@"])
 def test_the_query_and_the_fragment_go(user, rest):

@@ -197,7 +197,8 @@ class _YamlText:
             return Edit(end, end, (", " if mapping.value else "") + quoted(values)[1:-1])
         name, last = mapping.value[-1]
         rows = (
-            to_yaml({key: new}) if _is_entries(new) else f"{bare(key)}: {bare(new)}\n" for key, new in values.items()
+            to_yaml({key: new}) if _is_entries(new) or isinstance(new, dict) else f"{bare(key)}: {bare(new)}\n"
+            for key, new in values.items()
         )
         return self._lines_after(last, name.start_mark.column, "".join(rows))
 

@@ -159,8 +159,11 @@ def _refuse_mistakes(spec: Spec, topics: Sequence[Topic]) -> None:
     for add in spec.adds():
         with mistakes.at(add.place):
             refuse_reserved(paths.join(spec.output, add.path), add.place, bool(spec.extends))
-    for delta in [delta for delta in spec.deltas if "on_change" in delta.entry and spec.top.format < 3]:
-        problem = f"{delta.where} has on_change, which came with format 3. Write `format: 3` in {paths.PORT_FILE}."
+    for delta in [
+        delta for delta in spec.deltas if ("on_change" in delta.entry or delta.new_name) and spec.top.format < 3
+    ]:
+        what = "is a rename" if delta.new_name else "has on_change"
+        problem = f"{delta.where} {what}, which came with format 3. Write `format: 3` in {paths.PORT_FILE}."
         mistakes.append(Mistake(delta.place, ConfigError(problem)))
     if not spec.extends:  # otherwise the host may be the base's, which has not been read yet
         mistakes += wrong_provides(spec)
@@ -205,20 +208,21 @@ def read_settings(path: str, file: File) -> Layer:
         mistakes.refuse()
     is_extending = "extends" in document
     key = "extends" if is_extending else "upstream"
-    pin = document[key] if isinstance(document.get(key), Map) else Map(path, 1)
-    if "url" in pin and (key, "url") not in mistakes.invalid_keys():
-        with mistakes.at(pin.place("url")):
-            refuse_unsafe_url(pin["url"], f"{pin.place('url')}: ")
+    pin, named = _section(document, key), _section(document, "sources")
     if is_extending:
         with mistakes.at(document.place("extends")):
             _check_extending(document)
-    folders = () if is_extending else _folders(pin, mistakes)
+    for owner, new_key in [(document, "sources"), *([(pin, "paths")] if is_extending else [])]:
+        if new_key in owner and document.get("format") in (1, 2):
+            problem = f"{owner.place(new_key)}: this use of {new_key} came with format 3. Write `format: 3`."
+            mistakes.append(Mistake(owner.place(new_key), ConfigError(problem)))
+    source, sources = _source(pin, (key,), mistakes), [_named_source(named, name, mistakes) for name in sorted(named)]
     output = _output(document, mistakes)
     mounts, host = _mounts(document, output, mistakes), _host(document, mistakes)
     mistakes.refuse()
-    source, drop = Source(pin["url"], pin["rev"].lower(), folders, pin.get("track")), pin.get("drop") or []
+    drop = pin.get("drop") or []
     return Layer(
-        sources=() if is_extending else (source,),
+        sources=tuple(sources) if is_extending else (source, *sources),
         extends=source if is_extending else None,
         output=output,
         mounts=mounts,
@@ -231,12 +235,35 @@ def read_settings(path: str, file: File) -> Layer:
     )
 
 
-def _folders(upstream: Map, mistakes: Mistakes) -> tuple[str, ...]:
+def _section(document: Map, key: str) -> Map:
+    return section if isinstance(section := document.get(key), Map) else Map(document.file, 1)
+
+
+def _source(pin: Map, keys: tuple[str, ...], mistakes: Mistakes) -> Source:
+    """Read a pin. The values that break the schema are left out."""
+    invalid = mistakes.invalid_keys()
+    sound = {key: value for key, value in pin.items() if (*keys, key) not in invalid}
+    with mistakes.at(pin.place("url")):
+        refuse_unsafe_url(sound.get("url", ""), f"{pin.place('url')}: ")
     folders = set()
-    for folder in () if ("upstream", "paths") in mistakes.invalid_keys() else upstream.get("paths", ()):
-        with mistakes.at(upstream.place("paths")):
-            folders.add(relative(folder, upstream.place("paths")))
-    return tuple(sorted(folders))
+    for folder in sound.get("paths", ()):
+        with mistakes.at(pin.place("paths")):
+            folders.add(relative(folder, pin.place("paths")))
+    url, rev = sound.get("url", ""), sound.get("rev", "").lower()
+    return Source(url, rev, tuple(sorted(folders)), sound.get("track"), key=".".join(keys))
+
+
+def _named_source(named: Map, name: str, mistakes: Mistakes) -> Source:
+    with mistakes.at(named.place(name)):
+        refuse_source_name(name, named.place(name))
+    return _source(_section(named, name), ("sources", name), mistakes)._replace(name=name)
+
+
+def refuse_source_name(name: str, place: Place | str) -> None:
+    if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,63}", name) or name in ("base", "upstream"):
+        raise ConfigError(
+            f"{place}: {name} cannot be a source's name. Use a-z, 0-9, - and _, and neither base nor upstream."
+        )
 
 
 def _check_extending(document: Map) -> None:
@@ -265,7 +292,7 @@ def _output(document: Map, mistakes: Mistakes) -> str:
 
 
 def _mounts(document: Map, output: str, mistakes: Mistakes) -> dict[str, str]:
-    declared = document["mount"] if isinstance(document.get("mount"), Map) else Map(document.file, 1)
+    declared = _section(document, "mount")
     mounts: dict[str, str] = {}
     invalid = mistakes.invalid_keys()
     for typed in [typed for typed in declared if ("mount", typed) not in invalid]:
@@ -290,8 +317,8 @@ def relative(typed: str, place: Place | str) -> str:
 
 
 def mount_source(typed: str, place: Place | str) -> str:
-    inside = typed.removeprefix(paths.ADDED)
-    return typed.removesuffix(inside) + relative(inside, place)
+    root = paths.root_of(typed)
+    return root + relative(paths.below(typed, root), place)
 
 
 def refuse_reserved(path: str, place: Place, extending: bool = False) -> None:

@@ -10,7 +10,6 @@ from pstack_sync._core import baselines
 from pstack_sync._core.deltas.delta import Delta
 from pstack_sync._core.proof import OF_BASE, Snapshot, Source, Wanted
 from pstack_sync._core.spec import Base, Spec, stack
-from pstack_sync._core.supplies import without_lapsed
 from pstack_sync._values import paths
 from pstack_sync._values.errors import ConfigError, PortError
 from pstack_sync._values.files import Overlay, Reader, Tree
@@ -37,8 +36,12 @@ def load_spec(reader: Reader, memo: Memo) -> Spec:
         return base
 
     def layered() -> Spec:
+        from pstack_sync._core.supplies import without_lapsed  # it loads the scanner, which a plain verify does without
+
         base = known_base(extends, memo, vendored)
         spec = stack([base.layer, own.top], base)
+        for name in {source.name for source in base.layer.sources} & {source.name for source in own.sources}:
+            raise ConfigError(f"The base has a source called {name} too. Give the port's source another name.")
         wrong_provides(spec).refuse()
         return without_lapsed(spec, host_of(spec).rules) if spec.provided() else spec
 

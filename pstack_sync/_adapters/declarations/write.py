@@ -4,12 +4,13 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from pstack_sync._adapters.declarations.document import read_document
+from pstack_sync._adapters.declarations.document import SCHEMAS, read_document, schema_text
 from pstack_sync._adapters.declarations.editor import SHARED, Steps, edit_yaml, with_shared_reason
 from pstack_sync._adapters.declarations.layer import is_topic, mount_source, port_file, relative
 from pstack_sync._adapters.declarations.load import load_spec
 from pstack_sync._core.deltas.delta import INTENT_KEYS, Delta, Entry
 from pstack_sync._core.host import Allowance
+from pstack_sync._core.proof import Source
 from pstack_sync._core.provenance import Rewrites
 from pstack_sync._core.reconcile.pending import Revision
 from pstack_sync._core.spec import Spec
@@ -53,7 +54,7 @@ def _shares_one_reason(path: str, file: File | None) -> bool:
 
 def entry_of(delta: Delta) -> dict[str, Any]:
     """Return a delta's keys as a maintainer would write them."""
-    files = delta.files.patterns
+    files = delta.entry.get("files", ())
     keys = {**delta.declaration(), **({"files": list(files) if len(files) > 1 else files[0]} if files else {})}
     return {key: keys[key] for key in (*_FIRST, *[key for key in keys if key not in _LAST], *_LAST) if key in keys}
 
@@ -188,14 +189,32 @@ def with_drop(path: str, file: File, ids: Sequence[str]) -> File:
     return edit_yaml(path, file, f"make extends.drop [{', '.join(ids)}]", {("extends", "drop"): list(ids) or None})
 
 
-def with_folders(path: str, file: File, folders: Sequence[str]) -> File:
-    return edit_yaml(path, file, f"make upstream.paths [{', '.join(folders)}]", {("upstream", "paths"): list(folders)})
+def with_folders(path: str, file: File, pin: Source, folders: Sequence[str]) -> File:
+    listed = [folder or "." for folder in folders]
+    return edit_yaml(
+        path, file, f"make {pin.key}.paths [{', '.join(listed)}]", {(*pin.key.split("."), "paths"): listed}
+    )
 
 
-def with_rev(path: str, file: File, rev: str) -> File:
-    followed = "extends" if "extends" in read_document(path, file) else "upstream"
-    return edit_yaml(path, file, f"make {followed}.rev {rev}", {(followed, "rev"): rev})
+def with_rev(path: str, file: File, pin: Source, rev: str) -> File:
+    return edit_yaml(path, file, f"make {pin.key}.rev {rev}", {(*pin.key.split("."), "rev"): rev})
 
 
-def with_format(path: str, file: File, version: int) -> File:
-    return edit_yaml(path, file, f"make format {version}", {("format",): version})
+def with_source(path: str, file: File, pin: Source) -> File:
+    keys = {"url": pin.url, "rev": pin.rev, **({"track": pin.track} if pin.track else {})}
+    source = {**keys, "paths": [folder or "." for folder in pin.paths]}
+    has_others = read_document(path, file).get("sources")
+    put: dict[Steps, object] = {("sources", pin.name): source} if has_others else {("sources",): {pin.name: source}}
+    return edit_yaml(path, file, f"add the source {pin.name}", put)
+
+
+def at_format_3(disk: Reader, spec: Spec) -> Writes:
+    """Return `port.yaml` with `format: 3`, and today's schemas where the port has copies for its editor."""
+    if spec.top.format >= 3:
+        return {}
+    path, file = port_file(disk)
+    schemas = {f"deltas/schemas/{name}.json": File(schema_text(name).encode()) for name in SCHEMAS}
+    return {
+        **{at: schema for at, schema in schemas.items() if disk.read(at)},
+        path: edit_yaml(path, file, "make format 3", {("format",): 3}),
+    }

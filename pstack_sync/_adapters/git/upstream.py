@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
@@ -12,7 +12,7 @@ from urllib.parse import unquote
 
 from platformdirs import user_cache_path
 
-from pstack_sync._adapters.git.objects import HERE, commit_id, is_shallow, snapshot_at
+from pstack_sync._adapters.git.objects import HERE, blob_ids, commit_id, is_shallow, snapshot_at
 from pstack_sync._adapters.git.process import (
     ForeignError,
     GitError,
@@ -51,12 +51,19 @@ class Upstream:
         self._has_history = False
 
     def snapshot(self, rev: str, folders: Sequence[str], wanted: Wanted | None = None) -> Snapshot:
-        def work(repository: Path, new: bool) -> Snapshot:
+        return self._at_commit(rev, lambda repository: snapshot_at(repository, rev, folders, wanted))
+
+    def listed(self, rev: str) -> Collection[str]:
+        """Return the paths of all files of a commit."""
+        return self._at_commit(rev, lambda repository: blob_ids(repository, rev))
+
+    def _at_commit(self, rev: str, read: Callable[[Path], T]) -> T:
+        def work(repository: Path, new: bool) -> T:
             if not new:
                 with suppress(GitError):
-                    return snapshot_at(repository, rev, folders, wanted)
+                    return read(repository)
             self._fetch_commit(repository, rev)
-            return snapshot_at(repository, rev, folders, wanted)
+            return read(repository)
 
         return self._in_cache(work)
 
@@ -172,6 +179,14 @@ class BaseRepository(Upstream):
     """That of the port which is extended."""
 
     noun, option = "the base", "--base"
+
+
+class SourceRepository(Upstream):
+    """That of a named source."""
+
+    def __init__(self, name: str, url: str, base: Path, progress: Progress = silent, clone: str = "") -> None:
+        super().__init__(url, base, progress, clone)
+        self.noun, self.option = f"the source {name} at", f"--mirror {name}=PATH"
 
 
 def _deepen(repository: Path) -> list[str]:

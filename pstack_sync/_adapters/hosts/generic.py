@@ -1,6 +1,6 @@
 """The questions that a host's adapter answers, with the answers of the Agent Skills format."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
@@ -9,6 +9,7 @@ from pstack_sync._adapters.hosts.package import Agent, Package, Skill, read_pack
 from pstack_sync._core.host import Host
 from pstack_sync._values.errors import ConfigError
 from pstack_sync._values.files import File
+from pstack_sync._values.parts import Kind
 
 
 class OwnFile(NamedTuple):
@@ -22,6 +23,8 @@ class OwnFile(NamedTuple):
 class Adapter:
     skill_calls: ClassVar[tuple[str, ...]] = ()
     """What stands before a skill's name where a text invokes it."""
+    part_folders: ClassVar[Mapping[Kind, str]] = {kind: kind.value for kind in Kind}
+    """The folder of the package in which each kind of part ships."""
 
     def __init__(self, host: Host) -> None:
         self.host = host
@@ -38,6 +41,17 @@ class Adapter:
         if not any(path.endswith((".md", ".mdc")) for path in package.checked):
             raise ConfigError(f"{root} has no skill and no other Markdown, so there is nothing to check.")
         return {"": package}
+
+    def declare(self, package: Package) -> None:
+        """Read the package's manifest, as `packages` does."""
+
+    def part_problems(self, package: Package, kind: Kind, path: str) -> Iterable[str]:
+        """Say why a plugin's file does not work at its place. What another host does with the file is unknown."""
+        return ()
+
+    def plugin_variables(self, package: Package) -> Collection[str]:
+        """Return the other hosts' variables that the package sets for a plugin's hooks and MCP servers."""
+        return ()
 
     def skills(self, package: Package) -> list[Skill]:
         """Return the skills, and note their faults in the package. `agents` does the same for agents."""

@@ -82,6 +82,9 @@ class Delta:
     top = ""
     kept = Globs()
     template = False
+    folder = ""
+    new_name = ""
+    """If set, the skill in the upstream `folder` ships in a folder of this name."""
 
     def __init__(self, entry: Entry, place: Place, available: Tree) -> None:
         self.id: str = entry["id"]
@@ -119,6 +122,14 @@ class Delta:
 
     def configure(self, entry: Entry, available: Tree) -> None:
         """Read the kind's own keys. `available` is everything under `deltas/`."""
+
+    def on(self, path: str) -> "Delta":
+        """Return the delta as it acts on one upstream file."""
+        return self
+
+    def must_change(self) -> list[str]:
+        """Return the upstream files in which the delta is stale unless it changes them."""
+        return self.files.named()
 
     def apply(self, upstream: File, mode: Mode, text: str | None) -> Effect:
         """Return the effect on one file.

@@ -24,7 +24,7 @@ def renamed_globs(
 
 def acting_on(spec: Spec, path: str, file: File) -> list[Delta]:
     """Return the delta that excludes a file, or else the deltas that change the file."""
-    chain = {delta.id: delta for delta in spec.deltas if delta.files.matches(path)}
+    chain = {delta.id: delta for delta in spec.reaching(path)}
     dropping = [delta for delta in chain.values() if delta.drops_files]
     return dropping[:1] or [chain[step.delta] for step in translate(file, list(chain.values()))[1] if step.changed]
 

@@ -36,6 +36,10 @@ class OpenMerge(NamedTuple):
     """Each file that `--ours` or `--theirs` wrote, with its fingerprint."""
     always: Sequence[str] = ()
     """The deltas that `--always` gave `on_change: keep`."""
+    source: str = ""
+    """The named source whose commits `old` and `new` are."""
+    mirrors: Sequence[tuple[str, str]] = ()
+    """The name of each source that was not read at its url, and where the source was read."""
 
 
 def read_merge(reader: Reader) -> OpenMerge | None:

@@ -173,7 +173,7 @@ def _identities(*deltas: Delta) -> list[str]:
 
 
 def _of_the_base(spec: Spec, path: str) -> list[Delta]:
-    return [delta for delta in spec.deltas if delta.inherited and delta.files.matches(path)] if spec.base else []
+    return [delta for delta in spec.reaching(path) if delta.inherited] if spec.base else []
 
 
 def _form(file: File) -> tuple[bool, bool]:
@@ -362,7 +362,7 @@ def _unmerged_deltas(file: EditedFile, step: MergeInput) -> tuple[list[Delta], l
 def _rules_under_override(file: EditedFile, step: MergeInput) -> tuple[list[Delta], list[Delta]]:
     """Return the rules that an override stands for. The override has a rule's words only if its author wrote them."""
     old, new = (
-        [delta for delta in spec.deltas if delta.is_fixed and delta.files.matches(path or "")]
+        [delta for delta in spec.reaching(path or "") if delta.is_fixed]
         for spec, path in ((step.before, file.old_path), (step.after, file.path))
     )
     voided = {delta.id for delta in old if not delta.inherited} - {stage.delta.id for stage in file.stages}

@@ -82,7 +82,8 @@ def _override_source(spec: Spec, item: Shipped, edited: File) -> str | None:
         or sum(last.top in delta.copied for delta in spec.deltas) > 1
     ):
         return None
-    later = [delta for delta in spec.deltas[spec.deltas.index(last) + 1 :] if delta.files.matches(item.upstream or "")]
+    reaching = spec.reaching(item.upstream or "")
+    later = reaching[reaching.index(last) + 1 :]
     return last.top if translate(edited, later)[0].data == edited.data else None
 
 
@@ -90,7 +91,7 @@ def _as_of(topic: str, spec: Spec, item: Shipped, now: File, edited: File) -> tu
     """Move an edit onto the text that the deltas up to the end of `topic` leave."""
     assert item.original
     first = spec.base_ids()
-    reaching = [delta for delta in spec.deltas if delta.files.matches(item.upstream or "")]
+    reaching = spec.reaching(item.upstream or "")
     earlier = [delta for delta in reaching if delta.id in first or delta.place.file <= topic]
     then = translate(item.original, earlier)[0]
     base, ours, theirs = map(text_of, (now, edited, then))

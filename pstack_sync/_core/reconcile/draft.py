@@ -86,7 +86,7 @@ class Draft:
     def store_all(self, path: str, files: Mapping[str, File]) -> str:
         """Keep a copy of a folder under `deltas/`. `files` are by their paths in the folder."""
         for number in count(1):
-            name = paths.join(RECORDED if number == 1 else f"recorded-{number}", path.replace(paths.ADDED, "base/"))
+            name = paths.join(RECORDED if number == 1 else f"recorded-{number}", path.replace(paths.ROOT, "/"))
             at = paths.folded(f"{paths.DELTAS}/{name}")
             if at not in self._folders and self._taken.isdisjoint((at, *paths.parents(at))):
                 break

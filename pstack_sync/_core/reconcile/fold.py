@@ -15,7 +15,7 @@ from pstack_sync._core.render import Rendered
 from pstack_sync._core.spec import Spec
 from pstack_sync._text.diff import belong_together, word_diff
 from pstack_sync._values.files import File
-from pstack_sync._values.paths import ADDED
+from pstack_sync._values.paths import root_of
 
 
 def foldable_groups(spec: Spec) -> list[list[str]]:
@@ -78,7 +78,7 @@ class Fold:
         if len(self._stages) < 2:
             return []
         free = self._unneeded({delta.id for delta in self._members})
-        reached = {path: text for path, text in self._texts.items() if not path.startswith(ADDED)}
+        reached = {path: text for path, text in self._texts.items() if not root_of(path)}
         texts = {path: translated(text, self._without(path, free)) for path, text in reached.items()}
         draft = self._draft(())
         for rule in learn_rules(texts, {path: text for path, text in self._wanted.items() if path in texts}, flagged):

@@ -18,7 +18,7 @@ def excluding(dropped: Collection[str], shipped: Iterable[str], mounts: Iterable
     skills = {path.removesuffix(_SKILL) for path in dropped if path.endswith(_SKILL)}
     roots = [f"{source}/" for source in mounts if source not in skills]
     listed, globs = sorted(dropped), []
-    for glob in covering(dropped, [*shipped, *skills, *roots, paths.ADDED]):
+    for glob in covering(dropped, [*shipped, *skills, *roots]):
         held = Globs((glob,)).select(listed)
         globs.append(glob if len(held) > 1 or held[0].endswith(_SKILL) else escape(held[0]))
     return globs
@@ -31,11 +31,12 @@ def mounts_for(spec: Spec, wanted: Mapping[str, str]) -> dict[str, str]:
     """
     mounts = dict(spec.mounts)
     for upstream, place in wanted.items():
-        if mounted(mounts, upstream) == place:
+        if place == (replace(spec, mounts=mounts).mounted(upstream) if spec.renames else mounted(mounts, upstream)):
             continue
         options = [(upstream, place)]
-        while (pair := [part.rpartition("/") for part in options[0]])[0][2] == pair[1][2] and pair[0][0] and pair[1][0]:
-            options.insert(0, (pair[0][0], pair[1][0]))
+        for above in zip(paths.parents(upstream), paths.parents(place), strict=False):
+            if paths.below(upstream, above[0]) == paths.below(place, above[1]):
+                options.insert(0, above)
         source, target = next(
             option for option in options if option[0] == upstream or _moved_whole(spec, mounts, wanted, *option)
         )

@@ -230,8 +230,7 @@ def _restored(port: PendingPort, edits: Writes) -> dict[str, set[str]]:
             continue
         is_overridden = any(port.spec.delta(name).replaces_whole for name in item.deltas())
         if is_overridden or derive({path: (item.file, file)}, Draft(""), {path}):
-            for delta in port.spec.deltas:
-                reaches = delta.edits_content and delta.files.matches(path)
-                if reaches and (delta.id in item.deltas() or translate(item.original, [delta])[1]):
+            for delta in port.spec.reaching(path):
+                if delta.edits_content and (delta.id in item.deltas() or translate(item.original, [delta])[1]):
                     found.setdefault(delta.id, set()).add(path)
     return found

@@ -59,7 +59,7 @@ def output_mutants(port: Original) -> Iterator[Mutant]:
     yield from _modes_switched_off(port)
     for upstream in port.rendered.excluded:
         if port.is_free(path := port.spec.mounted(upstream) or upstream):
-            back = {port.at(path): port.rendered.added.get(upstream) or port.files[f"{paths.SNAPSHOT}/{upstream}"]}
+            back = {port.at(path): port.rendered.added.get(upstream) or port.files[paths.vendored(upstream)]}
             yield at_path("excluded file back", upstream, back, Expected(Code.UNDECLARED, path))
 
 
@@ -102,8 +102,9 @@ def _damaged(file: File) -> Iterator[tuple[str, Code, File | None]]:
 def snapshot_mutants(port: Original) -> Iterator[Mutant]:
     shipped = port.rendered.by_upstream()
     vendored = sorted({*shipped, *port.rendered.excluded}.difference(port.rendered.added))
+    proofs = {source.root: source.copy.proof for source in port.spec.sources}
     for upstream in vendored:
-        at = f"{paths.SNAPSHOT}/{upstream}"
+        at, proof = paths.vendored(upstream), proofs[paths.root_of(upstream)]
         tampered = Expected(Code.VENDOR_TAMPERED, upstream)
         yield at_path("snapshot edited", upstream, {at: one_byte_changed(port.files[at])}, tampered)
         if upstream not in shipped or not port.files[at].mode.regular:
@@ -114,13 +115,15 @@ def snapshot_mutants(port: Original) -> Iterator[Mutant]:
         both = {at: longer(original), port.at(shipped[upstream].path): longer(output)}
         forged = Patched(paths.LOCK, port.files[paths.LOCK], _with_hashes, hashes, both)
         yield at_path("forged together", upstream, forged, tampered)
-        with_proof = replace(forged, others=both | {paths.PROOF: forged_proof(port.files[paths.PROOF], *hashes[0])})
-        yield Mutant("forged with proof", upstream, with_proof, [Expected(Code.VENDOR_TAMPERED, paths.PROOF)])
-    stray = {f"{paths.SNAPSHOT}/{NONSENSE}": _STRAY}
-    yield Mutant("snapshot stray file", NONSENSE, stray, [Expected(Code.VENDOR_TAMPERED, NONSENSE)])
-    for path, file in strays(vendored, lambda path: not paths.is_clutter(path)):
-        stray = {f"{paths.SNAPSHOT}/{path}": file}
-        yield at_path("snapshot stray file", path, stray, Expected(Code.VENDOR_TAMPERED, path))
+        with_proof = replace(forged, others=both | {proof: forged_proof(port.files[proof], *hashes[0])})
+        yield Mutant("forged with proof", upstream, with_proof, [Expected(Code.VENDOR_TAMPERED, proof)])
+    for root in proofs:
+        stray = {paths.vendored(path := root + NONSENSE): _STRAY}
+        yield Mutant("snapshot stray file", path, stray, [Expected(Code.VENDOR_TAMPERED, path)])
+        inside = [paths.below(path, root) for path in vendored if paths.within(path, root)]
+        for path, file in strays(inside, lambda path: not paths.is_clutter(path)):
+            stray = {paths.vendored(root + path): file}
+            yield at_path("snapshot stray file", root + path, stray, Expected(Code.VENDOR_TAMPERED, root + path))
 
 
 def _with_hashes(_: str, lock: File, hashes: Sequence[tuple[str, str]]) -> File:
@@ -153,7 +156,8 @@ def record_mutants(port: Original) -> Iterator[Mutant]:
     yield Mutant("lock altered", "conflict markers", {paths.LOCK: File(b"<<<<<<< ours\n" + lock)}, outdated)
     yield Mutant("lock missing", paths.LOCK, {paths.LOCK: None}, outdated)
 
-    yield from proof_mutants(port, paths.PROOF, "proof")
+    for source in port.spec.sources:
+        yield from proof_mutants(port, source.copy.proof, f"{source.name} proof".lstrip())
 
     accepted = baselines.needed(port.rendered)
     for entry in baselines.hidden(port.rendered):
@@ -265,9 +269,10 @@ def _of_delta(port: Original, delta: Delta, index: int) -> Iterator[Mutant]:
 
 def port_file_mutants(port: Original) -> Iterator[Mutant]:
     path, file = port_file(Overlay(None, port.files))
-    rev, proof = port.spec.followed.rev, paths.BASE_PROOF if port.spec.base else paths.PROOF
-    moved = {path: with_rev(path, file, rev[:-1] + ("b" if rev.endswith("a") else "a"))}
-    yield Mutant("pin changed", path, moved, [Expected(Code.VENDOR_TAMPERED, proof), _LOCK_OUTDATED])
+    for name, pin in port.spec.pins.items():
+        proof = paths.BASE_PROOF if pin is port.spec.extends else pin.copy.proof
+        moved = {path: with_rev(path, file, pin, pin.rev[:-1] + ("b" if pin.rev.endswith("a") else "a"))}
+        yield Mutant("pin changed", name or path, moved, [Expected(Code.VENDOR_TAMPERED, proof), _LOCK_OUTDATED])
     lower = {source: to for layer in port.spec.layers[:-1] for source, to in layer.mounts.items()}
     for source in port.spec.top.mounts:
         rest = {key: to for key, to in port.spec.top.mounts.items() if key != source}

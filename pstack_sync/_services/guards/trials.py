@@ -168,12 +168,13 @@ def read_clean(folder: Folder) -> Original:
             )
     spec, rendered, snapshot = verdict.spec, verdict.rendered, verdict.snapshot
     assert rendered and snapshot
-    stored = [*folder.walk(paths.DELTAS, paths.is_clutter), paths.PROOF, paths.LOCK, paths.ACCEPTED]
+    stored = [*folder.walk(paths.DELTAS, paths.is_clutter), paths.LOCK, paths.ACCEPTED]
+    stored += [source.copy.proof for source in spec.sources]
     stored += [paths.join(spec.output, path) for path in owned_paths(spec, folder).union(rendered.files)]
     stored += [evidence_file(capability) for capability in spec.providers()]
     stored += [*spec.base.files, paths.BASE_PROOF] if spec.base else []
     tree: dict[str, File] = {path: file for path in stored if (file := folder.read(path))}
-    tree |= {f"{paths.SNAPSHOT}/{path}": file for path, file in snapshot.files.items()}
+    tree |= {paths.vendored(path): file for path, file in snapshot.files.items()}
     return Original(tree, spec, rendered, snapshot, memo, folder.executables is None)
 
 

@@ -11,7 +11,7 @@ from pstack_sync._core.render import Shipped
 from pstack_sync._core.spec import Spec
 from pstack_sync._core.verify import ClassifiedFile, Verdict, count_classes
 from pstack_sync._services.groups import ReviewGroup, edited_words, effects, grouped, review_groups
-from pstack_sync._services.mirrors import Mirrors
+from pstack_sync._services.mirrors import Mirrors, whole_snapshot
 from pstack_sync._services.report.changes import Diff, Sides, against_upstream, compared, hand_kept, risk
 from pstack_sync._services.report.model import DeltaRow, FileRow, Flag, Group, Report, Unreviewed, Words
 from pstack_sync._services.scan import check_port
@@ -56,7 +56,12 @@ def build_report(folder: Folder, against: str | None, mirrors: Mirrors) -> Repor
         notices=(*folder.notices(), *verdict.notices, *[notice for notice in noticed if notice not in unread]),
         versions=snapshot.versions() if snapshot else {},
         total=_group("All files", files),
-        plugins=_groups(files, lambda entry: _plugin(spec, entry), [top or "upstream" for top in spec.upstream.paths]),
+        plugins=_groups(files, lambda entry: _plugin(spec, entry), [top or "upstream" for top in spec.folders]),
+        sources={
+            pin: _group(pin.name, [row for row in files if paths.source_of(row.entry.upstream) == pin.name])
+            for pin in spec.sources
+            if pin.name
+        },
         parts=_groups(files, _part, _PARTS),
         files=files,
         deltas=deltas,
@@ -131,7 +136,7 @@ def _flags(path: str, diff: Diff) -> Iterator[Flag]:
 
 
 def _plugin(spec: Spec, entry: ClassifiedFile) -> str:
-    tops = [top or "upstream" for top in spec.upstream.paths if entry.upstream and paths.within(entry.upstream, top)]
+    tops = [top or "upstream" for top in spec.folders if entry.upstream and paths.within(entry.upstream, top)]
     if tops:
         return tops[0]
     added_by_base = any(spec.delta(name).inherited for name in entry.deltas[:1]) or entry.path.startswith(paths.ADDED)
@@ -179,7 +184,7 @@ def unreviewed_deltas(
 
 def name_on_disk(finding: Finding) -> str | None:
     """Return the name under which `disk_differences` has a finding's file."""
-    return paths.join(paths.SNAPSHOT, finding.path) if finding.path and _is_in_snapshot(finding) else finding.path
+    return paths.vendored(finding.path) if finding.path and _is_in_snapshot(finding) else finding.path
 
 
 def disk_differences(folder: Folder, verdict: Verdict, mirrors: Mirrors) -> Iterator[tuple[str, Diff]]:
@@ -197,9 +202,9 @@ def disk_differences(folder: Folder, verdict: Verdict, mirrors: Mirrors) -> Iter
 
 
 def _is_in_snapshot(finding: Finding) -> bool:
-    return (
-        finding.code is Code.VENDOR_TAMPERED and finding.path != paths.PROOF and not paths.in_base(finding.path or "")
-    )
+    path = finding.path or ""
+    is_from_the_root = path == paths.PROOF or paths.within(path, paths.SOURCES) or paths.in_base(path)
+    return finding.code is Code.VENDOR_TAMPERED and not is_from_the_root
 
 
 def _in_base(folder: Folder, verdict: Verdict, mirrors: Mirrors) -> Iterator[tuple[str, str, File | None]]:
@@ -212,12 +217,13 @@ def _in_base(folder: Folder, verdict: Verdict, mirrors: Mirrors) -> Iterator[tup
 
 def _in_snapshot(folder: Folder, verdict: Verdict, mirrors: Mirrors) -> Iterator[tuple[str, str, File | None]]:
     """Yield the tampered files. The proof has only hashes, so the right text comes from the cache or from upstream."""
-    pin = verdict.spec.upstream
+    spec = verdict.spec
     if tampered := [finding.path for finding in verdict.findings if finding.path and _is_in_snapshot(finding)]:
         with suppress(PortError):
-            files = (verdict.snapshot or mirrors.upstream_of(verdict.spec, folder).snapshot(pin.rev, pin.paths)).files
-            for path in tampered:
-                yield (at := paths.join(paths.SNAPSHOT, path)), at, files.get(path)
+            files = whole_snapshot(
+                spec.sources, folder, lambda pin: mirrors.open_source(pin, spec, folder), Memo()
+            ).files
+            yield from ((paths.vendored(path), paths.vendored(path), files.get(path)) for path in tampered)
 
 
 def _in_output(verdict: Verdict) -> Iterator[tuple[str, str, File | None]]:

@@ -193,7 +193,7 @@ def _presence(item: Shipped, other: PortVersion) -> Why:
         return Cause.DELTA, (other.excluded[item.upstream],)
     if item.addition:
         return Cause.DELTA, (item.addition.delta,)
-    vendored = any(paths.within(item.upstream, top) for top in other.spec.upstream.paths)
+    vendored = any(paths.within(item.upstream, top) for top in other.spec.folders)
     return (Cause.UPSTREAM if vendored and item.upstream not in other.snapshot.files else Cause.SETTINGS), ()
 
 

@@ -50,6 +50,8 @@ def _sections(report: Report, summary: bool) -> Iterator[Section]:
         yield from since_sections(report, summary)
     yield Section("## In short", [*[f"- {cell(line)}" for line in standing(report)], "", CAVEAT])
     yield table("## Sources", ["What", "Version"], sources(report))
+    for pin in report.sources:
+        yield table(f"## Source {cell(pin.name)}", ["What", "Value"], wording.about_source(report, pin))
     yield table(
         "## Files by class",
         ["Files", *FileClass, "overrides", "words kept", "words added"],

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pstack_sync._core.deltas.delta import UNREVIEWED, Delta
+from pstack_sync._core.proof import Source
 from pstack_sync._core.render import Rendered
 from pstack_sync._core.spec import NOT_OBSERVED, Capability, Spec
 from pstack_sync._core.verify import ClassifiedFile
@@ -138,6 +139,8 @@ class Report:
     versions: Mapping[str, str]
     total: Group
     plugins: Sequence[Group]
+    sources: Mapping[Source, Group]
+    """The files of each named source."""
     parts: Sequence[Group]
     files: Sequence[FileRow]
     deltas: Sequence[DeltaRow]
@@ -223,6 +226,7 @@ class Report:
                 "commit": spec.upstream.rev,
                 "versions": self.versions,
                 "hosts": spec.tested_with,
+                **({"named": [_of_source(*pair) for pair in self.sources.items()]} if self.sources else {}),
             },
             "base": self.base,
             "counts": self.total.counts,
@@ -260,9 +264,13 @@ class Report:
         return document if self.rendered else _without_figures(document)
 
 
+def _of_source(pin: Source, files: Group) -> dict[str, object]:
+    return {**files.as_json(), "url": redact(pin.url), "commit": pin.rev, "paths": pin.paths}
+
+
 def _without_figures(document: dict[str, Any]) -> dict[str, Any]:
     """Return the same shape, with null for what only a render can tell."""
-    for group in (*document["plugins"], *document["parts"]):
+    for group in (*document["plugins"], *document["parts"], *document["sources"].get("named", ())):
         group |= {"overrides": None, "words": dict.fromkeys(group["words"])}
     for row in document["deltas"]:
         row |= dict.fromkeys(("hits", "words_removed", "words_added"))

@@ -15,7 +15,7 @@ from pstack_sync._adapters.git.objects import commit_of, file_at, files_at, merg
 from pstack_sync._adapters.workspace.folder import Folder
 from pstack_sync._core.deltas.delta import Delta
 from pstack_sync._core.lock import DamagedError, dump_lock, load_record
-from pstack_sync._core.proof import Snapshot, read_snapshot
+from pstack_sync._core.proof import Snapshot, Source, read_source
 from pstack_sync._core.render import Shipped, render
 from pstack_sync._core.spec import Spec
 from pstack_sync._core.verify import Verdict, kept_by_hand
@@ -137,6 +137,11 @@ def _settings(spec: Spec) -> _Entries:
         format=spec.top.format,
         extends=spec.extends and redact(spec.followed.url),
         drop=spec.top.drop,
+        sources={
+            pin.name: _given(url=redact(pin.url), rev=pin.rev, paths=pin.paths, track=pin.track)
+            for pin in spec.sources
+            if pin.name
+        },
     )
     return {name: ({name: value}, _SETTINGS) for name, value in every.items()}
 
@@ -247,16 +252,19 @@ class Earlier:
 
     def _snapshot(self, spec: Spec, today: PortVersion, mirrors: Mirrors) -> Snapshot:
         """Find the commit's snapshot. Upstream is asked last, so that most reports need no network."""
-        pin = spec.upstream
-        if (pin.rev, pin.paths) == (today.spec.upstream.rev, today.spec.upstream.paths):
-            return today.snapshot
-        vendored = files_at(self.folder.root, self.commit, lambda at: at.startswith(paths.SNAPSHOT))
-        if snapshot := read_snapshot(pin, Overlay(None, vendored), self.memo)[0]:
+        now = {pin.name: pin for pin in today.spec.sources}
+        return Snapshot.of({pin: self._part(pin, spec, now.get(pin.name), today, mirrors) for pin in spec.sources})
+
+    def _part(self, pin: Source, spec: Spec, now: Source | None, today: PortVersion, mirrors: Mirrors) -> Snapshot:
+        if now and (pin.rev, pin.paths) == (now.rev, now.paths):
+            return today.snapshot.part(pin)
+        vendored = files_at(self.folder.root, self.commit, lambda at: at.startswith(pin.copy.folder))
+        if snapshot := read_source(pin, Overlay(None, vendored), self.memo)[0]:
             return snapshot
-        if pin.url != today.spec.upstream.url:
+        if now and pin.url != now.url:
             with suppress(UpstreamError):
-                return mirrors.upstream_of(today.spec, self.folder).snapshot(pin.rev, pin.paths)
-        return mirrors.upstream_of(spec, self.folder).snapshot(pin.rev, pin.paths)
+                return mirrors.open_source(now, today.spec, self.folder).snapshot(pin.rev, pin.paths)
+        return mirrors.open_source(pin, spec, self.folder).snapshot(pin.rev, pin.paths)
 
 
 @dataclass(frozen=True)

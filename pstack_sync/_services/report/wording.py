@@ -4,12 +4,15 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from pstack_sync._core.proof import Source
 from pstack_sync._core.spec import Capability
 from pstack_sync._services.powers import NO_POWER_CHANGES
 from pstack_sync._services.report.changes import Cause, Diff, WordChange
 from pstack_sync._services.report.model import Group, Report
-from pstack_sync._values.findings import plural
+from pstack_sync._values.findings import FileClass, plural
 from pstack_sync._values.hosts import NO_HOST
+from pstack_sync._values.paths import is_license, source_of
+from pstack_sync._values.urls import redact
 
 if TYPE_CHECKING:
     from pstack_sync._services.report.causes import ChangedFile
@@ -88,6 +91,27 @@ def sources(report: Report) -> list[tuple[str, str]]:
         ("Commit", report.spec.upstream.rev or UNKNOWN),
         *report.versions.items(),
         *hosts,
+    ]
+
+
+def about_source(report: Report, pin: Source) -> list[tuple[str, str]]:
+    """Describe one named source."""
+    group, files = report.sources[pin], [row for row in report.files if source_of(row.entry.upstream) == pin.name]
+    licenses = [row.entry for row in files if is_license(row.entry.upstream or "")]
+    shipped = [entry.path for entry in licenses if entry.file_class is not FileClass.EXCLUDED]
+    deltas = dict.fromkeys(name for row in files for name in row.entry.deltas)
+    counts = ", ".join(f"{amount:,} {name}" for name, amount in group.counts.items() if amount)
+    derived = [
+        ("Files", counts or "none"),
+        ("Words kept", group.words.percent if group.words.upstream else "none to keep"),
+        ("Deltas", ", ".join(deltas) or "none"),
+        ("License", ", ".join(shipped) or "none ships"),
+    ]
+    return [
+        ("Repository", redact(pin.url)),
+        ("Commit", pin.rev),
+        ("Folders", ", ".join(folder or "." for folder in pin.paths)),
+        *[(name, value if report.rendered else UNKNOWN) for name, value in derived],
     ]
 
 

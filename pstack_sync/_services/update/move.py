@@ -10,7 +10,7 @@ from pstack_sync._adapters.declarations.layer import load_own
 from pstack_sync._adapters.git.objects import Commit
 from pstack_sync._adapters.workspace.folder import Folder
 from pstack_sync._core.plan import Options, Plan
-from pstack_sync._core.proof import Snapshot
+from pstack_sync._core.proof import Snapshot, Source
 from pstack_sync._core.render import Rendered, Shipped
 from pstack_sync._core.spec import Spec
 from pstack_sync._services.mirrors import Mirrors
@@ -29,12 +29,12 @@ class PinMove:
     spec: Spec
     """The declarations with the new pin."""
     earlier: Spec | None
-    """The port on its old base, if the port has a base."""
+    """The port on its old base, if the base moves."""
     disk: Reader
     settings: Writes
     """`port.yaml` with the new pin, and whatever else a new base asks of the declarations."""
     old_rev: str
-    """Like `new_rev`, this is the base's commit if the port has a base."""
+    """Like `new_rev`, this is the base's commit if the base moves."""
     old_is_known: bool
     old: Snapshot
     new: Snapshot
@@ -43,6 +43,8 @@ class PinMove:
     after: Rendered
     renames: Mapping[str, str]
     """The files and folders whose new names are known: from the maintainer, or since `upstream.paths` needed them."""
+    source: str = ""
+    """The name of the source that moves. Without a name, upstream or the base moves."""
     moved: Mapping[str, str] = field(default_factory=dict)
     """The new path of each file that has clearly moved."""
     maybe_moved: Mapping[str, Sequence[str]] = field(default_factory=dict)
@@ -56,14 +58,22 @@ class PinMove:
         return {new: old for old, new in self.moved.items()}
 
     @property
+    def pin(self) -> Source:
+        return self.spec.pins[self.source]
+
+    @property
+    def moves_base(self) -> bool:
+        return self.pin is self.spec.extends
+
+    @property
     def new_rev(self) -> str:
-        return self.spec.followed.rev
+        return self.pin.rev
 
     @property
     def renames_settings(self) -> bool:
         """Whether `port.yaml` gets new names of files or folders."""
         was, now = load_own(self.disk, Memo()), self.spec
-        return not now.base and (was.upstream.paths, was.mounts) != (now.upstream.paths, now.mounts)
+        return (was.pins[self.source].paths, was.mounts) != (self.pin.paths, now.top.mounts)
 
     def place_of(self, upstream: str) -> str:
         """Return the path by which a finding names one of the new files."""
@@ -72,12 +82,12 @@ class PinMove:
     @property
     def same_content(self) -> bool:
         was, now = (spec.base and spec.base.files for spec in (self.earlier or self.spec, self.spec))
-        return self.old_is_known and self.old.listing.trees == self.new.listing.trees and was == now
+        return self.old_is_known and self.old.trees() == self.new.trees() and was == now
 
     @property
     def whose(self) -> str:
         """What brings the new text. To a port with a base, upstream's changes come as the base's."""
-        return "the base" if self.spec.base else "upstream"
+        return "the base" if self.moves_base else self.pin.noun
 
     @cached_property
     def old_files(self) -> Tree:
@@ -225,9 +235,12 @@ class UpdateResult(SyncResult):
     """The output files whose conflicts `--ours` or `--theirs` has settled."""
     can_run: tuple[PowerChange, ...] | None = None
     """What changes in what the package can run. None if the two commits were not compared."""
+    source: str | None = None
+    """The named source that moves."""
 
     def _fields(self) -> dict[str, object]:
         return super()._fields() | {
+            "source": self.source,
             "from": self.old_rev,
             "to": self.rev,
             "same_content": self.same_content,
@@ -251,10 +264,12 @@ class UpdateRequest(NamedTuple):
     options: Options
     renames: Mapping[str, str]
     reason: str | None
+    source: str = ""
 
     def result(self, planned: Plan, old_rev: str, new_rev: str, **more: Any) -> UpdateResult:
         """Describe a plan. `more` are the fields that come of comparing the two commits."""
-        fields = {"same_content": old_rev == new_rev, "commits": (), "upstream_files": (), "rerun": None} | more
+        fields = {"same_content": old_rev == new_rev, "commits": (), "upstream_files": (), "rerun": None}
+        fields |= {"source": self.source or None, **more}
         result = UpdateResult.of(
             planned, self.folder.root, self.options.dry_run, old_rev=old_rev, rev=new_rev, way=self.way, **fields
         )
@@ -276,5 +291,5 @@ class UpdateRequest(NamedTuple):
             upstream_files=tuple(files),
             words=tuple(words),
             base_commits=tuple(move.base_commits),
-            pins=(old_pin, planned.spec.upstream.rev) if planned.spec.base else None,
+            pins=(old_pin, planned.spec.upstream.rev) if move.moves_base else None,
         )

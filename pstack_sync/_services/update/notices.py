@@ -17,6 +17,7 @@ from pstack_sync._core.merge.sentences import words
 from pstack_sync._core.provenance import Rewrites, text_of, translated
 from pstack_sync._core.render import Rendered
 from pstack_sync._core.verify import kept_by_hand
+from pstack_sync._services.plugins.prefix import without_the_prefix
 from pstack_sync._services.references import contents_of, dead_references
 from pstack_sync._services.update.merged import place_of
 from pstack_sync._services.update.move import ChangedWords, FileChange, PinMove
@@ -39,6 +40,7 @@ def update_notices(move: PinMove, rendered: Rendered, files: Sequence[FileChange
     yield from move.notices
     yield from broken_references(move)
     yield from new_vocabulary(move)
+    yield from without_the_prefix(move.spec, move.shipped_before, move.shipped_after)
     for file in files:
         if file.file_class is FileClass.EXCLUDED:
             whose = "The base" if file.upstream.startswith(ADDED) else "Upstream"

@@ -38,7 +38,7 @@ _ONLY_THE_MERGE = (
 def start_update(disk: Folder, request: UpdateRequest, memo: Memo) -> tuple[Plan, UpdateResult]:
     """Merge in memory. Without `--merge`, the result is written only if no declaration has to change."""
     accept, is_merging = request.options.accept, request.way is Way.MERGE
-    move = move_to(disk, request.mirrors, request.rev, request.renames, memo, is_merging)
+    move = move_to(disk, request, memo)
     _refuse_unknown(move, accept, move.after.files)
     if move.old_rev == move.new_rev:
         baselined = [delta.id for delta in move.spec.deltas if delta.baselined and delta.id in accept]
@@ -69,6 +69,8 @@ def _new_state(disk: Folder, move: PinMove, request: UpdateRequest, memo: Memo) 
         base=mirrors.base and redact(mirrors.base),
         base_commits=[(commit.id, commit.subject) for commit in move.base_commits],
         renames=list(request.renames.items()),
+        source=move.source,
+        mirrors=[(name, redact(mirror)) for name, mirror in mirrors.named.items()],
     )
 
 
@@ -133,12 +135,13 @@ def _stopped_by_git(
 
 def _attempt_again(disk: Folder, request: UpdateRequest, state: OpenMerge, memo: Memo) -> tuple[Attempt, OpenMerge]:
     own, accept, mirrors = load_settings(disk, memo), request.options.accept, request.mirrors
-    if own.followed.rev != state.old:
+    if state.source not in own.pins or own.pins[state.source].rev != state.old:
         raise ConfigError(f"The pin changed while the merge was open. Put {state.old} back, or run update --abort.")
     mirrors = mirrors._replace(mirror=mirrors.mirror or state.mirror, base=mirrors.base or state.base)
+    mirrors = mirrors._replace(named={**dict(state.mirrors), **mirrors.named})
     before = Overlay(disk, {path: state.before.get(path) for path in state.written})
     renames = {**dict(state.renames), **request.renames}
-    move = both_sides(before, Remotes(mirrors, disk, own), state.new, renames, memo, merging=True)
+    move = both_sides(before, Remotes(mirrors, disk, own, state.source), state.new, renames, memo, merging=True)
     commits, base_commits = ([Commit(*row) for row in rows] for rows in (state.commits, state.base_commits))
     move = replace(move, commits=commits, base_commits=base_commits)
     _refuse_unknown(move, accept, [paths.below(path, own.output) for path in state.written])
@@ -155,7 +158,7 @@ def abort_merge(disk: Folder, request: UpdateRequest, state: OpenMerge, memo: Me
     planned = replace(
         no_plan(spec), changes=tuple(changes), displaced=displaced, notices=notices, opens_or_aborts_merge=True
     )
-    return planned, request.result(planned, state.new, spec.followed.rev)
+    return planned, request.result(planned, state.new, spec.pins.get(state.source, spec.followed).rev)
 
 
 def _refuse_unknown(move: PinMove, accept: Collection[str], files: Collection[str]) -> None:
@@ -165,16 +168,17 @@ def _refuse_unknown(move: PinMove, accept: Collection[str], files: Collection[st
 
 
 def _refuse_unmergeable(move: PinMove) -> None:
-    if move.spec.base and not move.earlier:
+    if move.moves_base and not move.earlier:
         raise UpstreamError(
             f"A merge needs the old base {move.old_rev[:7]}, which is neither in vendor/ nor in its repository. "
             "Name a clone that has it with --base, or update without --merge."
         )
     if not move.old_is_known:
         old = move.earlier.upstream.rev if move.earlier else move.old_rev
+        option = f"--mirror {move.source}=PATH" if move.source else "--upstream"
         raise UpstreamError(
             f"A merge needs the old pin {old[:7]}, which is neither in vendor/ nor upstream. "
-            "Name a mirror that has it with --upstream, or update without --merge."
+            f"Name a mirror that has it with {option}, or update without --merge."
         )
 
 

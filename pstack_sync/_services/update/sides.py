@@ -1,12 +1,10 @@
 """`--ours` and `--theirs`: one side of each conflict in some files of an open merge."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from pstack_sync._adapters.declarations.document import SCHEMAS, schema_text
-from pstack_sync._adapters.declarations.layer import port_file
-from pstack_sync._adapters.declarations.write import DeltaFiles, with_format
+from pstack_sync._adapters.declarations.write import DeltaFiles, at_format_3
 from pstack_sync._adapters.workspace.folder import Folder, output_paths
 from pstack_sync._core.deltas.delta import Delta
 from pstack_sync._core.merge.hunks import Settle, take_ours, take_theirs
@@ -121,13 +119,7 @@ def _keeping(disk: Folder, tried: Attempt, deltas: Sequence[Delta]) -> Writes:
     """Return the declarations with `on_change: keep` on these deltas, at the format that has the key."""
     spec = tried.move.spec
     rewrites = {delta.id: [spec.delta(delta.id).changed({"on_change": "keep"})] for delta in deltas}
-    files: dict[str, File | None] = {}
-    if rewrites and spec.top.format < 3:
-        path, file = port_file(disk)
-        schemas: Mapping[str, str] = {f"{paths.DELTAS}/schemas/{name}.json": name for name in SCHEMAS}
-        files = {at: File(schema_text(name).encode()) for at, name in schemas.items() if disk.read(at)}
-        files[path] = with_format(path, file, 3)
-    return {**files, **DeltaFiles().write(disk, spec, Revision(rewrites))}
+    return {**(at_format_3(disk, spec) if rewrites else {}), **DeltaFiles().write(disk, spec, Revision(rewrites))}
 
 
 def _kept_out(file: FileMerge, path: str, tried: Attempt, always: bool) -> Iterator[Finding]:

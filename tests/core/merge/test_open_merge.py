@@ -12,7 +12,7 @@ from tests.core.memory import as_file, error_of, link, script
 RECORD = ".pstack-sync/merge.json"
 BEFORE = {"deltas/a.yaml": as_file("a"), "out/b": script("b"), "out/c": None}
 STATE = OpenMerge("old", "new", None, [], [], [], BEFORE, {"out/c": link("b")}, None, [], [["a", "b"]], "hash", 3)
-STATE = STATE._replace(sided=[["out/b", "100644 hash"]], always=["milk"])
+STATE = STATE._replace(sided=[["out/b", "100644 hash"]], always=["milk"], source="tea", mirrors=[["tea", "clone"]])
 
 
 def stored(state=STATE, files=None):

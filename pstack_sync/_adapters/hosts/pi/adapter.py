@@ -2,19 +2,22 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path
+from types import MappingProxyType
 
 from pstack_sync._adapters.declarations.document import DATA
 from pstack_sync._adapters.hosts.generic import Adapter, OwnFile
 from pstack_sync._adapters.hosts.package import Agent, Package, Skill
 from pstack_sync._adapters.hosts.pi.agents import read_agents
-from pstack_sync._adapters.hosts.pi.manifest import MANIFEST, find_packages, note_unpublished
+from pstack_sync._adapters.hosts.pi.manifest import MANIFEST, declare, find_packages, note_unpublished, supplied
+from pstack_sync._adapters.hosts.pi.parts import part_problems
 from pstack_sync._adapters.hosts.pi.program import Pi, compare_with_loaded
 from pstack_sync._adapters.hosts.pi.skills import HOST_ID, check_scripts, read_skills
 from pstack_sync._core.piisms import readable
 from pstack_sync._values import paths
 from pstack_sync._values.files import File
+from pstack_sync._values.parts import PLUGINS, Kind
 
 _COMMAND = re.compile(r"""(?:registerCommand\(\s*["'`]|[\s"'`]/)([a-z][a-z0-9]*(?:-[a-z0-9]+)*)""")
 _TOOL = re.compile(r"""(?:\bname["']?:|\b(?:const|let|var) \w+ =|registerTool\()\s*["'`]([\w.-]+)["'`]""")
@@ -24,11 +27,21 @@ _CODE = (".js", ".ts")
 class PiAdapter(Adapter):
     host_id = HOST_ID
     skill_calls = ("/skill:",)
+    part_folders = MappingProxyType({**Adapter.part_folders, Kind.COMMANDS: "prompts"})
 
     def packages(
         self, root: Path, executables: frozenset[str] | None, is_the_ports: Callable[[str], bool] | None
     ) -> dict[str, Package]:
         return find_packages(root, executables)
+
+    def declare(self, package: Package) -> None:
+        declare(package)
+
+    def part_problems(self, package: Package, kind: Kind, path: str) -> Iterable[str]:
+        return part_problems(package, kind, path)
+
+    def plugin_variables(self, package: Package) -> Collection[str]:
+        return supplied(package, "variables")
 
     def skills(self, package: Package) -> list[Skill]:
         return read_skills(package)
@@ -65,13 +78,16 @@ class PiAdapter(Adapter):
 
     def try_out(self, package: Package, skills: Sequence[Skill], agents: Sequence[Agent], loader: Pi | None) -> None:
         check_scripts(package, skills)
-        note_unpublished(package, {*self.loads(package, skills, agents), *(package.checked or ())})
+        run = [path for path in package.files if paths.within(path, PLUGINS) and "pluginParts" in package.manifest]
+        note_unpublished(package, {*self.loads(package, skills, agents), *(package.checked or ()), *run})
         if loader:
             compare_with_loaded(package, loader, skills, agents)
 
     def own_files(self, places: Collection[str]) -> dict[str, OwnFile]:
         lines = (DATA / "hosts" / "pi-package.json").read_text("utf-8").splitlines(keepends=True)
-        absent = {f'"./{top}"' for top in {"skills", "agents"} - {place.partition("/")[0] for place in places}}
+        absent = {
+            f'"./{top}"' for top in {"skills", "agents", "prompts"} - {place.partition("/")[0] for place in places}
+        }
         manifest = File("".join(line for line in lines if not any(entry in line for entry in absent)).encode())
         why = "It tells Pi what to load, and records the upstream revision."
         return {MANIFEST: OwnFile("package-manifest", why, manifest)}

@@ -16,6 +16,7 @@ from pstack_sync._text.edits import BOM
 from pstack_sync._values import paths
 from pstack_sync._values.errors import ConfigError, LimitError
 from pstack_sync._values.findings import Code, plural
+from pstack_sync._values.parts import PLUGINS, Kind
 
 MANIFEST = "package.json"
 # Extensions come first, since one may load the others itself.
@@ -38,24 +39,36 @@ def _is_package(folder: Path) -> bool:
 
 
 def _read(root: Path, executables: frozenset[str] | None) -> Package:
-    package = read_package(root, executables)
+    declare(package := read_package(root, executables))
+    if not (package.findings or package.notices or any(package.declared.values()) or PLUGINS in package.folders):
+        raise ConfigError(f"{root} gives Pi nothing to load, so there is nothing to check.")
+    words = package.manifest.get("keywords")
+    if MANIFEST in package.files and not package.bare and not (_is_list(words) and "pi-package" in words):
+        package.note(Code.MANIFEST, MANIFEST, "The keyword pi-package is missing, so Pi's gallery will not list it.")
+    return package
+
+
+def declare(package: Package) -> None:
+    """Note in the package where Pi looks for each kind of resource."""
     document = package.manifest = _manifest(package)
     lists = _lists(package, document)
     if not lists and _is_bare(package):
         package.declared, package.bare = {"skills": [""]}, True
         package.note(Code.MANIFEST, None, "These skills are in no package. Pi loads them from ~/.pi/agent/skills/.")
-        return package
+        return
     # With no list at all, Pi looks in the conventional folders, or else for an extension's index.
     lists = lists or {kind: [kind] for kind in _SUFFIXES if kind in package.folders}
     lists = lists or {"extensions": [name for name in ("index.ts", "index.js") if name in package.files][:1]}
     for kind in _SUFFIXES:
         _declare(package, kind, lists.get(kind))
     _declare_agents(package, document)
-    if not package.findings and not package.notices and not any(package.declared.values()):
-        raise ConfigError(f"{root} gives Pi nothing to load, so there is nothing to check.")
-    if MANIFEST in package.files and not (_is_list(words := document.get("keywords")) and "pi-package" in words):
-        package.note(Code.MANIFEST, MANIFEST, "The keyword pi-package is missing, so Pi's gallery will not list it.")
-    return package
+
+
+def supplied(package: Package, key: str) -> list[str]:
+    """Return a list of `pluginParts`, in which a package says what its own extension does for plugins."""
+    listed = _section(dict(package.manifest), "pluginParts").get(key)
+    has_code = "extensions" not in package.unlisted and package.members("extensions")
+    return listed if has_code and _is_list(listed) else []
 
 
 def _lists(package: Package, document: dict[str, Any]) -> dict[str, list[str]]:
@@ -91,6 +104,8 @@ def _manifest(package: Package) -> dict[str, Any]:
 
 
 def _declare(package: Package, kind: str, entries: list[str] | None) -> None:
+    if entries is None and kind == "prompts" and Kind.COMMANDS in supplied(package, "kinds"):
+        entries = [kind] if kind in package.folders else []
     if entries is None:
         _unlisted(package, kind, f"pi.{kind}")
         return

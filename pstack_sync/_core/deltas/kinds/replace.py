@@ -35,7 +35,7 @@ class Replace(Delta):
         if text is None:
             return NOTHING
         if self.pattern:
-            edits = tuple(self._expanded(self.pattern, self.pattern.matches(text)))
+            edits = tuple(self._expanded(self.pattern, found)) if (found := self.pattern.matches(text)) else ()
         else:
             edits = tuple(self._literal(text)) if self.find in text else ()
         return Effect(len(edits), edits) if edits else NOTHING

@@ -1,0 +1,1 @@
+"""Plugins: what their manifests declare, where their parts ship, and whether the parts work there."""
