@@ -2,7 +2,7 @@
 deltas:
   - id: cursor-manifests
     kind: exclude
-    files: ["*/.cursor-plugin/**", "cursor-team-kit/assets/**"]
+    files: ["pstack/.cursor-plugin/**", "cursor-team-kit/.cursor-plugin/**", "cursor-team-kit/assets/**"]
     reason: Cursor's marketplace reads these manifests and the avatar that one names. Pi reads package.json.
   - id: plugin-readmes
     kind: exclude

@@ -104,13 +104,13 @@ deltas:
     reason: The tool and the agent have other names on Pi.
   - id: thermo-collectors
     kind: replace
-    files: &thermo cursor-team-kit/agents/thermo-nuclear-code-quality-review.md
+    files: &agents "*/agents/*.md"
     regex: '`subagent_type: "shell"` and `subagent_type: "explore"`'
     with: 'both with `agent: "pstack-reader"`'
     reason: Pi has neither agent type. The reader has bash and read.
   - id: thermo-invocation
     kind: replace
-    files: *thermo
+    files: *agents
     find: via Task
     with: through the subagent tool
     reason: The tool has another name on Pi.

@@ -44,3 +44,11 @@ allow:
   - {files: extensions/foreign-parameters.js, text: is_background, reason: *refused}
   - {files: extensions/foreign-parameters.js, text: subagent_type, reason: *refused}
   - {files: extensions/foreign-parameters.js, text: cloud_base_branch, reason: *refused}
+  - files: [package.json, extensions/plugins.js, extensions/hooks.js]
+    text: PLUGIN_ROOT
+    reason: &set The extension sets this variable for a plugin's hooks and MCP servers.
+  - {files: [package.json, extensions/plugins.js], text: CURSOR_PLUGIN_ROOT, reason: *set}
+  - {files: [package.json, extensions/plugins.js], text: CLAUDE_PLUGIN_ROOT, reason: *set}
+  - {files: [package.json, extensions/plugins.js], text: CURSOR_PROJECT_DIR, reason: *set}
+  - {files: [package.json, extensions/plugins.js], text: CLAUDE_PROJECT_DIR, reason: *set}
+  - {files: [package.json, extensions/plugins.js], text: CURSOR_TRANSCRIPT_PATH, reason: *set}

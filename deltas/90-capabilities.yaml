@@ -32,6 +32,31 @@ capabilities:
     mechanism: The extension reads the rule files and adds them to every request.
     status: translated
     evidence: tests/pi/test_package.py::test_both_rules_reach_the_prompt
+  - id: attached-rules
+    feature: Rules that go by globs or by their description
+    mechanism: The extension lists them in every request, and gives a rule's text with the first file that matches.
+    status: translated
+    evidence: tests/pi/test_plugin_parts.py::test_a_rule_comes_once_with_the_first_file_that_matches
+  - id: plugin-commands
+    feature: A plugin's commands
+    mechanism: They ship as Pi's prompts.
+    status: translated
+    evidence: tests/pi/test_plugin_parts.py::test_a_command_is_a_prompt
+  - id: plugin-servers
+    feature: A plugin's MCP servers
+    mechanism: The extension registers them with Pi. Their settings come from environment variables.
+    status: translated
+    evidence: tests/pi/test_plugin_parts.py::test_a_server_that_is_added_with_one_command_answers
+  - id: plugin-hooks
+    feature: A plugin's hooks
+    mechanism: The extension runs the package's hooks on Pi's events, and a hook's loop has the limits of /loop.
+    status: translated
+    evidence: tests/pi/test_hooks.py::test_a_stop_hook_goes_on_until_it_is_done
+  - id: other-hooks
+    feature: Hooks for subagents, Tab and the workspace, hooks that are prompts, and a project's or a user's own hooks
+    mechanism: They do not run. For a plugin, pstack-sync doctor says so.
+    status: host difference
+    evidence: tests/pi/test_hooks.py::test_only_what_the_package_ships_is_run
   - id: subagents
     feature: Subagents through the Task tool, several at once
     mechanism: The subagent tool of pi-subagents. The extension brings each whole report back, also to a child.

@@ -10,6 +10,7 @@ import pytest
 from pstack_sync._adapters.workspace.folder import Folder
 from pstack_sync._adapters.workspace.transaction import write_files
 from tests.ourport import render_corpus
+from tests.pi.plugins import on_ours, with_files, with_hooks  # noqa: F401
 from tests.pi.session import Session
 from tests.world import FULL_UPSTREAM, commit_all, git
 

@@ -1,6 +1,7 @@
 // What every capability needs of Pi.
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
-import { dirname, join, sep } from "node:path";
+import { homedir } from "node:os";
+import { dirname, join, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { createLocalBashOperations, getAgentDir } from "@earendil-works/pi-coding-agent";
 
@@ -23,6 +24,18 @@ export const isOurs = (path) => existsSync(path) && realpathSync(path).startsWit
  * @param {string} path
  */
 export const textOf = (path) => (existsSync(path) ? new TextDecoder().decode(readFileSync(path)) : "");
+
+/**
+ * The file that Pi's tools open for a path.
+ * @param {Context} ctx
+ * @param {unknown} typed
+ */
+export function pathOf(ctx, typed) {
+  const path = String(typed)
+    .replace(/^@/, "")
+    .replace(/^~(?=\/|$)/, () => homedir());
+  return path.startsWith("file://") ? fileURLToPath(path) : resolve(ctx.cwd, path);
+}
 
 /**
  * Saves a file in a new, dated folder under `folder` in Pi's agent folder, and returns the file's path.

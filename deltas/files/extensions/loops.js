@@ -1,4 +1,5 @@
-// /loop, and every loop that the user can see and stop: the session's own, and those of its subagents.
+// /loop, and every loop that the user can see and stop: the session's own, its hooks' and its subagents'.
+import { FollowUps } from "./follow-ups.js";
 import { printable, tell, traitsOf } from "./host.js";
 import { parseLoop, USAGE } from "./interval.js";
 import { Loop } from "./loop.js";
@@ -12,6 +13,7 @@ import { describe } from "./schedule.js";
 const FILLER_WORDS = "(?:\\s+(?:all|it|now|please|the|this|loops?))*[.!?]?$";
 const STOP = new RegExp(`^-*(?:stop|off|cancel|end|quit|exit|kill|abort|halt|clear|done)${FILLER_WORDS}`, "i");
 const STATUS = new RegExp(`^-*(?:status|list|ls|show|info|help|h|)${FILLER_WORDS}`, "i");
+const OF_A_HOOK = { prompt: "" };
 // /new clears the screen and loads the extension anew, so the next session gives the notice.
 const NOTICE = Symbol.for("pi-pstack.ended-loops");
 const shared = /** @type {{[NOTICE]?: string}} */ (globalThis);
@@ -22,15 +24,18 @@ const endedNotice = (ended) => ended.map((line) => `Stopped ${line}`).join("\n")
 /** @param {Pi} pi */
 export function loops(pi) {
   const own = new Loop(pi);
+  const followUps = new FollowUps(pi);
   /** @type {Map<Settings, (reason: string) => void>} Each child's loop, and how to end it. */
   const children = new Map();
 
   /** @param {(settings: Settings) => unknown} [chosen] */
-  const list = (chosen = () => true) =>
-    [own.schedule?.settings, ...children.keys()]
+  const list = (chosen = () => true) => [
+    ...[own.schedule?.settings, ...children.keys()]
       .filter((settings) => settings !== undefined)
       .filter(chosen)
-      .map((settings) => `${children.has(settings) ? "a subagent's" : "the"} loop ${printable(describe(settings))}`);
+      .map((settings) => `${children.has(settings) ? "a subagent's" : "the"} loop ${printable(describe(settings))}`),
+    ...followUps.plugins.filter(() => chosen(OF_A_HOOK)).map((name) => `the loop of ${name}`),
+  ];
 
   /**
    * Stops loops, tells the user which, and returns whether there were any.
@@ -45,6 +50,7 @@ export function loops(pi) {
       if (ctx.isIdle()) own.stop(ctx);
       else own.stopAndBlockRestart(ctx, reason);
     }
+    if (chosen(OF_A_HOOK)) followUps.stop();
     for (const [settings, end] of children) if (chosen(settings)) end(reason);
     if (ended.length > 0) tell(ctx, endedNotice(ended), "warning");
     return ended.length > 0;
@@ -53,6 +59,7 @@ export function loops(pi) {
   pi.on("session_shutdown", ({ reason }, ctx) => {
     const notice = traitsOf(pi).child ? "" : endedNotice(list());
     own.halt();
+    followUps.stop();
     // While Pi stays open a child may finish its round and report. With no answer, a child stops at once.
     if (reason !== "quit") for (const end of children.values()) end("the user left or reloaded the session");
     if (!notice) return;
@@ -99,5 +106,5 @@ export function loops(pi) {
     if (!settings.watch) await submit(pi, ctx, settings.prompt);
     else if (!ctx.hasUI) await submit(pi, ctx, `${looping}\nEnd your turn to wait for the first event.`);
   };
-  return { command, list, stop, answerers };
+  return { command, list, stop, answerers, followUps };
 }

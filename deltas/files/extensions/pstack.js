@@ -7,6 +7,7 @@ import { delegation } from "./delegation.js";
 import { doctor } from "./doctor.js";
 import { folders } from "./folders.js";
 import { foreignParameters } from "./foreign-parameters.js";
+import { Hooks } from "./hooks.js";
 import { declare, tell, traitsOf } from "./host.js";
 import { images } from "./images.js";
 import { launches } from "./launches.js";
@@ -16,16 +17,20 @@ import { askForChild } from "./permission.js";
 import { pickup } from "./pickup.js";
 import { plan } from "./plan.js";
 import { playbooks } from "./playbooks.js";
+import { prompts } from "./plugins.js";
 import { projectInstall } from "./project-install.js";
 import { questions } from "./questions.js";
 import { reports } from "./reports.js";
 import { roles } from "./roles.js";
 import { rules } from "./rules.js";
+import { servers } from "./servers.js";
+import { sessionHooks } from "./session-hooks.js";
 import { setup } from "./setup.js";
 import { skills } from "./skills.js";
 import { status } from "./status.js";
 import { powerSwitch } from "./switch.js";
 import { todos } from "./todos.js";
+import { toolHooks } from "./tool-hooks.js";
 import { answerChildren } from "./top-session.js";
 import { worktrees } from "./worktrees.js";
 
@@ -42,13 +47,19 @@ export default function pstack(pi) {
   const loop = loops(power.whileOn);
   answerChildren(pi, { ...loop.answerers, ask: askForChild });
   projectInstall(pi);
+  // A hook may change a call, so every guard comes after the hooks.
+  const hooks = new Hooks(power.whileOn);
+  toolHooks(power.whileOn, hooks);
   const planCommand = plan(pi, (ctx) => loop.stop(ctx, "plan mode began", ({ watch }) => watch));
   const modeCommand = modes(power.whileOn);
   const prompt = [rules, skills, delegation, roles, folders, compaction, contextMeter];
   const subagents = [foreignParameters, launches, worktrees, reports, pickup];
-  for (const capability of [...prompt, ...subagents, todos, questions, images, playbooks]) capability(power.whileOn);
+  for (const capability of [...prompt, ...subagents, todos, questions, images, playbooks, prompts, servers])
+    capability(power.whileOn);
   const chartCommand = charts(power.whileOn);
   const setupCommand = setup(power.whileOn);
+  // A run has ended only if nothing above continues it.
+  sessionHooks(power.whileOn, hooks, loop.followUps);
   pi.on("session_start", power.apply);
 
   /** @type {(command: Command) => Command} */
