@@ -1,11 +1,11 @@
-"""`python -m benchmarks [peru] [scale] [guards] [large] [ports] [page]`. Exits 1 if a target is missed."""
+"""`python -m benchmarks [peru] [scale] [guards] [large] [ports] [page] [plugins]`. Exits 1 if a target is missed."""
 
 import os
 import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import against_peru, guards, large_files, real_ports, report_page, scale
+from benchmarks import against_peru, guards, large_files, plugins, real_ports, report_page, scale
 
 PARTS = {
     "peru": against_peru,
@@ -14,6 +14,7 @@ PARTS = {
     "large": large_files,
     "ports": real_ports,
     "page": report_page,
+    "plugins": plugins,
 }
 
 if __name__ == "__main__":
