@@ -25,6 +25,9 @@ CALLS = {
     f"explain {BREW}:9": lambda port: port.explain(f"{BREW}:9"),
     "update main": lambda port: port.update("main"),
     f"record --reason Mine. {RINSE}": lambda port: port.record([RINSE], reason="Mine."),
+    "add-source ../upstream --path kit/skills --name kit --prefix my": lambda port: port.add_source(
+        "../upstream", path=["kit/skills"], name="kit", prefix="my"
+    ),
     "init new --upstream ../upstream --host none": lambda port: port.init("new", upstream="../upstream", host="none"),
 }
 

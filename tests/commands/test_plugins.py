@@ -258,6 +258,25 @@ def test_a_part_that_upstream_adds_later_is_not_lost_in_silence(port, add):
     assert list(parts(port.run("doctor"))) == ["tea-mcp"]
 
 
+def test_a_merge_proposes_mounts_with_which_new_parts_work(port, add):
+    add({path: WHOLE[path] for path in (CURSOR, "README.md", "skills/steep/SKILL.md")})
+    port.source.commit(stored({path: it for path, it in WHOLE.items() if path.startswith(("hooks", "comm", "mcp"))}))
+    findings = port.run("update", "--source", "plugins", "--merge").json["findings"]
+    settings = yaml.safe_load((port.root / "deltas/port.yaml").read_text())
+    for finding in findings:
+        settings["mount"] |= yaml.safe_load(finding["fix"])
+    port.write("deltas/port.yaml", yaml.safe_dump(settings))
+    port.ok("update", "--continue")
+    assert shipped(port) == [
+        "plugins/tea/hooks/hooks.json",
+        "plugins/tea/hooks/refill.sh",
+        "plugins/tea/mcp.json",
+        "prompts/pour.md",
+        "skills/steep/SKILL.md",
+    ]
+    assert parts(port.run("doctor")) == {}
+
+
 def test_a_variable_that_the_package_sets_is_allowed_in_the_plugins_programs_alone(port, add):
     uses = "${CURSOR_PLUGIN_ROOT}/hooks/refill.sh"
     add(WHOLE | {"hooks/hooks.json": hooks(uses), "skills/steep/SKILL.md": text("steep") + uses})

@@ -4,7 +4,9 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
+from pstack_sync._adapters.declarations.hosts import checked_as
 from pstack_sync._adapters.hosts.generic import Adapter
+from pstack_sync._adapters.hosts.registry import adapter_for
 from pstack_sync._core.proof import MANIFESTS
 from pstack_sync._core.render import exclusions
 from pstack_sync._core.spec import Spec
@@ -144,6 +146,17 @@ class Layout:
             self._mount(top, "skills", name)
         else:
             self._mount(top, "" if len(self._tops) == 1 and spec.output and not self._is_adding else name, name)
+
+
+def mounts_for_parts(spec: Spec, files: Tree, unplaced: Sequence[str], taken: Collection[str]) -> dict[str, str]:
+    """Return the mounts that `add-source` would give these files, if they hold commands, hooks or servers."""
+    tops = [
+        plugin.folder
+        for plugin in find_plugins(files, spec.folders)
+        if any(part.kind in (*_RUN, Kind.COMMANDS) and set(part.files).intersection(unplaced) for part in plugin.parts)
+    ]
+    mounts = Layout(spec, files, tops, adapter_for(checked_as(spec)), taken).mounts if tops else {}
+    return {source: place for source, place in mounts.items() if any(paths.within(at, source) for at in unplaced)}
 
 
 def _has_skills(plugin: Plugin) -> bool:

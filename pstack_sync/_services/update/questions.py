@@ -16,6 +16,7 @@ from pstack_sync._core.provenance import Rewrites, text_of
 from pstack_sync._core.reconcile.draft import files_key
 from pstack_sync._core.renames import displaced_texts
 from pstack_sync._core.render import Rendered, Shipped, unmapped
+from pstack_sync._services.plugins.layout import mounts_for_parts
 from pstack_sync._services.scan import check_new_text
 from pstack_sync._services.update.merged import MergedPort
 from pstack_sync._services.update.move import PinMove
@@ -274,9 +275,11 @@ def fix_for_unmapped(move: PinMove, finding: Finding, mount: bool = False) -> st
     places = {path: item.path for path in files if (item := move.shipped_before.get(origins.get(path, "")))}
     if not places and not mount:
         return _to_exclude(top, f"{escape(top)}/**" if whole and len(files) > 1 else files_key(files))
-    mounts = (whole and _folder_mount(move, top, places)) or {
-        path: places.get(path) or _place_for(move, path) for path in files
-    }
+    mounts = (
+        (not places and mounts_for_parts(move.spec, move.new.files, files, move.after.files))
+        or (whole and _folder_mount(move, top, places))
+        or {path: places.get(path) or _place_for(move, path) for path in files}
+    )
     return mounts_to_paste(mounts, "to keep its place" if places else "unless you exclude it")
 
 
