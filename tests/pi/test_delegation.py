@@ -67,7 +67,8 @@ def test_a_child_takes_reports_as_they_come_and_a_failure_loses_no_other(pi):
         if request.turn == 0:
             return workers
         if report("quick") not in request.heard:
-            return [("bg_wait", {})]
+            # QUICK may end just before this call, which would then wait for SLOW for ever.
+            return [("bg_wait", {"timeoutMs": 5000})]
         (pi.work / "go").touch()
         return "Waiting."
 
