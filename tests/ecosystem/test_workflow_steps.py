@@ -32,7 +32,6 @@ class Job:
             "PATH": f"{folder / 'bin'}{os.pathsep}{os.environ['PATH']}",
             "RUNNER_TEMP": str(folder),
             "GH_STATE": str(port.root / ".git/hub.json"),
-            "GITHUB_OUTPUT": str(folder / "output"),
             "GITHUB_STEP_SUMMARY": str(folder / "summary"),
         }
         self.base = git(port.root, "rev-parse", "base")
@@ -47,16 +46,10 @@ class Job:
 
     def value(self, expression):
         context = {"github.token": "none", "github.ref_name": "v1", "github.event.pull_request.base.sha": self.base}
-        outputs = dict(f"steps.update.outputs.{line}".split("=") for line in self.lines("output"))
-        return (context | outputs).get(expression, "")
+        return context.get(expression, "")
 
     def is_due(self, condition):
-        if condition == "${{ !cancelled() }}":
-            return True
-        if condition is None or self.failed:
-            return not self.failed
-        expression, wanted = condition.split(" == ")
-        return self.value(expression) == wanted.strip("'")
+        return {None: not self.failed, "${{ !cancelled() }}": True}[condition]
 
     def run(self, step):
         own = {
@@ -140,8 +133,8 @@ def test_one_pull_request_follows_upstream_and_verifies(run, port, upstream):
     assert on_the_branch(port) == "Sip it."
 
 
-def test_each_source_gets_its_own_pull_request_or_issue_while_another_is_unreachable(run, port, upstream, tmp_path):
-    sources = {name: Repository(tmp_path / name) for name in ("asking", "clean", "gone")}
+def test_each_source_gets_its_own_pull_request_or_issue_while_one_is_unreachable(run, port, upstream, tmp_path, capfd):
+    sources = {name: Repository(tmp_path / name) for name in ("asking", "broken", "clean")}
     for name, source in sources.items():
         source.commit({f"{name}/a.md": "One cup.\n"})
         port.ok("add-source", source.path, "--path", name)
@@ -149,14 +142,15 @@ def test_each_source_gets_its_own_pull_request_or_issue_while_another_is_unreach
     port.ok("record", "--reason", "We are two.")
     commit_all(port.root)
     revs = [source.commit({f"{name}/a.md": "Nine cups.\n"})[:7] for name, source in sources.items()]
-    shutil.rmtree(sources["gone"].path)
+    shutil.rmtree(sources["broken"].path)
     rev = with_line(upstream, "Drink it.\n")
-    names = json.loads(run("port-update", index=1).lines("output")[0].removeprefix("names="))
-    failed = {name: run("port-update", SOURCE=name).failed for name in names}
-    assert failed == {"": [], "asking": [], "clean": [], "gone": ["Update"]}
-    assert [pull["title"] for pull in hub(port, "pr")] == [f"Update the port to {rev}", f"Update clean to {revs[1]}"]
+    assert run("port-update").failed
+    assert "::error::These updates failed: broken\n" in capfd.readouterr().out
+    assert [pull["title"] for pull in hub(port, "pr")] == [f"Update clean to {revs[2]}", f"Update the port to {rev}"]
     assert [issue["title"] for issue in hub(port, "issue")] == ["The asking update has open questions"]
-    assert git(port.root, "show", "port-update-clean:out/clean/a.md") == "Nine cups."
+    assert git(port.root, "diff", "--name-only", "main", "port-update-clean", "out") == "out/clean/a.md"
+    git(port.root, "switch", "-q", "port-update-clean")
+    port.ok("verify-sync")
 
 
 def test_an_update_after_which_doctor_finds_a_fault_is_an_issue_and_no_pull_request(run, port, upstream):
