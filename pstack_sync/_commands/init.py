@@ -67,9 +67,8 @@ def init(
     vendored = sorted({relative(folder, "--path") for folder in folders})
     mirrors = mirrors_from(start, upstream, progress, base or clone or None) if extends else None
     request = InitRequest(url, rev, vendored, relative(output, "--output"), host, source, host_file, mirrors, clone)
-    spec, written, parts = write_under_lock(Folder(root), lambda disk: _decide(disk, request, progress), starting=True)[
-        0
-    ]
+    decided = write_under_lock(Folder(root), lambda disk: _decide(disk, request, progress), starting=True)[0]
+    spec, written, parts = decided
     notices = (*(notices if paths.PORT_FILE in written else ()), *parts, *filter(None, [installs]))
     return InitResult(notices=notices, root=root, output=spec.output, rev=spec.followed.rev, written=tuple(written))
 

@@ -220,10 +220,11 @@ def _in_snapshot(folder: Folder, verdict: Verdict, mirrors: Mirrors) -> Iterator
     spec = verdict.spec
     if tampered := [finding.path for finding in verdict.findings if finding.path and _is_in_snapshot(finding)]:
         with suppress(PortError):
-            files = whole_snapshot(
+            snapshot = verdict.snapshot or whole_snapshot(
                 spec.sources, folder, lambda pin: mirrors.open_source(pin, spec, folder), Memo()
-            ).files
-            yield from ((paths.vendored(path), paths.vendored(path), files.get(path)) for path in tampered)
+            )
+            for path in tampered:
+                yield (at := paths.vendored(path)), at, snapshot.files.get(path)
 
 
 def _in_output(verdict: Verdict) -> Iterator[tuple[str, str, File | None]]:
