@@ -89,7 +89,7 @@ def test_the_environments_mirror_is_read_as_by_the_command(port, monkeypatch):
         (lambda root: Port(root.parent).verify_sync(), "No deltas/port.yaml"),
         (lambda root: Port(root).parity_report(format="pdf"), "--format cannot be pdf. Use one of: md, html, json."),
         (lambda root: Port(root).parity_report(output="deltas/port.yaml/../../out"), "Is a directory"),
-        (lambda root: Port(root).init("new", host="codex"), "--host cannot be codex. Use one of: pi, generic, none"),
+        (lambda root: Port(root).init("new", host="tea"), "--host cannot be tea. Use one of: pi, claude, codex, gen"),
         (lambda root: Port(root).schema("../hosts/pi"), "Use one of: port, deltas, host."),
         (lambda root: Port(root).sync_upstream(accept="nothing"), "--accept nothing names no span"),
         (lambda root: Port(root).explain("https://me:s3cret@host.invalid"), "^https://host.invalid is no file"),

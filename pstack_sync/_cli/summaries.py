@@ -153,9 +153,17 @@ def of_tidy(result: public.TidyResult) -> list[str]:
 
 def of_init(result: public.InitResult, directory: Path) -> list[str]:
     elsewhere = "" if directory == Path() else f"-C {shlex.quote(str(directory))} "
+    written = [f"wrote {name}" for name in result.written]
+    if result.counts is None:
+        step = "Correct the deltas, then run" if result.findings else "Next:"
+        return [*written, f"Pinned to {result.rev[:7]}. {step} pstack-sync {elsewhere}sync-upstream"]
     return [
-        *[f"wrote {name}" for name in result.written],
-        f"Pinned to {result.rev[:7]}. Next: pstack-sync {elsewhere}sync-upstream",
+        *written,
+        class_line(result.counts),
+        f"Synced to {result.rev[:7]}. These commands list what still needs your decision:",
+        *[f"  pstack-sync {elsewhere}{command}" for command in ("check-piisms", "doctor")],
+        *(["To install the port:"] if result.install else []),
+        *[f"  {command}" for command in result.install],
     ]
 
 

@@ -16,6 +16,7 @@ from pstack_sync._core.host import Host
 from pstack_sync._core.proof import Snapshot, read_snapshot
 from pstack_sync._core.render import exclusions
 from pstack_sync._core.spec import Spec
+from pstack_sync._services.calls import refused_calls
 from pstack_sync._services.plugins.manifests import find_plugins
 from pstack_sync._services.plugins.parts import part_findings
 from pstack_sync._services.plugins.prefix import old_names_left
@@ -77,7 +78,10 @@ def check_package(
     among = package.files if package.checked is None else package.checked
     if (loaded := adapter.loads(package, skills, agents)) is not None:
         package.checked = reached_files(package, loaded)
-    check_references(Contents(package, skills, agents, host), among, package.checked or (), origins)
+    check_references(contents := Contents(package, skills, agents, host), among, package.checked or (), origins)
+    refused, doubtful = refused_calls(contents, package.checked or ())
+    package.findings += refused
+    package.notices += doubtful
     adapter.try_out(package, skills, agents, loader)
     return [skill for skill in skills if skill.loaded], [agent for agent in agents if agent.loaded]
 

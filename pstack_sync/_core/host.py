@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Container, Iterator, Mapping
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pstack_sync._text.edits import line_bounds
 from pstack_sync._text.flow import Flowed
@@ -150,6 +150,9 @@ class Host(NamedTuple):
     rules: tuple[Rule, ...]
     names: Mapping[str, frozenset[str]]
     file: File | None = None
+    loader: Mapping[str, Any] | None = None
+    starter: Mapping[str, Any] | None = None
+    """These sections of a host file have passed the schema. Only `doctor` and `init` read them."""
 
     @property
     def identity(self) -> str:

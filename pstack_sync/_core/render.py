@@ -8,7 +8,7 @@ from functools import cache, partial
 from types import MappingProxyType
 from typing import NamedTuple
 
-from pstack_sync._core.deltas.delta import HOST_WORDS, NOTHING, WHY, Delta, Misfit
+from pstack_sync._core.deltas.delta import HOST_WORDS, NOTHING, WHY, Delta, Facts, Misfit
 from pstack_sync._core.proof import Snapshot
 from pstack_sync._core.skill_names import PREFIX_ADVICE, ambiguous_renames, shared_names
 from pstack_sync._core.spec import Base, Spec, stale_drops
@@ -242,7 +242,9 @@ def _render(spec: Spec, snapshot: Snapshot, memo: Memo) -> Rendered:
     added = {path: add.content(source, facts) for path, (add, source) in inherited.items()}
     originals = {**snapshot.files, **added}
     shipped = [_with_addition(item, inherited) for item in _translated(spec, originals, placed, memo)]
-    shipped += [Shipped(path, add.content(at, facts), steps=(Applied(add.id, 1),), source=at) for add, path, at in own]
+    shipped += [_copied(add, path, source, facts) for add, path, source in own]
+    beside, idle = _added_beside(spec, shipped, facts)
+    shipped += beside
     alone = render_base(spec.base, snapshot, memo) if spec.base else None
     shipped = [with_base_baselines(spec, item, alone) for item in shipped] if alone else shipped
     files = {item.path: item for item in sorted(shipped, key=lambda item: item.path)}
@@ -251,6 +253,7 @@ def _render(spec: Spec, snapshot: Snapshot, memo: Memo) -> Rendered:
         *stale_drops(spec),
         *_misfits_of_the_base(spec, originals, shipped, excluded, alone),
         *misfits(spec, originals, shipped, excluded, matches),
+        *idle,
         *[unmapped(path) for path in places if path not in placed],
         *collisions(spec, shipped),
         *ambiguous_renames(spec, placed),
@@ -271,6 +274,26 @@ def _additions(spec: Spec) -> tuple[dict[str, tuple[Delta, str]], list[tuple[Del
     return inherited, [
         (add, path, source) for add, path, source in adds if inherited.get(f"{paths.ADDED}{path}") != (add, source)
     ]
+
+
+def _copied(add: Delta, path: str, source: str, facts: Facts) -> Shipped:
+    return Shipped(path, add.content(source, facts), steps=(Applied(add.id, 1),), source=source)
+
+
+def _added_beside(spec: Spec, shipped: Sequence[Shipped], facts: Facts) -> tuple[list[Shipped], list[Finding]]:
+    """Return the files that are added beside shipped files, and a finding for each such delta that no file calls for.
+
+    A file that the port ships or keeps at the same path takes precedence.
+    """
+    added, idle = [], []
+    for add in [add for add in spec.adds() if add.beside.patterns]:
+        wanted = {at: source for item in shipped for at, source in add.targets_beside(item.path, item.file).items()}
+        free = sorted(wanted.keys() - {item.path for item in shipped})
+        added += [_copied(add, path, wanted[path], facts) for path in free if not spec.keeps(path)]
+        if not wanted and not add.inherited:
+            problem = "matches nothing: no output file is among its beside, with any key that it needs."
+            idle.append(add.finding(Code.STALE_DELTA, None, problem, _REPAIR))
+    return added, idle
 
 
 def _with_addition(item: Shipped, inherited: Mapping[str, tuple[Delta, str]]) -> Shipped:

@@ -25,8 +25,9 @@ from pstack_sync._values.findings import Code
 
 _BLANK = re.compile(r"\.\.\.|…|[<{$*]|path/to|(?<![A-Za-z])(?:N+|X+|Y{4}|M{2})(?![A-Za-z])")
 _NAME = r"[a-z][a-z0-9]*(?:-[a-z0-9]+)*"
-_SKILL = rf"(?:\*\*|`)({_NAME})(?:\*\*|`) (?:principle )?skill\b|\*\*(principle-{_NAME})\*\*"
-_AGENT = re.compile(r"""\b(?:agent|subagent_type)(?!: "?agent[._])(?:: "([\w. -]+)"|: ([\w.-]+)`|`: `([\w.-]+)`)""")
+# OWN stands for the package's namespace, which a name may start with. Another package's names are not known here.
+_SKILL = rf"(?:\*\*|`)OWN({_NAME})(?:\*\*|`) (?:principle )?skill\b|\*\*OWN(principle-{_NAME})\*\*"
+_AGENT = r"""\b(?:agent|subagent_type)(?!: "?agent[._])(?:: "(OWN[\w. -]+)"|: (OWN[\w.-]+)`|`: `(OWN[\w.-]+)`)"""
 _COMMAND_PATH = re.compile(
     r"(?:(?:ba|z)?sh |bun |cat |deno |node |python3? |ruby |source |tsx )?([\w.-]+(?:/[\w.-]*)+)(?: |$)"
 )
@@ -59,14 +60,18 @@ class Contents:
     """What the references of a package's files can lead to."""
 
     def __init__(self, package: Package, skills: Sequence[Skill], agents: Sequence[Agent], host: Host) -> None:
-        self.package, self.host = package, host
+        self.package, self.skills, self.agents, self.host = package, skills, agents, host
+        adapter = adapter_for(host)
+        self.namespace = adapter.namespace(package)
         homes = [(skill.name, posixpath.dirname(skill.path)) for skill in skills]
         self._homes = {name: home for own, home in homes for name in (own, home.split("/")[-1])}
         self._agents = {name for agent in agents for name in (agent.name, *agent.aliases)}
         self._other_skills = {*host.named("skills"), str(package.manifest.get("name")).split("/")[-1]}
-        self._skill_calls = adapter_for(host).skill_calls
+        self._skill_calls = adapter.skill_calls(package)
         calls = "".join(rf"|{re.escape(call)}({_NAME})(?![\w<-])" for call in self._skill_calls)
-        self._naming_a_skill = re.compile(_SKILL + calls)
+        own = f"(?:{re.escape(self.namespace)})?"
+        self._naming_a_skill = re.compile(_SKILL.replace("OWN", own) + calls)
+        self._naming_an_agent = re.compile(_AGENT.replace("OWN", own))
 
     @cached_property
     def commands(self) -> set[str]:
@@ -87,7 +92,7 @@ class Contents:
                     yield Reference(Kind.LINK, name, line, f"]({name}")
             elif (match := _COMMAND_PATH.match(target)) and not _BLANK.search(name := match[1]):
                 yield Reference(Kind.PATH, name, line, name if self._looks_ours(path, name) else "")
-        patterns = [(Kind.AGENT, _AGENT, True)] if self.host.named("agents") else []
+        patterns = [(Kind.AGENT, self._naming_an_agent, True)] if self.host.named("agents") else []
         patterns += [
             (Kind.SKILL, self._naming_a_skill, True),
             (Kind.SKILL, _SKILL_WORD, False),
@@ -156,8 +161,8 @@ def contents_of(files: Tree, host: Host) -> Contents:
     skills = adapter.skills(package)
     agents = adapter.agents(package, skills)
     # Another host loads what this host may refuse.
-    skills += [Skill(path.split("/")[-2], path, "", True) for path in files if path.endswith("/SKILL.md")]
-    return Contents(package, skills, agents, host)
+    others = [Skill(path.split("/")[-2], path, "", True) for path in files if path.endswith("/SKILL.md")]
+    return Contents(package, [*others, *skills], agents, host)
 
 
 class Origins(NamedTuple):

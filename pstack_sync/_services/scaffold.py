@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pstack_sync._adapters.declarations.document import DATA, schema_text
-from pstack_sync._adapters.declarations.hosts import built_in, typed_host
+from pstack_sync._adapters.declarations.hosts import built_in, read_host, typed_host
 from pstack_sync._adapters.declarations.layer import PORT_FILES, is_topic
 from pstack_sync._adapters.declarations.load import load_spec
 from pstack_sync._adapters.declarations.write import SCHEMA_POINTER, topic_files
@@ -15,8 +15,8 @@ from pstack_sync._adapters.git.upstream import Upstream, remote_of
 from pstack_sync._adapters.hosts.registry import adapter_for
 from pstack_sync._adapters.workspace.folder import Folder
 from pstack_sync._core.deltas.delta import Entry
-from pstack_sync._core.proof import MANIFESTS, Source
-from pstack_sync._core.reconcile.draft import Draft
+from pstack_sync._core.proof import MANIFESTS, Snapshot, Source
+from pstack_sync._core.reconcile.draft import Draft, slug
 from pstack_sync._core.render import render
 from pstack_sync._core.spec import Layer, Spec, stack
 from pstack_sync._services.mirrors import Mirrors
@@ -24,12 +24,13 @@ from pstack_sync._services.plugins.folders import Repository
 from pstack_sync._services.plugins.layout import NOT_SHIPPED, Layout
 from pstack_sync._services.plugins.manifests import Plugin
 from pstack_sync._services.plugins.parts import planned_package, planned_parts
+from pstack_sync._services.starter import starter_files
 from pstack_sync._text.yaml_writer import to_yaml
 from pstack_sync._values import paths
 from pstack_sync._values.errors import ConfigError, UpstreamError
 from pstack_sync._values.files import File, Overlay, Tree
 from pstack_sync._values.findings import Code, Finding
-from pstack_sync._values.hosts import DEFAULT_HOST, HOSTS, NO_HOST
+from pstack_sync._values.hosts import DEFAULT_HOST, HOST_FILES, HOSTS, NO_HOST
 from pstack_sync._values.memo import Memo
 from pstack_sync._values.parts import Kind
 from pstack_sync._values.urls import is_local, redact, refuse_unsafe_url
@@ -103,7 +104,7 @@ def port_files(spec: Spec, ignore: Sequence[str] = (), least: int = 1) -> dict[s
     """Return `port.yaml` at the oldest format that holds it, and the schemas that editors are pointed at."""
     pin = {"url": redact(spec.upstream.url), "rev": spec.upstream.rev, "track": spec.upstream.track}
     document = {
-        "format": max(least, 1 if spec.host in (DEFAULT_HOST, NO_HOST) else 2),
+        "format": max(least, _format_for(spec.host)),
         "upstream": {key: value for key, value in pin.items() if value}
         | {"paths": [at or "." for at in spec.upstream.paths]},
         "output": spec.output or ".",
@@ -115,8 +116,13 @@ def port_files(spec: Spec, ignore: Sequence[str] = (), least: int = 1) -> dict[s
 
 def extending_files(base: Source, output: str, host: str) -> dict[str, File]:
     """Return `port.yaml` and the schemas, for a port that extends another port."""
-    document = {"format": 2, "extends": {"url": redact(base.url), "rev": base.rev}, "output": output or "."}
+    pin = {"url": redact(base.url), "rev": base.rev}
+    document = {"format": max(2, _format_for(host)), "extends": pin, "output": output or "."}
     return _with_schemas(document | ({"host": host} if host else {}))
+
+
+def _format_for(host: str) -> int:
+    return 3 if host in HOST_FILES else 1 if host in (DEFAULT_HOST, NO_HOST) else 2
 
 
 def _with_schemas(settings: Mapping[str, object]) -> dict[str, File]:
@@ -197,10 +203,16 @@ def extending_port(folder: Folder, request: InitRequest, mirrors: Mirrors, memo:
     return {**extending_files(pin, request.output, request.host), **request.host_file}
 
 
-def new_port(
-    folder: Folder, request: InitRequest, progress: Callable[[str], None], memo: Memo
-) -> tuple[dict[str, File], list[Finding]]:
-    """Return the files to write, and notices about the parts that will not work."""
+class NewPort(NamedTuple):
+    files: dict[str, File]
+    notices: Sequence[Finding] = ()
+    """About the parts that will not work."""
+    snapshot: Snapshot | None = None
+    plugin: str = ""
+    """Both are set if the host has a starter, which gives a package that is ready to install."""
+
+
+def new_port(folder: Folder, request: InitRequest, progress: Callable[[str], None], memo: Memo) -> NewPort:
     refuse_occupied(folder, request.host)
     upstream = Upstream(request.url, folder.root, progress, request.clone)
     rev = upstream.resolve(request.rev)
@@ -209,7 +221,8 @@ def new_port(
     folders = [*folders, *repository.marketplaces_for(folders)]
     snapshot = upstream.snapshot(rev, folders)
     spec = stack([Layer(sources=(Source(request.url, rev, tuple(folders)),), output=request.output, host=request.host)])
-    adapter = adapter_for(built_in(NO_HOST if request.host_file else spec.host))
+    host = read_host(spec.host, request.host_file[spec.host]) if request.host_file else built_in(spec.host)
+    adapter = adapter_for(host)
     layout = Layout(spec, snapshot.files, folders, adapter)
     spec, draft = layout.spec, Draft(NOT_SHIPPED)
     if globs := layout.exclusions():
@@ -220,14 +233,26 @@ def new_port(
         if path not in places and not folder.read(paths.join(spec.output, path)):
             draft.declare(name, {"kind": "add", "path": path, "from": f"files/{path}", "template": True}, why)
             own[f"{paths.DELTAS}/files/{path}"] = file
-    files = port_files(spec, least=3 if any(map(_needs_format_3, layout.plugins)) else 1)
+    files = port_files(spec, least=3 if host.starter or any(map(_needs_format_3, layout.plugins)) else 1)
     files |= topic_file("10-package", draft.entries) | own
     notices = list(repository.left_out(request.folders) if request.folders else repository.elsewhere())
+    plugin = _plugin_name(layout.plugins, folder.root) if host.starter else ""
+
+    def declared() -> Spec:
+        return load_spec(Overlay(folder, dict(files)), memo).with_file_mounts(snapshot.files)
+
+    if host.starter:
+        files |= starter_files(host, plugin, declared(), snapshot, folder, memo)
     with suppress(UpstreamError):  # the first sync says what it refuses to write
-        spec = load_spec(Overlay(folder, files), memo).with_file_mounts(snapshot.files)
-        package = planned_package(spec, render(spec, snapshot, memo), folder)
+        package = planned_package(spec := declared(), render(spec, snapshot, memo), folder)
         notices += planned_parts(spec, snapshot.files, layout.plugins, package)
-    return files, notices
+    return NewPort(files, notices, snapshot if host.starter else None, plugin)
+
+
+def _plugin_name(plugins: Sequence[Plugin], root: Path) -> str:
+    """Name the port's plugin for the upstream plugin with the most files, or else for the port's folder."""
+    largest = max(plugins, key=lambda plugin: sum(len(part.files) for part in plugin.parts), default=None)
+    return slug(largest.name if largest else "") or slug(root.name) or "port"
 
 
 def _needs_format_3(plugin: Plugin) -> bool:

@@ -46,6 +46,10 @@ def text_value(text: str, name: str) -> str | None:
     return str(key.value.value) if key and isinstance(key.value, yaml.ScalarNode) else None
 
 
+def is_true(value: str | None) -> bool:
+    return value is not None and value.strip().lower() in ("true", "yes", "on", "1")
+
+
 def parse_keys(header: str) -> dict[str, _Key]:
     root = _compose(header, "The frontmatter")
     if root is None:

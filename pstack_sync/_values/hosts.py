@@ -4,4 +4,6 @@ DEFAULT_HOST = "pi"
 """Of a port that names none, and of files that belong to no port."""
 GENERIC_HOST = "generic"
 NO_HOST = "none"
-HOSTS = (DEFAULT_HOST, GENERIC_HOST, NO_HOST)
+HOST_FILES = ("claude", "codex")
+"""Each of these hosts is a host file in `data/hosts/`, as a port may have."""
+HOSTS = (DEFAULT_HOST, *HOST_FILES, GENERIC_HOST, NO_HOST)

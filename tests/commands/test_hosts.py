@@ -92,7 +92,7 @@ def test_a_mistake_in_a_host_file_is_named_with_its_line(port, document, message
 
 @pytest.mark.parametrize(
     ("host", "message"),
-    [("codex", "host must be pi, generic, none, or"), ("no.yaml", "does not exist"), ("../a.yaml", "outside the port")],
+    [("tea", "host must be pi, claude, codex, "), ("no.yaml", "does not exist"), ("../a.yaml", "outside the port")],
 )
 def test_a_host_that_does_not_exist_is_refused(port, host, message):
     port.configure(host=host)

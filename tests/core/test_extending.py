@@ -335,3 +335,9 @@ def test_an_unsafe_name_in_the_base_is_refused():
     base = base_port()
     base["deltas/.git/x"] = ""
     assert error_of(Extending(base).spec).startswith("UpstreamError: The base has an entry that is unsafe")
+
+
+def test_what_the_base_adds_beside_a_file_follows_the_ports_own_files():
+    base = base_port(delta("add", beside="b.md", path="note", from_="x.md"), format=3)
+    assert set(Extending(base, format=3).synced().texts()) == {"a.md", "b.md", "old.md", "note"}
+    assert set(Extending(base, delta("exclude", B), format=3).texts()) == {"a.md", "old.md"}

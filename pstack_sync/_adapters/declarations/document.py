@@ -179,10 +179,14 @@ def read_checked(path: str, file: File, schema: str) -> tuple[Any, Mistakes]:
     document = read_document(path, file)
     if isinstance(document, Map):
         refuse_newer(document.get("format"), path, PORT_FORMAT if schema == "port" else FORMAT)
+    return document, mistakes_in(document, path, schema)
+
+
+def mistakes_in(document: Any, path: str, schema: str) -> Mistakes:
     if is_valid(document, schema):
-        return document, Mistakes()
+        return Mistakes()
     # jsonschema takes about as long to import as a whole verify takes to run.
     from pstack_sync._adapters.declarations.explanation import violations
 
     found = violations(path, document, json.loads(schema_text(schema)))
-    return document, Mistakes(Mistake(place, ConfigError(f"{place}: {what}"), inside) for place, what, inside in found)
+    return Mistakes(Mistake(place, ConfigError(f"{place}: {what}"), inside) for place, what, inside in found)

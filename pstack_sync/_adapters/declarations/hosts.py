@@ -13,7 +13,7 @@ from pstack_sync._core.spec import Spec
 from pstack_sync._text.patterns import Pattern
 from pstack_sync._values.errors import ConfigError
 from pstack_sync._values.files import File
-from pstack_sync._values.hosts import DEFAULT_HOST, GENERIC_HOST, HOSTS, NO_HOST
+from pstack_sync._values.hosts import DEFAULT_HOST, GENERIC_HOST, HOST_FILES, HOSTS, NO_HOST
 
 _UNNAMED = "the host"
 
@@ -32,6 +32,8 @@ def _names(document: Any) -> dict[str, frozenset[str]]:
 def built_in(name: str) -> Host:
     if name == NO_HOST:
         return built_in(GENERIC_HOST)._replace(id=name, rules=())
+    if name in HOST_FILES:
+        return read_host(f"{name}.yaml", File((DATA / "hosts" / f"{name}.yaml").read_bytes()))._replace(id=name)
     entries = {entry["id"]: entry for entry in _data(GENERIC_HOST)["rules"]}
     for entry in _data(name)["rules"]:
         generic = entries.get(entry["id"], {})
@@ -62,7 +64,8 @@ def read_host(path: str, file: File | None) -> Host:
             rules[entry["id"]] = _rule(entry, generic)
     mistakes.refuse()
     kept = tuple(rule for name, rule in rules.items() if name not in native)
-    return Host(path, document.get("name", _UNNAMED), kept, _names(document), file)
+    sections = document.get("loader"), document.get("starter")
+    return Host(path, document.get("name", _UNNAMED), kept, _names(document), file, *sections)
 
 
 def _rule(entry: Map, generic: dict[str, HostRule]) -> Rule:

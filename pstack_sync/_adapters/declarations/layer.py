@@ -26,6 +26,8 @@ from pstack_sync._values.memo import Memo
 from pstack_sync._values.urls import refuse_unsafe_url
 
 T = TypeVar("T")
+GLOB_KEYS = ("files", "beside")
+_FORMAT_3_KEYS = ("on_change", "beside")
 
 
 class Topic(NamedTuple):
@@ -58,7 +60,7 @@ def read_topic(path: str, file: File, sources: Tree) -> Topic:
         return sound
 
     return Topic(
-        section("deltas", lambda entry: _delta(entry, sources)),
+        section("deltas", lambda entry: read_delta(entry, sources)),
         section("forbid", _forbid),
         section("allow", _allowance),
         section("capabilities", _capability),
@@ -67,10 +69,10 @@ def read_topic(path: str, file: File, sources: Tree) -> Topic:
     )
 
 
-def _delta(entry: Map, sources: Tree) -> Delta:
+def read_delta(entry: Map, sources: Tree) -> Delta:
     keys: dict[str, Any] = dict(entry)
-    if "files" in keys:
-        keys["files"] = globs(keys["files"])
+    for key in keys.keys() & GLOB_KEYS:
+        keys[key] = globs(keys[key])
     if "path" in keys:
         keys["path"] = relative(keys["path"], entry.place("path"))
     return KINDS[keys["kind"]](keys, entry.place(), sources)
@@ -159,12 +161,11 @@ def _refuse_mistakes(spec: Spec, topics: Sequence[Topic]) -> None:
     for add in spec.adds():
         with mistakes.at(add.place):
             refuse_reserved(paths.join(spec.output, add.path), add.place, bool(spec.extends))
-    for delta in [
-        delta for delta in spec.deltas if ("on_change" in delta.entry or delta.new_name) and spec.top.format < 3
-    ]:
-        what = "is a rename" if delta.new_name else "has on_change"
-        problem = f"{delta.where} {what}, which came with format 3. Write `format: 3` in {paths.PORT_FILE}."
-        mistakes.append(Mistake(delta.place, ConfigError(problem)))
+    for delta in spec.deltas if spec.top.format < 3 else ():
+        newer = ["is a rename"] if delta.new_name else [f"has {key}" for key in _FORMAT_3_KEYS if key in delta.entry]
+        for what in newer[:1]:
+            problem = f"{delta.where} {what}, which came with format 3. Write `format: 3` in {paths.PORT_FILE}."
+            mistakes.append(Mistake(delta.place, ConfigError(problem)))
     if not spec.extends:  # otherwise the host may be the base's, which has not been read yet
         mistakes += wrong_provides(spec)
     mistakes.refuse()

@@ -6,7 +6,7 @@ from typing import Any
 
 from pstack_sync._adapters.declarations.document import SCHEMAS, read_document, schema_text
 from pstack_sync._adapters.declarations.editor import SHARED, Steps, edit_yaml, with_shared_reason
-from pstack_sync._adapters.declarations.layer import is_topic, mount_source, port_file, relative
+from pstack_sync._adapters.declarations.layer import GLOB_KEYS, is_topic, mount_source, port_file, relative
 from pstack_sync._adapters.declarations.load import load_spec
 from pstack_sync._core.deltas.delta import INTENT_KEYS, Delta, Entry
 from pstack_sync._core.host import Allowance
@@ -54,8 +54,8 @@ def _shares_one_reason(path: str, file: File | None) -> bool:
 
 def entry_of(delta: Delta) -> dict[str, Any]:
     """Return a delta's keys as a maintainer would write them."""
-    files = delta.entry.get("files", ())
-    keys = {**delta.declaration(), **({"files": list(files) if len(files) > 1 else files[0]} if files else {})}
+    globs = {key: delta.entry[key] for key in GLOB_KEYS if delta.entry.get(key)}
+    keys = {**delta.declaration(), **{key: list(held) if len(held) > 1 else held[0] for key, held in globs.items()}}
     return {key: keys[key] for key in (*_FIRST, *[key for key in keys if key not in _LAST], *_LAST) if key in keys}
 
 

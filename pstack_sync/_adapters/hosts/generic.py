@@ -21,8 +21,6 @@ class OwnFile(NamedTuple):
 
 
 class Adapter:
-    skill_calls: ClassVar[tuple[str, ...]] = ()
-    """What stands before a skill's name where a text invokes it."""
     part_folders: ClassVar[Mapping[Kind, str]] = {kind: kind.value for kind in Kind}
     """The folder of the package in which each kind of part ships."""
 
@@ -44,6 +42,14 @@ class Adapter:
 
     def declare(self, package: Package) -> None:
         """Read the package's manifest, as `packages` does."""
+
+    def namespace(self, package: Package) -> str:
+        """Return what the host puts before the names of the package's skills and agents."""
+        return ""
+
+    def skill_calls(self, package: Package) -> tuple[str, ...]:
+        """Return what stands before a skill's name where a text invokes the skill."""
+        return ()
 
     def part_problems(self, package: Package, kind: Kind, path: str) -> Iterable[str]:
         """Say why a plugin's file does not work at its place. What another host does with the file is unknown."""

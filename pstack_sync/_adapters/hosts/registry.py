@@ -1,6 +1,7 @@
-"""Each host's adapter. One that has none of its own gets the generic one."""
+"""Each host's adapter: its own, the adapter for a loader that a host file describes, or the generic adapter."""
 
 from pstack_sync._adapters.hosts.generic import Adapter
+from pstack_sync._adapters.hosts.loader.adapter import LoaderAdapter
 from pstack_sync._adapters.hosts.pi.adapter import PiAdapter
 from pstack_sync._core.host import Host
 
@@ -8,4 +9,4 @@ _ADAPTERS: dict[str, type[Adapter]] = {PiAdapter.host_id: PiAdapter}
 
 
 def adapter_for(host: Host) -> Adapter:
-    return _ADAPTERS.get(host.id, Adapter)(host)
+    return _ADAPTERS.get(host.id, Adapter if host.loader is None else LoaderAdapter)(host)

@@ -81,6 +81,8 @@ class Delta:
     path = ""
     top = ""
     kept = Globs()
+    beside = Globs()
+    """If set, the delta adds its files in the folder of each output file that these globs match."""
     template = False
     folder = ""
     new_name = ""
@@ -150,6 +152,10 @@ class Delta:
 
     def targets(self) -> dict[str, str]:
         """Return each output path that the delta adds, with the file under `deltas/` that is copied."""
+        return {}
+
+    def targets_beside(self, path: str, file: File) -> dict[str, str]:
+        """Return the `targets` that one shipped file calls for."""
         return {}
 
     def holding(self, top: str, files: Tree) -> "Delta":

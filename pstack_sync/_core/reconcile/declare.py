@@ -28,6 +28,7 @@ def revision_for(
     pairs, overrides = _pairs(port, texts, label.to)
     overridden = derive(pairs, draft, translated, grouping)
     copies, rewrites = _edit_copies(port, found, draft)
+    rewrites |= _without_deleted_copies(port, found)
     for delta in spec.own():
         if not delta.adds_files:
             rewrites[delta.id] = without_files(
@@ -41,6 +42,25 @@ def _is_edited_text(item: Shipped | None, file: File) -> bool:
     return bool(item and item.upstream and item.file.mode.regular and file.mode.regular)
 
 
+def _has_own_source(spec: Spec, item: Shipped | None) -> bool:
+    """Tell whether an edit of an added file belongs in its source, which is not so for a file added beside others."""
+    return bool(item and item.source and not spec.delta(item.steps[0].delta).beside.patterns)
+
+
+def _without_deleted_copies(port: PendingPort, found: Writes) -> dict[str, Sequence[Delta]]:
+    """Take each shipped file out of `beside` if the file stays, and what was added beside the file is deleted."""
+    deleted = {path for path, file in found.items() if file is None}
+    rewrites: dict[str, Sequence[Delta]] = {}
+    for add in [add for add in port.spec.adds() if add.beside.patterns]:
+        if alone := [
+            f"!{escape(path)}"
+            for path, item in port.rendered.files.items()
+            if path not in deleted and not deleted.isdisjoint(add.targets_beside(path, found.get(path) or item.file))
+        ]:
+            rewrites[add.id] = [add.changed({"beside": (*add.beside.patterns, *alone)})]
+    return rewrites
+
+
 def _declare_presence(files: Writes, port: PendingPort, draft: Draft) -> list[str]:
     """Declare new files, links and deleted files. Return the upstream paths that no longer ship."""
     dropped = []
@@ -50,7 +70,7 @@ def _declare_presence(files: Writes, port: PendingPort, draft: Draft) -> list[st
             dropped.append(item.upstream)
         if file and not file.mode.regular:
             draft.declare(short_name(path), {"kind": "add", "path": escape(path)})
-        elif file and not (item and item.source):
+        elif file and not _has_own_source(port.spec, item):
             draft.declare(short_name(path), {"kind": "add", "path": path, "from": draft.store(path, file)})
     if dropped:
         globs = excluding(dropped, port.rendered.by_upstream().keys() - dropped, port.spec.mounts)
@@ -107,7 +127,7 @@ def _edit_copies(port: PendingPort, found: Writes, draft: Draft) -> tuple[Writes
     """
     edits: dict[str, dict[str, File | None]] = {}
     for path, file in found.items():
-        if (item := port.rendered.files.get(path)) and item.source:
+        if (item := port.rendered.files.get(path)) and item.source and _has_own_source(port.spec, item):
             edits.setdefault(item.steps[0].delta, {})[item.source] = file if file and file.mode.regular else None
     users = {delta.id: {**delta.copied, **edits.get(delta.id, {})} for delta in port.spec.deltas if delta.copied}
     written: dict[str, File | None] = {}

@@ -265,3 +265,82 @@ def test_a_result_may_reach_the_size_limit_and_not_pass_it(monkeypatch):
     assert applied("-a-a-", delta("replace", A, find="a", with_="bb")) == "-bb-bb-"
     message = "LimitError: deltas/a.yaml:2: d: the result is over the limit of 7 bytes. Split it or leave it out."
     assert refusal(delta("replace", A, "d", find="a", with_="bb"), content="-a-a--") == message
+
+
+def quiet(value):
+    return f"---\nquiet: {value}\n---\n"
+
+
+def beside(upstream, *more, **keys):
+    entry = delta("add", id="d", **{"beside": "*/a.md", "if_true": "quiet", "path": "x/hush", "from_": "f"} | keys)
+    files = {f"kit/{path}": text for path, text in upstream.items()}
+    return Memory(
+        files, {key: value for key, value in entry.items() if value}, *more, sources={"f": "{{ short_rev }}"}, format=3
+    )
+
+
+def added(port):
+    rendered = port.render()
+    assert rendered.findings == ()
+    return [path for path, item in rendered.files.items() if item.steps and item.steps[0].delta == "d"]
+
+
+def test_add_puts_a_file_beside_each_file_whose_key_is_true():
+    values = {"a": "true", "b": "' Yes '", "c": "ON", "d": "1", "e": "false", "f": "[true]"}
+    upstream = {f"{name}/a.md": quiet(value) for name, value in values.items()}
+    upstream |= {
+        "g/a.md": "quiet: true\n",
+        "h/b.md": quiet("true"),
+        "i/a.md": b"\0",
+        "j/a.md": "\ufeff---\r\nquiet: on\r\n---\r\n",
+    }
+    port = beside(upstream, template=True)
+    assert added(port) == [f"{name}/x/hush" for name in "abcdj"]
+    assert port.render().files["a/x/hush"] == (
+        "a/x/hush",
+        File(port.rev[:7].encode()),
+        None,
+        None,
+        (Applied("d", 1),),
+        "deltas/f",
+        None,
+    )
+    assert port.synced().verify().findings == ()
+
+
+def test_beside_needs_no_key_and_reaches_the_top_and_deep_folders():
+    assert added(beside({"a.md": "", "b/c/a.md": ""}, beside=["**/a.md"], if_true=None, path=".")) == ["b/c/f", "f"]
+
+
+def test_beside_reads_the_text_that_ships():
+    loud = delta("frontmatter", "kit/a/a.md", remove=["quiet"])
+    assert added(beside({"a/a.md": quiet("true"), "b/a.md": quiet("true")}, loud)) == ["b/x/hush"]
+
+
+def test_a_file_that_ships_or_is_kept_takes_precedence_over_one_added_beside():
+    upstream = {f"{name}/a.md": quiet("true") for name in "abc"} | {"a/x/hush": "Upstream's."}
+    assert added(beside(upstream, delta("add", path="b/x/*"))) == ["c/x/hush"]
+    assert added(beside({"a/a.md": quiet("true"), "a/x/hush": "Upstream's."})) == []
+
+
+def test_beside_is_stale_if_no_file_calls_for_it():
+    (finding,) = beside({"a/a.md": quiet("false")}).render().findings
+    problem = "d matches nothing: no output file is among its beside, with any key that it needs."
+    assert (finding.code, finding.path, finding.delta) == ("stale-delta", None, "d")
+    assert finding.message == f"deltas/a.yaml:2: {problem} Correct it or delete it."
+    assert beside({"a.md": ""}).spec().delta("d").with_anchor("z") == {"beside": "z"}
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"beside": "*"}, "d: beside needs from."),
+        ({"if_true": "quiet", "from_": "f"}, "d: if_true needs beside."),
+        (
+            {"beside": "*", "from_": "f"},
+            "d has beside, which came with format 3. Write `format: 3` in deltas/port.yaml.",
+        ),
+    ],
+)
+def test_beside_is_refused_where_it_cannot_work(keys, message):
+    assert refusal(delta("add", id="d", path="x", **keys), sources={"f": ""}) == message

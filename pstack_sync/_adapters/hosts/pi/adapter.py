@@ -26,7 +26,6 @@ _CODE = (".js", ".ts")
 
 class PiAdapter(Adapter):
     host_id = HOST_ID
-    skill_calls = ("/skill:",)
     part_folders = MappingProxyType({**Adapter.part_folders, Kind.COMMANDS: "prompts"})
 
     def packages(
@@ -36,6 +35,9 @@ class PiAdapter(Adapter):
 
     def declare(self, package: Package) -> None:
         declare(package)
+
+    def skill_calls(self, package: Package) -> tuple[str, ...]:
+        return ("/skill:",)
 
     def part_problems(self, package: Package, kind: Kind, path: str) -> Iterable[str]:
         return part_problems(package, kind, path)

@@ -4,6 +4,8 @@ import re
 from copy import copy
 
 from pstack_sync._core.deltas.delta import Delta, Entry, Facts
+from pstack_sync._text.edits import view
+from pstack_sync._text.frontmatter import is_true, text_value
 from pstack_sync._values import paths
 from pstack_sync._values.errors import ConfigError
 from pstack_sync._values.files import File, Tree
@@ -20,14 +22,26 @@ class Add(Delta):
     def configure(self, entry: Entry, available: Tree) -> None:
         self.path = entry["path"]
         self.template = "template" in entry and entry["template"]
+        self.beside = Globs(tuple(entry.get("beside", ())))
+        if "if_true" in entry and "beside" not in entry:
+            raise ConfigError(f"{self.where}: if_true needs beside.")
         if "from" in entry:
             self.top, self.copied = self.source(available)
-        elif self.template:
-            raise ConfigError(f"{self.where}: a template needs from.")
+        elif self.template or "beside" in entry:
+            raise ConfigError(f"{self.where}: {'a template' if self.template else 'beside'} needs from.")
         else:
             self.kept = Globs((self.path,))
 
     def targets(self) -> dict[str, str]:
+        return {} if self.beside.patterns else self._copies()
+
+    def targets_beside(self, path: str, file: File) -> dict[str, str]:
+        key = self.entry.get("if_true")
+        if not self.beside.matches(path) or (key and not is_true(text_value(view(file.text() or ""), key))):
+            return {}
+        return {paths.join(path.rpartition("/")[0], at): source for at, source in self._copies().items()}
+
+    def _copies(self) -> dict[str, str]:
         """Return the added paths. A file that is added at `.` keeps its name, as a mounted file does."""
         return {
             paths.join(self.path, paths.below(source, self.top)) or source.rpartition("/")[2]: source
@@ -60,4 +74,6 @@ class Add(Delta):
         return File(_PLACEHOLDER.sub(fill, text).encode(), file.mode)
 
     def with_anchor(self, text: str) -> Entry | None:
+        if self.beside.patterns:
+            return {"beside": text}
         return None if self.copied else {"path": text}

@@ -1,0 +1,1 @@
+"""A host whose loader is described by the `loader` section of its host file."""
