@@ -250,5 +250,5 @@ def bash_blocks(page):
 
 
 def documented_host():
-    """The manual's host file for Claude Code."""
+    """The manual's example of a host file."""
     return re.search(r"```yaml\n(.*?)```", (PROJECT / "docs/hosts.md").read_text(), re.S)[1]

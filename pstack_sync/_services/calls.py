@@ -5,12 +5,13 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from pstack_sync._adapters.hosts.loader.settings import read_loader
+from pstack_sync._adapters.hosts.loader.settings import Loader, read_loader
 from pstack_sync._adapters.hosts.package import Skill, resolve
 from pstack_sync._core.piisms import readable
 from pstack_sync._services.reach import home_of
 from pstack_sync._services.references import Contents
 from pstack_sync._text.edits import line_at
+from pstack_sync._text.frontmatter import text_value
 from pstack_sync._values import paths
 from pstack_sync._values.findings import Code, Finding
 
@@ -82,7 +83,7 @@ def refused_calls(contents: Contents, read: Iterable[str]) -> tuple[list[Finding
     loader, host, read = read_loader(contents.host), contents.host.name, sorted(read)
     fate = "refuses a call of it" if loader.hiding and loader.hiding.is_refused else "does not list it for the model"
     findings = [finding for path in read for finding in _agent_calls(contents, path)]
-    notices = [notice for path in read for notice in _mistyped(contents, path, loader.typed_as)]
+    notices = [notice for path in read for notice in _mistyped(contents, path, loader)]
     hidden: dict[tuple[str, str], Mention] = {}
     for mention in sorted(unreached(contents, read), key=lambda mention: not mention.is_call):
         hidden.setdefault((mention.path, mention.skill.name), mention)
@@ -96,17 +97,24 @@ def refused_calls(contents: Contents, read: Iterable[str]) -> tuple[list[Finding
     return findings, notices
 
 
-def _mistyped(contents: Contents, path: str, sigil: str) -> Iterator[Finding]:
+def _mistyped(contents: Contents, path: str, loader: Loader) -> Iterator[Finding]:
     """Yield one notice if a file gives commands that do not start the plugin's skills. A model may guess rightly."""
-    wrong = {
-        mention.typed: (right, mention.line)
-        for mention in reversed(list(mentions(contents, path)) if sigil and contents.namespace else [])
-        if mention.typed not in ("", right := f"{sigil}{contents.namespace}{mention.skill.name}")
-    }
+    wrong = [
+        (mention, commands[0])
+        for mention in (mentions(contents, path) if loader.typed_as and contents.namespace else ())
+        if mention.typed and mention.typed not in (commands := _commands(contents, mention.skill, loader))
+    ]
     if wrong:
-        pairs = ", ".join(f"{right} for {typed}" for typed, (right, _) in sorted(wrong.items()))
-        message = f"{contents.host.name} starts a plugin's skill only by its full name. Write {pairs}."
-        yield Finding(Code.REFERENCE, path, message, min(line for _, line in wrong.values()), text=" ".join(wrong))
+        pairs = ", ".join(sorted({f"{right} for {mention.typed}" for mention, right in wrong}))
+        message = f"In {contents.host.name} a command here does not start the plugin's skill. Write {pairs}."
+        yield Finding(Code.REFERENCE, path, message, wrong[0][0].line)
+
+
+def _commands(contents: Contents, skill: Skill, loader: Loader) -> list[str]:
+    """Return what a user can type to start a skill. The full name is first."""
+    bare, host = text_value(readable(contents.package.files[skill.path]) or "", "name"), contents.host
+    is_free = loader.takes_bare_names and bare not in (None, *host.named("skills"), *host.named("commands"))
+    return [f"{loader.typed_as}{name}" for name in (contents.namespace + skill.name, *([bare] if is_free else ()))]
 
 
 def _agent_calls(contents: Contents, path: str) -> Iterator[Finding]:

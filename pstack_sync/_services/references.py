@@ -161,8 +161,8 @@ def contents_of(files: Tree, host: Host) -> Contents:
     skills = adapter.skills(package)
     agents = adapter.agents(package, skills)
     # Another host loads what this host may refuse.
-    others = [Skill(path.split("/")[-2], path, "", True) for path in files if path.endswith("/SKILL.md")]
-    return Contents(package, [*others, *skills], agents, host)
+    skills += [Skill(path.split("/")[-2], path, "", True) for path in files if path.endswith("/SKILL.md")]
+    return Contents(package, skills, agents, host)
 
 
 class Origins(NamedTuple):

@@ -16,12 +16,14 @@ from pstack_sync._adapters.hosts.package import package_of
 from pstack_sync._adapters.hosts.registry import adapter_for
 from pstack_sync._core.deltas.delta import Delta
 from pstack_sync._core.host import Host
+from pstack_sync._core.piisms import readable
 from pstack_sync._core.proof import Snapshot
 from pstack_sync._core.render import Rendered, render
 from pstack_sync._core.spec import Spec
 from pstack_sync._services.calls import unreached
 from pstack_sync._services.reach import home_of, reached_files
 from pstack_sync._services.references import Contents
+from pstack_sync._text.frontmatter import text_value
 from pstack_sync._text.yaml_nodes import Pair, pair, scalar
 from pstack_sync._values import paths
 from pstack_sync._values.errors import ConfigError
@@ -80,6 +82,7 @@ def _facts(host: Host, plugin: str, rendered: Rendered) -> tuple[dict[str, str],
             escape(item.upstream) for path, item in rendered.files.items() if path in places and item.upstream
         )
 
+    names = {skill.path: text_value(readable(files[skill.path]) or "", "name") for skill in skills}
     words = {
         "plugin": plugin,
         "skills": _any_of([_folder(skill.path) for skill in skills]),
@@ -93,7 +96,9 @@ def _facts(host: Host, plugin: str, rendered: Rendered) -> tuple[dict[str, str],
         "callers_of_hidden_skills": upstream(
             {skill.path for skill in skills if posixpath.dirname(skill.path) in homes}
         ),
-        "misnamed_skills": upstream({skill.path for skill in skills if skill.name != _folder(skill.path)}),
+        "misnamed_skills": upstream(
+            {skill.path for skill in skills if names[skill.path] not in (None, _folder(skill.path))}
+        ),
     }
 
 

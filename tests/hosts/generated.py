@@ -7,7 +7,17 @@ from tests.world import as_bytes
 DESCRIPTIONS = [
     *["Brews tea.", '"Brews: tea."', "'Brews tea.'", ">\n  Brews\n  tea.", "|-\n  Brews: tea.", "Brews\n  tea."] * 3,
     *["Use when: thirsty", "Use when: thirsty\n  or cold", "Ends so:", '"Unclosed', '"Half" quoted', '"Half" as: it'],
-    *["`brew` it", "@ home", "*Bold* tea", "% proof", "- dashed", "> quoted", "{cups} of it", "[tea] for [two]"],
+    *[
+        "`brew` it",
+        "@ home",
+        "*Bold* tea",
+        "% proof",
+        "- dashed",
+        "> quoted",
+        "| piped",
+        "{cups} of it",
+        "[tea] for [two]",
+    ],
     *["[a, b]", "\n  a: b", "12", "true", "~", "", '""', '" "', "x" * 1500, "Tea # green", "Before --- after", "Té ☕"],
     *["It's hot: blow", "https://tea.example/pot", '"Bad \\q escape"', "a: b # c", "null"],
 ]
@@ -55,8 +65,10 @@ def markdown(random, name):
     rows = [f"name: {random.choice(NAMES)}"] if random.random() < 0.9 else []
     rows += [f"description: {random.choice(DESCRIPTIONS)}"] if random.random() < 0.95 else []
     rows += random.sample(MORE, random.choice([0, 0, 1, 1, 2]))
+    if "user-invocable: false" in rows:  # a skill that nobody can start is in none of Claude Code's lists
+        rows = [row for row in rows if not row.startswith("disable")]
     text = random.choice(FRAMES).replace("HEADER", "\n".join(rows)).replace("NAME", name)
-    text = text.replace("\n", "\r\n") if random.random() < 0.1 else text
+    text = text.replace("\n", "\r\n") if random.random() < 0.2 else text
     return random.choice([*[text.encode()] * 20, text.encode() + b"\xe9 ", text.encode("utf-16")])
 
 

@@ -89,8 +89,8 @@ def test_poteto_mode_starts_and_the_skills_that_it_routes_to_are_reached(claude,
 def test_a_skill_that_nothing_calls_stays_the_users(claude, started_port):
     body = last_line(started_port("claude").out("skills/bro/SKILL.md"))
     assert body not in claude.heard("Go.", ("Skill", {"skill": "pstack:bro"}))
-    assert body not in claude.heard("/bro")
     assert body in claude.heard("/pstack:bro")
+    assert body in claude.heard("/bro")
 
 
 def test_claude_code_reads_the_file_that_setup_writes(claude, started_port):

@@ -13,6 +13,7 @@ from pstack_sync._core.reconcile.retire import without_files
 from pstack_sync._core.render import Shipped, translate
 from pstack_sync._core.spec import Spec
 from pstack_sync._values import paths
+from pstack_sync._values.errors import ConfigError
 from pstack_sync._values.files import File, Mode, Tree, Writes
 from pstack_sync._values.globs import escape
 
@@ -57,6 +58,11 @@ def _without_deleted_copies(port: PendingPort, found: Writes) -> dict[str, Seque
             for path, item in port.rendered.files.items()
             if path not in deleted and not deleted.isdisjoint(add.targets_beside(path, found.get(path) or item.file))
         ]:
+            if add.inherited:
+                raise ConfigError(
+                    f"{add.where} is the base's, and adds a file that you deleted. Restore that file, then declare "
+                    f"a delta of your own with that id, and with {alone[0]} in its beside."
+                )
             rewrites[add.id] = [add.changed({"beside": (*add.beside.patterns, *alone)})]
     return rewrites
 

@@ -15,6 +15,7 @@ from pstack_sync._core.reconcile.pending import PendingPort
 from pstack_sync._core.render import render, render_once
 from pstack_sync._services.sync import plan_sync
 from pstack_sync._services.update import bases
+from pstack_sync._services.update.loading import new_load_faults
 from pstack_sync._services.update.merged import MergedPort, hand_edits, merge_port, place_of, resolved
 from pstack_sync._services.update.move import PinMove, UpdateRequest, UpdateResult, changed_powers, file_changes
 from pstack_sync._services.update.notices import (
@@ -110,6 +111,7 @@ def attempt(
         *unconfirmed,
         *_about_declarations(unless_only_moved(planned.findings, move, port.rendered), move, merge),
         *_outside_conflicts(piisms, done, unresolved),
+        *[fault for fault in new_load_faults(move, port.rendered) if fault.path not in done.conflicts],
     )
     in_conflict = [finding for finding in findings if finding.code is Code.CONFLICT]
     notices = (

@@ -17,7 +17,6 @@ from pstack_sync._core.merge.sentences import words
 from pstack_sync._core.provenance import Rewrites, text_of, translated
 from pstack_sync._core.render import Rendered
 from pstack_sync._core.verify import kept_by_hand
-from pstack_sync._services.calls import refused_calls
 from pstack_sync._services.plugins.prefix import without_the_prefix
 from pstack_sync._services.references import contents_of, dead_references
 from pstack_sync._services.update.merged import place_of
@@ -353,13 +352,10 @@ def broken_references(move: PinMove) -> list[Finding]:
 
 
 def _reference_faults(files: Tree, within: Collection[str], host: Host) -> list[Finding]:
-    if not within:
-        return []
-    contents = contents_of(files, host)
-    read = [path for path in sorted(filter(is_markdown, within)) if path in contents.package.files]
-    dead = [
+    contents = contents_of(files, host) if within else None
+    return [
         Finding(Code.REFERENCE, path, dead.message, dead.reference.line, text=dead.reference.name)
-        for path in read
+        for path in sorted(filter(is_markdown, within))
+        if contents and path in contents.package.files
         for dead in dead_references(contents, path, True, None)
     ]
-    return dead + refused_calls(contents, [path for path in read if path.startswith(("skills/", "agents/"))])[0]

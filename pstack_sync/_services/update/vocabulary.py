@@ -101,7 +101,7 @@ def new_vocabulary(move: PinMove) -> list[Finding]:
         return []
     was_there = _old_terms(move.old_files)
     host = host_of(move.spec)
-    seen = {*host.named("skill_keys"), *(f"/{name}" for name in host.named("commands"))}
+    seen = {*host.named("skill_keys"), *host.named("agent_keys"), *(f"/{name}" for name in host.named("commands"))}
     seen |= {f"/{path.split('/')[-2]}" for path in move.new_files if path.endswith("/SKILL.md")}
     notices = []
     for item in changed:

@@ -58,7 +58,11 @@ rules:
     hint: Say Claude Code, if the sentence is still true of Claude Code. Attribution needs an allowance.
   - id: other-host
     family: other hosts' words
-    regex: '(?<=`)(?:spawn_agent|wait_agent|invoke_agent|activate_skill|update_plan|request_user_input\w*)(?=`)|(?<![\w/])/skill:|(?<![\w)\]])\.pi/'
+    # The last line passes over a file whose title names the other host.
+    regex: >-
+      (?x)(?:(?<=`)(?:spawn_agent|wait_agent|invoke_agent|activate_skill|update_plan|request_user_input\w*)(?=`)
+      | (?<![\w/])/skill: | (?<![\w)\]])\.pi/
+      )(?<!\A\#[ ].*\b(?:Codex|Gemini|Pi)\b(?s:.*))
     unless: Codex|Gemini|\bPi\b
     hint: Start a child with the Agent tool and a skill with the Skill tool. Ask with `AskUserQuestion`.
     example: Start it with `spawn_agent`.
@@ -91,7 +95,15 @@ loader:
   frontmatter:
     # The frontmatter ends at the first three dashes, even inside a value.
     regex: '\A\ufeff?---\s*\n((?s:.*?))---'
-    requote: '(?m)(?<=^[A-Za-z_-]+: +)(?! |".*"$|''.*''$|\[[^\[\]\n]*\]$)(?=,|.*(?:[{}\[\]*&#!|>%@`]|: )).+'
+    # A value that has a sign of YAML's, and is not quoted or a list already. In a file with CRLF endings Claude Code
+    # repairs less: no value with a quote first or a comment last, and nothing beside a block or braces.
+    requote: >-
+      (?mx)(?<=^[A-Za-z_-]+:[ ]+)
+      (?![ ]|(?:".*"|'.*'|\[[^\[\]\n]*\])\r?$)
+      (?=,|.*(?:[{}\[\]*&#!|>%@`]|:[ ]))
+      (?!(?:["'|>]|.*[ ]\#).*\r)
+      (?<!^[\w-]+:[ ](?:[|>].*|\{.*\})\r(?s:.*))(?!(?s:.*)^[\w-]+:[ ](?:[|>].*|\{.*\})\r)
+      [^\r\n]+
     takes_tabs: true
     ignored_limits:
       readonly: 'Write `disallowedTools: Edit, Write, NotebookEdit` in an agent.'
@@ -99,6 +111,7 @@ loader:
     named_by: folder
     described_by: [description, when_to_use]
     typed_as: /
+    takes_bare_names: true
     hidden_by: {key: disable-model-invocation, value: '(?i)["'']?\s*(?:true|yes|on|1)\s*["'']?', refused: true}
   agents:
     models: 'inherit|(?:fable|opus|sonnet|haiku|claude-(?:fable|opus|sonnet|haiku)-\d+(?:-\d+)*|claude-3[\w-]+)(?:\[1m\])?'
@@ -149,6 +162,11 @@ starter:
       files: '{{ called_hidden_skills }}'
       remove: [disable-model-invocation]
       reason: Other skills call these skills, and the Skill tool refuses a skill that has this key.
+    - id: skill-name
+      kind: frontmatter
+      files: '{{ misnamed_skills }}'
+      set: {name: '{{ folder }}'}
+      reason: The name in the frontmatter is the skill's short command, and the text calls the skill by its folder.
     - id: agent-tool
       kind: replace
       files: &prose '**/*.md'
@@ -225,13 +243,13 @@ starter:
       files: *prose
       regex: '(?<![^\s`("])(?<!\]\(|\b(?:cd|ls|GET|POST|PUT|PATCH|DELETE) )/({{ skills }})(?![\w/:-]|\.\w)'
       with: '/{{ plugin }}:\1'
-      reason: A user starts a plugin's skill only by its full name.
+      reason: The full name always starts the plugin's skill. A bare name may be a built-in command's.
     - id: skill-names
       kind: replace
       files: *prose
       regex: '(?<=\*\*|`)(?=[\w-]+(?:\*\*|`) skill\b|principle-[\w-]+\*\*)({{ skills }})(?![\w-])'
       with: '{{ plugin }}:\1'
-      reason: The Skill tool finds a plugin's skill only by its full name.
+      reason: The Skill tool lists a plugin's skill by its full name. A bare name may be a built-in skill's.
     - id: claude-models
       kind: replace
       files: *prose

@@ -54,11 +54,13 @@ rules:
     hint: Say Codex, if the sentence is still true of Codex. Attribution needs an allowance.
   - id: other-host
     family: other hosts' words
+    # The last line passes over a file whose title names the other host.
     regex: >-
-      (?x)(?<![\w-])(?<!Claude[ ]|AI[ ])(?:Agent|Skill|Bash)(?=(?:`|\*\*)?[ ]tool\b)
+      (?x)(?:(?<![\w-])(?<!Claude[ ]|AI[ ])(?:Agent|Skill|Bash)(?=(?:`|\*\*)?[ ]tool\b)
       | \b(?:AskUserQuestion|(?:Enter|Exit)PlanMode|(?:Multi|Notebook)Edit|CLAUDE_(?:SKILL_DIR|PROJECT_DIR))\b
       | (?<=`)(?:general-purpose|invoke_agent|activate_skill|Task(?:Create|Update|List|Get))(?=`)
       | (?<![\w/])/skill: | (?<![\w)\]])\.(?:pi|claude)/
+      )(?<!\A\#[ ].*\b(?:Claude|Gemini|Pi)\b(?s:.*))
     unless: Claude Code|Gemini|\bPi\b
     hint: Start a child with `spawn_agent`, and a skill by reading its `SKILL.md`. A project's skills are in `.agents/skills/`.
     example: Hand the job to the Agent tool.
@@ -75,7 +77,7 @@ loader:
     values: {name: '[\w.-]+', version: '[\w.+-]+', skills: '\./.+'}
   frontmatter:
     regex: '\A[^\S\n]*---[^\S\n]*\n((?:.*\n)+?)[^\S\n]*---[^\S\n]*(?:\n|\Z)'
-    requote: '(?m)(?<=^[^:\n]+:[ \t]+)(?![\s"''|>#])(?=[@`]|\[(?![^\[\]@`\n]*\]$)|\{(?![^{}@`\n]*\}$)|(?:(?! #).)*:[ \t]+[^\s#]).+?(?= +#|$)'
+    requote: '(?m)(?<=^[^:\n]+:[ \t]+)(?![\s"''|>#])(?=[@`]|\[(?![^\[\]@`\n]*\]\r?$)|\{(?![^{}@`\n]*\}\r?$)|(?:(?! #).)*:[ \t]+[^\s#]).+?(?= +#|\r?$)'
     needs_utf8: true
     ignored_limits:
       readonly: Forbid writing in the text.

@@ -8,7 +8,7 @@ from pstack_sync._adapters.hosts.generic import Adapter
 from pstack_sync._adapters.hosts.loader.manifest import KINDS, declare, manifest_path, read_manifest
 from pstack_sync._adapters.hosts.loader.resources import SKILL_FILE, read_agents, read_skills
 from pstack_sync._adapters.hosts.loader.settings import read_loader
-from pstack_sync._adapters.hosts.package import Agent, Package, Skill, read_package
+from pstack_sync._adapters.hosts.package import Agent, Package, Skill, package_of, read_package
 from pstack_sync._core.host import Host
 from pstack_sync._values import paths
 from pstack_sync._values.errors import ConfigError
@@ -23,19 +23,23 @@ class LoaderAdapter(Adapter):
     def packages(
         self, root: Path, executables: frozenset[str] | None, is_the_ports: Callable[[str], bool] | None
     ) -> dict[str, Package]:
-        """Return the plugin at `root`, or else the plugins below `root`, as a marketplace holds them."""
-        whole = read_package(root, executables)
-        is_plugin = manifest_path(whole, self.settings) or whole.has(Kind.SKILLS)
-        ends = [f"/{manifest}" for manifest in self.settings.manifests if not is_plugin]
-        inner = sorted({path.removesuffix(end) for path in whole.files for end in ends if path.endswith(end)})
-        outer = [name for name in inner if set(inner).isdisjoint(paths.parents(name))]
-        packages = {name: read_package(root / name, None) for name in outer} or {"": whole}
+        packages = self.plugins_in(read_package(root, executables))
         for name, package in packages.items():
-            self.declare(package)
             if is_the_ports:
                 package.checked = frozenset(at for at in package.files if is_the_ports(paths.join(name, at)))
         if not any(map(self._has_something, packages.values())):
             raise ConfigError(f"{root} gives {self.host.name} nothing to load, so there is nothing to check.")
+        return packages
+
+    def plugins_in(self, whole: Package) -> dict[str, Package]:
+        """Return the folder as one plugin, or else the plugins below the folder, as a marketplace holds them."""
+        is_plugin = manifest_path(whole, self.settings) or whole.has(Kind.SKILLS)
+        ends = [f"/{manifest}" for manifest in self.settings.manifests if not is_plugin]
+        inner = sorted({path.removesuffix(end) for path in whole.files for end in ends if path.endswith(end)})
+        outer = [name for name in inner if set(inner).isdisjoint(paths.parents(name))]
+        packages = {name: _part_of(whole, name) for name in outer} or {"": whole}
+        for package in packages.values():
+            self.declare(package)
         return packages
 
     def _has_something(self, package: Package) -> bool:
@@ -84,3 +88,10 @@ class LoaderAdapter(Adapter):
 
     def _commands(self, package: Package) -> list[str]:
         return [at for at in package.members(Kind.COMMANDS) if at.endswith(".md") and self.settings.loads_commands]
+
+
+def _part_of(whole: Package, folder: str) -> Package:
+    inside = {paths.below(path, folder): file for path, file in whole.files.items() if paths.within(path, folder)}
+    package = package_of(whole.root / folder, inside)
+    package.links = [paths.below(link, folder) for link in whole.links if paths.within(link, folder)]
+    return package

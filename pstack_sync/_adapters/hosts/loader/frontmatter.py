@@ -65,10 +65,9 @@ def read_yaml(source: str, path: str) -> Header:
 
 
 def read_header(file: File, path: str, loader: Loader) -> Header:
-    decoded = file.data.decode(errors="replace")
-    if loader.needs_utf8 and decoded.encode() != file.data:
+    text = file.data.decode(errors="replace")
+    if loader.needs_utf8 and text.encode() != file.data:
         return Header(problem="it is not UTF-8")
-    text = decoded.replace("\r\n", "\n")
     if not (found := loader.frontmatter.matches(text, 1)):
         if text.startswith(BOM) and loader.frontmatter.matches(text.removeprefix(BOM), 1):
             return Header(problem="it starts with a byte-order mark")

@@ -44,7 +44,9 @@ def declare(package: Package, loader: Loader) -> None:
         tops = [kind.value] if listed is None or (kind is Kind.SKILLS and loader.manifest_adds_skills) else []
         package.declared[kind] = list(dict.fromkeys([*tops, *[resolve("", top) for top in listed or ()]]))
         for top in [top for top in listed or () if not package.has(resolve("", top))]:
-            package.fault(Code.MANIFEST, path or "", f"{kind} names {top}, which does not exist. Correct that path.")
+            package.fault(
+                Code.MANIFEST, path or "", f"{kind} names {top}, which is not in the plugin. Correct that path."
+            )
     if not package.has(Kind.SKILLS) and ("SKILL.md" in package.files or not (path or package.has(Kind.AGENTS))):
         package.declared[Kind.SKILLS].append("")  # one skill, or a folder of skills
 
@@ -65,5 +67,3 @@ def _problems(document: Mapping[str, Any] | None, loader: Loader) -> Iterator[st
             texts = _texts(document[key] if key in KINDS else [document[key]])
             if texts is None or not all(map(pattern.matches_whole, texts)):
                 yield f"{key} must be text that matches {pattern.source}"
-            elif key in KINDS and any(".." in text.split("/") for text in texts):
-                yield f"{key} leads out of the plugin"

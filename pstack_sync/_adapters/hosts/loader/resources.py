@@ -3,7 +3,7 @@
 import posixpath
 from collections.abc import Iterator
 
-from pstack_sync._adapters.hosts.agent_skills import CUT_SHORT, is_cut_short, misnamed_skills
+from pstack_sync._adapters.hosts.agent_skills import CUT_SHORT, is_cut_short
 from pstack_sync._adapters.hosts.loader.frontmatter import Header, read_header, read_yaml
 from pstack_sync._adapters.hosts.loader.settings import Loader
 from pstack_sync._adapters.hosts.package import Agent, Package, Skill
@@ -20,9 +20,7 @@ _HIDING_KEY = "disable-model-invocation"
 
 def read_skills(package: Package, loader: Loader) -> list[Skill]:
     among = sorted({*package.members(Kind.SKILLS), *[at for at in package.files if paths.within(at, Kind.SKILLS)]})
-    for path in misnamed_skills(package, among):
-        package.fault(Code.SKILL, path, f"{loader.host.name} looks only for {SKILL_FILE}. Rename this file.")
-    files = [path for path in among if posixpath.basename(path) == SKILL_FILE and package.files[path].mode.regular]
+    files = [at for at in among if posixpath.basename(at).lower() == "skill.md" and package.files[at].mode.regular]
     missed = {path: why for path in files if (why := why_not_found(package, path, loader))}
     homes = {posixpath.dirname(path) for path in files if path not in missed} - {*package.declared[Kind.SKILLS]}
     for path in [path for path in missed if homes.isdisjoint(paths.parents(path))]:  # the others are a skill's samples
@@ -34,6 +32,8 @@ def read_skills(package: Package, loader: Loader) -> list[Skill]:
 
 def why_not_found(package: Package, path: str, loader: Loader) -> str:
     tops = [top for top in package.declared[Kind.SKILLS] if paths.within(path, top)]
+    if posixpath.basename(path) != SKILL_FILE:
+        return f"it looks only for the name {SKILL_FILE}"
     if not tops:
         return "the manifest names other folders for skills"
     folders = paths.below(path, top := max(tops, key=len)).split("/")[:-1]
@@ -68,6 +68,8 @@ def _skill_problems(header: Header, name: str, loader: Loader) -> Iterator[str]:
     yield from header.misshapen(loader.shapes)
     if loader.described_by and not any(map(header.text, loader.described_by)):
         yield "it needs a description that is text"
+    if loader.needs_name and not header.text("name"):
+        yield "it needs a name"
     if loader.longest_name and len(name) > loader.longest_name:
         yield f"its name is longer than {loader.longest_name} characters"
 

@@ -7,7 +7,7 @@ from pstack_sync._core.host import Host
 from pstack_sync._text.patterns import Pattern
 from pstack_sync._values.errors import ConfigError
 
-_FRONTMATTER = r"\A\ufeff?---[ \t]*\n((?:.*\n)*?)---[ \t]*(?:\n|\Z)"
+_FRONTMATTER = r"\A\ufeff?---[ \t\r]*\n((?:.*\n)*?)---[ \t\r]*(?:\n|\Z)"
 
 
 class Hiding(NamedTuple):
@@ -35,10 +35,12 @@ class Loader(NamedTuple):
     depth: int
     skips: Sequence[str]
     names_by_folder: bool
+    needs_name: bool
     longest_name: int | None
     described_by: Sequence[str]
     shapes: Mapping[str, str]
     typed_as: str
+    takes_bare_names: bool
     hiding: Hiding | None
     agent_models: Pattern | None
     """None if the host loads no agents from a plugin."""
@@ -65,10 +67,12 @@ def read_loader(host: Host) -> Loader:
         depth=skills.get("depth", 1),
         skips=skills.get("skips", ()),
         names_by_folder=skills.get("named_by") == "folder",
+        needs_name=skills.get("needs_name", False),
         longest_name=skills.get("longest_name"),
         described_by=skills.get("described_by", ("description",)),
         shapes=skills.get("shapes", {}),
         typed_as=skills.get("typed_as", ""),
+        takes_bare_names=skills.get("takes_bare_names", False),
         hiding=_hiding(hidden) if hidden else None,
         agent_models=_pattern(agents, "models") if agents else None,
         loads_commands=section.get("loads_commands", False),
