@@ -1,5 +1,5 @@
 # The README's test command and the slow tests, on the oldest and the newest Python that the package is tested with.
-# Beside them, the real port in the real Pi, and its report in both browsers.
+# Beside them, the real port in the real Pi, its report in both browsers, and new ports in the other hosts.
 name: tests
 on:
   push:
@@ -30,7 +30,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        session: [pi, browser, upstream]
+        session: [pi, browser, upstream, hosts]
     steps:
       - uses: actions/checkout@v7
         with:
@@ -38,9 +38,9 @@ jobs:
       - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
-      - name: Install the sandbox of the read-only shell
-        if: matrix.session == 'pi'
-        # Ubuntu 24.04 forbids the user namespaces that bubblewrap needs.
+      - name: Allow the namespaces in which the hosts run
+        if: matrix.session == 'pi' || matrix.session == 'hosts'
+        # Ubuntu 24.04 forbids the user namespaces that bubblewrap and unshare need.
         run: |
           sudo apt-get update -qq
           sudo apt-get install -y -qq bubblewrap

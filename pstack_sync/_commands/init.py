@@ -44,7 +44,7 @@ class InitResult(Result):
     counts: Mapping[str, int] | None = None
     """The classes of the output's files, if the port was synced."""
     install: tuple[str, ...] = ()
-    """The host's commands that install the output, to run in the working folder."""
+    """The host's commands that install the output, to run in the process's working folder."""
 
     def _fields(self) -> dict[str, object]:
         return {"rev": self.rev, "written": self.written, "counts": self.counts, "install": self.install}
@@ -86,7 +86,7 @@ def init(
         return result
     synced = _sync(root, new.snapshot, memo)
     result = replace(result, findings=synced.findings, notices=(*notices, *synced.notices))
-    commands = install_commands(host_of(spec), new.plugin, Path(directory, spec.output).as_posix())
+    commands = install_commands(host_of(spec), new.plugin, root / spec.output)
     return result if synced.findings else replace(result, counts=synced.counts, install=tuple(commands))
 
 

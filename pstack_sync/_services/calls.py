@@ -71,7 +71,7 @@ def _points_at(contents: Contents, path: str, skill: Skill) -> bool:
         for written in _SKILL_PATH.findall(readable(contents.package.files[source]) or ""):
             target = re.sub(r"(?:<[\w-]+>|\bNAME)(?=/SKILL)", lambda _: folder, written)
             start = "" if target.startswith("$") and "ROOT" in target else posixpath.dirname(source)
-            if skill.path in (target, resolve(start, re.sub(r"\A\$[^/]*/", "", target))):
+            if skill.path in (written, resolve(start, re.sub(r"\A\$[^/]*/", "", target))):
                 return True
     return False
 

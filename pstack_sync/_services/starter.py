@@ -35,15 +35,18 @@ _PLACEHOLDER = re.compile(r"\{\{ *(\w+) *\}\}")
 _TOPIC = f"{paths.DELTAS}/20-starter"
 
 
-def install_commands(host: Host, plugin: str, package: str) -> list[str]:
+def install_commands(host: Host, plugin: str, package: Path) -> list[str]:
     """Return the commands, for a shell. A host takes a relative path without `./` for a repository's name."""
-    folder = package if package.startswith((".", "/")) and not re.match(r"\.\.?[^./]", package) else f"./{package}"
-    words = {"plugin": plugin, "package": shlex.quote("./" if folder == "." else folder)}
+    is_below = package.is_relative_to(Path.cwd())
+    folder = f"./{'/'.join(package.relative_to(Path.cwd()).parts)}" if is_below else str(package)
+    words = {"plugin": plugin, "package": shlex.quote(folder)}
     return [_filled(command, words) for command in (host.starter or {}).get("install", ())]
 
 
 def starter_files(host: Host, plugin: str, spec: Spec, snapshot: Snapshot, disk: Reader, memo: Memo) -> dict[str, File]:
     """Return the delta file, and the files that its deltas copy. `spec` has the port's mounts and exclusions."""
+    # No delta edits a symlink, and the first sync says which symlinks it refuses to write.
+    snapshot = snapshot._replace(files={path: file for path, file in snapshot.files.items() if file.mode.regular})
     starter, rendered = host.starter or {}, render(spec, snapshot, memo)
     templates = {
         paths.join(paths.DELTAS, path): File(_filled(text, {"plugin": plugin}).encode())
@@ -83,22 +86,17 @@ def _facts(host: Host, plugin: str, rendered: Rendered) -> tuple[dict[str, str],
         )
 
     names = {skill.path: text_value(readable(files[skill.path]) or "", "name") for skill in skills}
+    agent_folders = {posixpath.dirname(path) for path in upstream({agent.path for agent in agents})}
     words = {
         "plugin": plugin,
         "skills": _any_of([_folder(skill.path) for skill in skills]),
         "agents": _any_of([name for agent in agents for name in agent.aliases]),
     }
     return words, {
-        "agent_files": sorted(
-            {f"{posixpath.dirname(at)}/*.md".lstrip("/") for at in upstream({a.path for a in agents})}
-        ),
+        "agent_files": [posixpath.join(folder, "*.md") for folder in sorted(agent_folders)],
         "called_hidden_skills": upstream({mention.skill.path for mention in named if mention.is_call}),
-        "callers_of_hidden_skills": upstream(
-            {skill.path for skill in skills if posixpath.dirname(skill.path) in homes}
-        ),
-        "misnamed_skills": upstream(
-            {skill.path for skill in skills if names[skill.path] not in (None, _folder(skill.path))}
-        ),
+        "callers_of_hidden_skills": upstream({path for path in names if posixpath.dirname(path) in homes}),
+        "misnamed_skills": upstream({path for path, name in names.items() if name not in (None, _folder(path))}),
     }
 
 

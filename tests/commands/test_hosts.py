@@ -12,6 +12,14 @@ TEXT = (
     "Hand it to the Task tool.\nLook with the Grep tool.\nRun it with the Shell tool.\n"
     "Use claude-zephyr-9-2.\nUse claude-zephyr-9-2-thinking-max.\nRestart Cursor.\nClaude Code is not Cursor.\n"
 )
+LIKE_CURSOR = """
+name: Claude Code
+native: [task-tool]
+rules:
+  - {id: file-tool, except: Read|Grep, hint: The shell is Bash., example: Run it with the Shell tool.}
+  - {id: model-slug, except: '(?!.*-max).+'}
+  - {id: product-name, unless: Claude Code}
+"""
 
 
 def with_host(port, document=None, path="deltas/hosts/mine.yaml"):
@@ -47,14 +55,14 @@ def test_generic_passes_what_only_pi_lacks(port):
 
 @pytest.mark.parametrize("path", ["deltas/hosts/mine.yaml", "deltas/mine.yml"])
 def test_a_host_file_passes_what_is_right_for_its_host(cursory, path):
-    with_host(cursory, documented_host(), path)
+    with_host(cursory, LIKE_CURSOR, path)
     cursory.sync()
     assert flagged(cursory) == [(3, "file-tool"), (5, "model-slug"), (6, "product-name")]
     assert "Bash" in cursory.run("check-piisms").json["findings"][0]["hint"]
 
 
 def test_a_host_file_as_an_editor_on_windows_saves_it(cursory):
-    with_host(cursory, b"\xef\xbb\xbf" + documented_host().replace("\n", "\r\n").encode())
+    with_host(cursory, b"\xef\xbb\xbf" + LIKE_CURSOR.replace("\n", "\r\n").encode())
     cursory.sync()
     assert [line for line, _ in flagged(cursory)] == [3, 5, 6]
 
@@ -68,8 +76,9 @@ def test_a_host_file_adds_rules_and_the_guards_plant_them(port):
 
 
 @pytest.mark.slow
-def test_the_guards_hold_with_the_documented_file(port):
-    with_host(port, documented_host())
+@pytest.mark.parametrize("host", ["claude", "codex", None])
+def test_the_guards_hold_with_the_built_in_host_files_and_the_documented_one(port, host):
+    port.configure(host=host, format=3) if host else with_host(port, documented_host())
     port.sync()
     assert port.ok("verify-guards").noticed == []
 
@@ -135,9 +144,9 @@ def test_doctor_refuses_a_name_that_the_format_does(tmp_path, name):
     assert cli("doctor", tmp_path, "--host", "generic", "--format", "json").found == [("skill", f"{name}/SKILL.md")]
 
 
-@pytest.mark.parametrize("host", ["generic", "claude.yaml"])
+@pytest.mark.parametrize("host", ["generic", "mine.yaml"])
 def test_init_starts_a_port_with_nothing_of_pis(tmp_path, upstream, host):
-    (tmp_path / "claude.yaml").write_text(documented_host())
+    (tmp_path / "mine.yaml").write_text(LIKE_CURSOR)
     assert cli("-C", tmp_path, "init", "new", "--upstream", upstream.path, "--host", host).status == 0
     port = Port(tmp_path / "new")
     port.sync()

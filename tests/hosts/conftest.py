@@ -6,10 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from tests.hosts.programs import Claude, Codex
-from tests.world import FULL_UPSTREAM, Port, cli
+from tests.hosts.programs import Claude, Codex, OpenCode
+from tests.world import FULL_UPSTREAM, Port, cli, documented_host
 
 MODULES = os.environ.get("HOST_NODE_MODULES")
+PROGRAMS = {"claude": Claude, "codex": Codex, "opencode": OpenCode}
 GET_FLAGS, SET_FLAGS, UP = 0x8913, 0x8914, 1  # netdevice(7)
 
 
@@ -17,7 +18,7 @@ GET_FLAGS, SET_FLAGS, UP = 0x8913, 0x8914, 1  # netdevice(7)
 def modules():
     """Where the programs are. They run only where no interface but loopback is up."""
     if not MODULES:
-        pytest.skip("needs the real Claude Code and Codex in a network namespace, as in `nox -s hosts`")
+        pytest.skip("needs the real programs in a network namespace, as in `nox -s hosts`")
     with socket.socket() as control:
 
         def flags(name, request=GET_FLAGS, value=0):
@@ -37,7 +38,7 @@ def start(modules, tmp_path_factory):
     programs = []
 
     def start(host):
-        programs.append({"claude": Claude, "codex": Codex}[host](modules, tmp_path_factory.mktemp("home")))
+        programs.append(PROGRAMS[host](modules, tmp_path_factory.mktemp("home")))
         return programs[-1]
 
     yield start
@@ -53,7 +54,16 @@ def started_port(modules, built_once, request):
 
     def started_port(host):
         def build(folder):
-            ran = cli("init", folder / "my port", "--host", host, *upstream, "--format", "json")
+            (example := folder / "opencode.yaml").write_text(documented_host())
+            ran = cli(
+                "init",
+                folder / "my port",
+                "--host",
+                example if host == "opencode" else host,
+                *upstream,
+                "--format",
+                "json",
+            )
             assert ran.status == 0, ran.out + ran.err
             (folder / "install.txt").write_text("\n".join(ran.json["install"]))
 

@@ -1,4 +1,4 @@
-"""The real Claude Code and Codex, each with a scratch home, no account, and all that calls home switched off."""
+"""The real programs, each with a scratch home, no account, and all that calls home switched off."""
 
 import json
 import re
@@ -126,3 +126,31 @@ class Codex(Program):
         skills = {it["name"] for it in answer["result"]["data"][0]["skills"] if it["scope"] != "system"}
         prompt = self.run("debug", "prompt-input", "Hello.").stdout
         return Loaded(skills, {name for name in skills if f"\\n- {name}: " in prompt}, set())
+
+
+class OpenCode(Program):
+    BINARY = "opencode-linux-*[0-9]/bin/opencode"
+    SWITCHES = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
+
+    def __init__(self, modules, home):
+        super().__init__(modules, home)
+        provider = {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": self.model.url}, "models": {"m": {}}}
+        (self.work / "opencode.json").write_text(json.dumps({"share": "disabled", "provider": {"standin": provider}}))
+        self.environment |= {f"OPENCODE_DISABLE_{name}": "1" for name in self.SWITCHES}
+        self.environment["npm_config_registry"] = self.model.url
+
+    def use(self, package):
+        """OpenCode writes into the folder, so it gets a copy."""
+        self.environment["OPENCODE_CONFIG_DIR"] = str(shutil.copytree(package, self.home / "package"))
+
+    def printed(self, *arguments):
+        """OpenCode cuts a long answer short on a pipe."""
+        with (self.home / "printed").open("w") as out:
+            command = [self.binary, *arguments, "--pure"]
+            subprocess.run(command, cwd=self.work, env=self.environment, input=b"", stdout=out, timeout=SECONDS)
+        return (self.home / "printed").read_text()
+
+    def loaded(self):
+        skills = [it for it in json.loads(self.printed("debug", "skill")) if it["location"] != "<built-in>"]
+        agents = set(re.findall(r"(?m)^(\w.*) \(subagent\)$", self.printed("agent", "list"))) - {"explore", "general"}
+        return Loaded({it["name"] for it in skills}, {it["name"] for it in skills if it.get("description")}, agents)

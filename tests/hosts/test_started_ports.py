@@ -3,8 +3,11 @@
 import json
 import re
 import shlex
+import shutil
 
 import pytest
+
+from tests.world import cli
 
 TASK = "Count the teapots."
 
@@ -102,6 +105,17 @@ def test_claude_code_reads_the_file_that_setup_writes(claude, started_port):
     assert "teapot role: haiku" in claude.heard("Hello.")
 
 
+def test_claude_code_takes_the_port_of_a_new_pin_as_a_new_version(start, started_port, tmp_path):
+    package, claude = shutil.copytree(started_port("claude").out(), tmp_path / "package"), start("claude")
+    claude.run("plugin", "marketplace", "add", package)
+    claude.run("plugin", "install", "pstack@pstack-port")
+    manifest = package / ".claude-plugin/plugin.json"
+    manifest.write_text(re.sub(r"\+\w+", "+0000000", manifest.read_text()))
+    shutil.rmtree(package / "skills/bro")
+    assert claude.run("plugin", "update", "pstack@pstack-port").returncode == 0
+    assert len(claude.loaded().skills) == 61
+
+
 def test_codex_hides_what_upstream_hides_and_the_user_can_start_it(codex, started_port):
     port = started_port("codex")
     hidden = {
@@ -131,3 +145,22 @@ def test_codex_takes_the_marketplace(start, started_port):
     """The second command needs Codex's plugins on."""
     first = (started_port("codex").root.parent / "install.txt").read_text().splitlines()[0]
     assert "Added marketplace `pstack-port`" in start("codex").run(*shlex.split(first)[1:]).stdout
+
+
+def test_the_manuals_host_file_gives_opencode_a_port_and_doctor_its_verdict(start, started_port, tmp_path):
+    port = started_port("opencode")
+    package = shutil.copytree(port.out(), tmp_path / "package")
+    headers = {"bare": "name: bare", "nameless": "description: Tea.", "open": 'name: open\ndescription: "Tea.'}
+    for name, header in (headers | {"a/b/colon": "name: colon\ndescription: When: thirsty"}).items():
+        (package / "skills" / name).mkdir(parents=True)
+        (package / "skills" / name / "SKILL.md").write_text(f"---\n{header}\n---\nBrew.\n")
+    (program := start("opencode")).use(package)
+    loaded = program.loaded()
+    assert "colon" in loaded.visible and loaded.visible.isdisjoint(headers)
+    ran = cli("doctor", package, "--host", port.root / "deltas/hosts/opencode.yaml", "--format", "json")
+    assert (
+        [ran.json["counts"][key] for key in ("visible", "agents")]
+        == [len(loaded.visible), len(loaded.agents)]
+        == [63, 4]
+    )
+    assert {("skill", f"skills/{name}/SKILL.md") for name in headers} <= set(ran.found)

@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from tests.merging import BOTH, OURS, THEIRS, git_merge_file, resolve
-from tests.world import FULL_UPSTREAM, REAL_PORTS, Port, delta, documented_host, git
+from tests.world import FULL_UPSTREAM, REAL_PORTS, Port, delta, git
 
 DELTAS = {"PSTACK_CLAUDE": [84, 128, 81], "OMP_PSTACK": [242, 492, 246]}
 """After `adopt`, after `adopt --literal`, and after that and `tidy`."""
@@ -53,16 +53,16 @@ def test_a_real_port_has_few_groups_from_its_commits_and_every_rule_can_be_rejec
     assert git(port.root, "status", "--short", "--untracked-files=no") == ""
 
 
-def test_a_host_file_shows_the_cursor_only_text_of_a_port_to_claude_code(tmp_path):
-    (tmp_path / "claude-code.yaml").write_text(documented_host())
-    port = adopted(tmp_path, "PSTACK_CLAUDE", host=tmp_path / "claude-code.yaml")
+def test_the_built_in_host_shows_what_fails_in_a_port_to_claude_code(tmp_path):
+    port = adopted(tmp_path, "PSTACK_CLAUDE", host="claude")
     found = Counter(it["message"].partition(" (")[0].lower() for it in port.run("check-piisms").json["findings"])
-    assert found == {"readonly": 11, "ask mode": 2, "agent mode": 2, "shell": 3, "cloud-agent": 3, "allow_multiple": 1}
-    names_an_optional_skill = "plugins/pstack/skills/poteto-mode/references/codex-tools.md"
-    names_a_missing_skill = "plugins/pstack/skills/why/references/sources/databricks.md"
-    assert port.run("doctor").found == [("reference", names_an_optional_skill), ("reference", names_a_missing_skill)]
+    of_cursor = {"readonly": 11, "ask mode": 2, "agent mode": 2, "shell": 3, "cloud-agent": 3, "allow_multiple": 1}
+    assert found == of_cursor | {"grep": 8, "glob": 5, "todowrite": 1}
+    doctor = port.run("doctor").json
+    assert Counter(it["code"] for it in doctor["findings"]) == {"reference": 5, "part": 2}
+    assert sum(it["message"].endswith("Write pstack:poteto-agent.") for it in doctor["findings"]) == 3
     settings = port.root / "deltas/port.yaml"
-    settings.write_text(settings.read_text().replace("deltas/hosts/claude-code.yaml", "generic"))
+    settings.write_text(settings.read_text().replace("host: claude", "host: generic"))
     assert len(port.run("check-piisms").found) == 157
 
 

@@ -111,7 +111,7 @@ def attempt(
         *unconfirmed,
         *_about_declarations(unless_only_moved(planned.findings, move, port.rendered), move, merge),
         *_outside_conflicts(piisms, done, unresolved),
-        *[fault for fault in new_load_faults(move, port.rendered) if fault.path not in done.conflicts],
+        *[fault for fault in new_load_faults(move, port.rendered, state.accept) if fault.path not in done.conflicts],
     )
     in_conflict = [finding for finding in findings if finding.code is Code.CONFLICT]
     notices = (

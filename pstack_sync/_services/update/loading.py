@@ -1,6 +1,7 @@
 """What a described loader would drop, ignore or refuse after an update, and did not before."""
 
-from collections.abc import Iterator
+import shlex
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,7 +19,7 @@ from pstack_sync._values.files import Tree
 from pstack_sync._values.findings import Finding
 
 
-def new_load_faults(move: PinMove, after: Rendered) -> list[Finding]:
+def new_load_faults(move: PinMove, after: Rendered, accept: Collection[str]) -> list[Finding]:
     spec = move.spec
     if (host := host_of(spec)).loader is None:
         return []
@@ -37,7 +38,13 @@ def new_load_faults(move: PinMove, after: Rendered) -> list[Finding]:
     )
     origins = {spec.mounted(now): spec.mounted(was) for was, now in move.moved.items()}
     known = {(fault.path, fault.message) for fault in old}
-    return [fault for fault in new if (origins.get(fault.path) or fault.path, fault.message) not in known]
+    return [
+        replace(fault, message=f"{fault.message} To update all the same, pass --accept {shlex.quote(fault.path)}.")
+        for fault in new
+        if fault.path
+        and fault.path not in accept
+        and (origins.get(fault.path) or fault.path, fault.message) not in known
+    ]
 
 
 def _faults(files: Tree, adapter: LoaderAdapter) -> Iterator[Finding]:

@@ -43,7 +43,7 @@ rules:
   - id: cursor-path
     hint: Use `~/.claude/` for the user and `.claude/` for a project. Each has `skills/`, `agents/` and `rules/`.
   - id: rule-file
-    unless: Claude Code  # a line that names both hosts compares them
+    unless: &compared Claude Code(?!'s)  # a line that names both hosts compares them
     hint: Claude Code loads `.md` files in `~/.claude/rules/`, and no rules from a plugin. A SessionStart hook can print a rule.
   - id: transcripts
     hint: They are `~/.claude/projects/CWD-WITH-DASHES/SESSION.jsonl`, and a child's are in `SESSION/subagents/`.
@@ -54,7 +54,7 @@ rules:
   - id: cursor-service
     hint: Claude Code does not talk to Cursor's services. Say what to do locally.
   - id: product-name
-    unless: Claude Code
+    unless: *compared
     hint: Say Claude Code, if the sentence is still true of Claude Code. Attribution needs an allowance.
   - id: other-host
     family: other hosts' words
@@ -66,6 +66,11 @@ rules:
     unless: Codex|Gemini|\bPi\b
     hint: Start a child with the Agent tool and a skill with the Skill tool. Ask with `AskUserQuestion`.
     example: Start it with `spawn_agent`.
+  - id: listed-tool
+    family: tool names
+    regex: '\b(?:Shell|StrReplace|ReadLints|SemanticSearch)\b(?<=^\W*(?:(?:allowed|disallowed)-?)?[Tt]ools\W?:.*)'
+    hint: List Bash, Edit, Read, Grep or Glob.
+    example: 'tools: Read, StrReplace'
   - id: nested-skill
     family: folders that Claude Code does not read
     regex: '\.claude/skills/[^\s/`]+/[^\s/`]+/SKILL\.md'
@@ -319,12 +324,12 @@ starter:
     - id: user-rules
       kind: replace
       files: *prose
-      regex: '\.cursor/rules/([\w-]+)\.mdc\b'
+      regex: '\.cursor/rules/([\w-]+)\.mdc\b(?<!://\S*)'
       with: .claude/rules/\1.md
       reason: Claude Code adds the Markdown files of this folder to every session.
     - id: folders
       kind: replace
       files: *prose
-      regex: '\.cursor(?=/(?:skills|agents|plugins|worktrees)\b|/projects/\*)'
+      regex: '\.cursor(?=/(?:skills|agents|plugins|worktrees)\b|/projects/\*)(?<!://\S*)'
       with: .claude
       reason: Claude Code has the same folders under its own name.

@@ -39,7 +39,7 @@ rules:
   - id: cursor-path
     hint: Skills are in `.agents/skills/`, in a project or under `~`. Settings and sessions are in `~/.codex/`.
   - id: rule-file
-    unless: Codex  # a line that names both hosts compares them
+    unless: &compared Codex(?!'s)  # a line that names both hosts compares them
     hint: Codex loads no rules from a plugin. What must always apply goes into the user's or the project's `AGENTS.md`.
   - id: transcripts
     hint: They are `~/.codex/sessions/YYYY/MM/DD/rollout-*.jsonl`, for all projects together.
@@ -50,7 +50,7 @@ rules:
   - id: cursor-service
     hint: Codex does not talk to Cursor's services. Say what to do locally.
   - id: product-name
-    unless: Codex
+    unless: *compared
     hint: Say Codex, if the sentence is still true of Codex. Attribution needs an allowance.
   - id: other-host
     family: other hosts' words
@@ -59,6 +59,7 @@ rules:
       (?x)(?:(?<![\w-])(?<!Claude[ ]|AI[ ])(?:Agent|Skill|Bash)(?=(?:`|\*\*)?[ ]tool\b)
       | \b(?:AskUserQuestion|(?:Enter|Exit)PlanMode|(?:Multi|Notebook)Edit|CLAUDE_(?:SKILL_DIR|PROJECT_DIR))\b
       | (?<=`)(?:general-purpose|invoke_agent|activate_skill|Task(?:Create|Update|List|Get))(?=`)
+      | (?<=\bmodel`?:[ ][`"]?)(?:fable|opus|sonnet|haiku)(?![\w-]) | \bCLAUDE_PLUGIN_ROOT(?=\}?/skills/)
       | (?<![\w/])/skill: | (?<![\w)\]])\.(?:pi|claude)/
       )(?<!\A\#[ ].*\b(?:Claude|Gemini|Pi)\b(?s:.*))
     unless: Claude Code|Gemini|\bPi\b
@@ -207,7 +208,7 @@ starter:
     - id: skill-creator
       kind: replace
       files: *prose
-      regex: '(?<![\w-])create-skill(?![\w-])'
+      regex: '(?<![\w/-])create-skill(?![\w/-])'
       with: skill-creator
       reason: This built-in skill writes skills.
     - id: skill-creator-host
@@ -273,7 +274,7 @@ starter:
     - id: skill-folders
       kind: replace
       files: *prose
-      regex: '\.cursor(?=/skills\b)'
+      regex: '\.cursor(?=/skills\b)(?<!://\S*)'
       with: .agents
       reason: Codex reads skills from this folder, in a project and under the user's home.
     - id: plugin-folder
