@@ -22,7 +22,7 @@ from pstack_sync._core.spec import Layer, Spec, stack
 from pstack_sync._services.mirrors import Mirrors
 from pstack_sync._services.plugins.folders import Repository
 from pstack_sync._services.plugins.layout import NOT_SHIPPED, Layout
-from pstack_sync._services.plugins.manifests import Plugin
+from pstack_sync._services.plugins.manifests import Plugin, declared_name
 from pstack_sync._services.plugins.parts import planned_package, planned_parts
 from pstack_sync._services.starter import starter_files
 from pstack_sync._text.yaml_writer import to_yaml
@@ -236,7 +236,7 @@ def new_port(folder: Folder, request: InitRequest, progress: Callable[[str], Non
     files = port_files(spec, least=3 if host.starter or any(map(_needs_format_3, layout.plugins)) else 1)
     files |= topic_file("10-package", draft.entries) | own
     notices = list(repository.left_out(request.folders) if request.folders else repository.elsewhere())
-    plugin = _plugin_name(layout.plugins, folder.root) if host.starter else ""
+    plugin = _plugin_name(layout.plugins, snapshot.files, folder.root) if host.starter else ""
 
     def declared() -> Spec:
         return load_spec(Overlay(folder, dict(files)), memo).with_file_mounts(snapshot.files)
@@ -249,10 +249,10 @@ def new_port(folder: Folder, request: InitRequest, progress: Callable[[str], Non
     return NewPort(files, notices, snapshot if host.starter else None, plugin)
 
 
-def _plugin_name(plugins: Sequence[Plugin], root: Path) -> str:
+def _plugin_name(plugins: Sequence[Plugin], files: Tree, root: Path) -> str:
     """Name the port's plugin for the upstream plugin with the most files, or else for the port's folder."""
     largest = max(plugins, key=lambda plugin: sum(len(part.files) for part in plugin.parts), default=None)
-    return slug(largest.name if largest else "") or slug(root.name) or "port"
+    return slug(declared_name(largest, files) if largest else "") or slug(root.name) or "port"
 
 
 def _needs_format_3(plugin: Plugin) -> bool:

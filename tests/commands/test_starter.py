@@ -23,7 +23,7 @@ Ask with `AskQuestion`, and save to `~/.cursor/skills/`, not to https://tea.exam
 Tell the user to run /empty. Restart Cursor.
 """
 KIT = {
-    "kit/.cursor-plugin/plugin.json": '{"name": "tea-kit", "version": "1.0.0"}',
+    "kit/.cursor-plugin/plugin.json": '{"name": "Tea Kit", "version": "1.0.0"}',
     f"kit/{BREW}": skill("Brew It", TEXT),
     "kit/skills/pour/SKILL.md": skill("pour", more=HIDDEN),
     "kit/skills/empty/SKILL.md": skill("empty", more=HIDDEN),

@@ -70,6 +70,12 @@ def _document(files: Tree, path: str) -> dict[str, Any] | None:
     return document if isinstance(document, dict) else None
 
 
+def declared_name(plugin: Plugin, files: Tree) -> str:
+    """Return the name in a plugin's manifest, by which upstream's text knows the plugin, or else its folder's name."""
+    name = (_document(files, plugin.manifest or "") or {}).get("name")
+    return name if isinstance(name, str) else plugin.folder.rpartition("/")[2]
+
+
 def _under(folder: str, typed: str) -> str | None:
     """Return the path that a manifest names, or None if the path leads out of the folder."""
     path = posixpath.normpath(typed)
