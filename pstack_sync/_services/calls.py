@@ -22,7 +22,13 @@ _NOT_FOR_THE_MODEL = re.compile(
     r"(?i)(?:\b(?:not|never)|n't|\b(?:user|human|them|they)s?\s+(?:to|can|may|must|should))(?:\s+\w+){0,3}\s+\Z"
 )
 _SKILL_PATH = re.compile(r"[\w./<>{}$-]+/SKILL\.md")
-_AGENT = re.compile(r"""\b(?:sub)?agent_type[`"']?\s?[:=]\s?[`"']{0,2}([\w][\w .:-]*?)(?=[`"',;)]|\.?\s*$)""", re.M)
+_MARKED = r"(?:\*\*|`)([\w.:-][\w .:-]*)(?:\*\*|`)"
+_WITHOUT_ITS_FILE = r"(?!.*\bagents/)"
+_LAUNCHES = (
+    r"""(?m)\b(?:sub)?agent_type[`"']?\s?[:=]\s?[`"']{0,2}(\w[\w .:-]*?)(?=[`"',;)]|\.?\s*$)""",
+    rf"(?i)\b(?:launch|spawn|dispatch|delegate to)\s+(?:the\s+|an?\s+)?{_MARKED}(?! skill){_WITHOUT_ITS_FILE}",
+    rf"{_MARKED}\s+(?:sub-?)?agent\b(?! type){_WITHOUT_ITS_FILE}",
+)
 _REACH = 60
 
 
@@ -120,13 +126,14 @@ def _commands(contents: Contents, skill: Skill, loader: Loader) -> list[str]:
 def _agent_calls(contents: Contents, path: str) -> Iterator[Finding]:
     text, host = readable(contents.package.files[path]) or "", contents.host
     agents = {name: agent for agent in contents.agents for name in (*agent.aliases, agent.name)}
-    for found in _AGENT.finditer(text):
-        agent = None if (name := found[1]) in host.named("agents") else agents.get(name)
+    launches = {found.start(1): found[1] for pattern in _LAUNCHES for found in re.finditer(pattern, text)}
+    for at, name in sorted(launches.items()):
+        agent = None if name in host.named("agents") else agents.get(name)
         # A package may bring an agent in the host's own format, for users to install.
         if agent and not agent.loaded and not any(at.endswith(f"/{name}.toml") for at in contents.package.files):
-            message = f"{host.name} does not load {agent.path}, so this launch fails. Give the child that file's text."
+            message = f"{host.name} does not load {agent.path}, so this launch fails. Give the child that file's path."
         elif agent and agent.loaded and name != agent.name:
             message = f"{host.name} starts this agent only by its full name, so this launch fails. Write {agent.name}."
         else:
             continue
-        yield Finding(Code.REFERENCE, path, message, line_at(text, found.start(1)), text=name)
+        yield Finding(Code.REFERENCE, path, message, line_at(text, at), text=name)

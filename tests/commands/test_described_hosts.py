@@ -173,6 +173,11 @@ def test_a_full_name_that_leads_nowhere_is_a_finding(doctor, host, text):
         ("claude", '`subagent_type: "Pot Warmer"`', "so this launch fails. Write tea:Pot Warmer."),
         ("claude", "subagent_type: Pot Warmer", "so this launch fails. Write tea:Pot Warmer."),
         ("claude", '`subagent_type: "tea:gone"`', "has an agent tea:gone"),
+        ("claude", "Launch `Pot Warmer` first.", "Write tea:Pot Warmer."),
+        ("claude", "Ask the **Pot Warmer** subagent.", "Write tea:Pot Warmer."),
+        ("claude", "Launch the `tea:Pot Warmer` agent, and thank `Pot Warmer`.", None),
+        ("codex", "Launch the `Pot Warmer` agent.", "Codex does not load agents/pot.md"),
+        ("codex", "Launch the `Pot Warmer` agent, with ../../agents/pot.md.", None),
         ("codex", '`agent_type: "Pot Warmer"`', "Codex does not load agents/pot.md"),
     ],
 )

@@ -101,6 +101,21 @@ def test_claude_code_gets_only_the_hidden_skills_that_are_called(start):
     assert port.out("agents/pot.md").read_text() == skill("Pot Warmer", more="model: haiku\nbackground: true\n")
 
 
+@pytest.mark.parametrize(
+    ("host", "name", "more"),
+    [
+        ("claude", "tea-kit:Pot Warmer", ""),
+        ("codex", "Pot Warmer", " (give the child the path of that agent's file, in this plugin's `agents/`)"),
+    ],
+    ids=BOTH,
+)
+def test_an_agent_that_prose_launches_is_translated_too(start, host, name, more):
+    text = "Launch `{0}`{1} now.\nAsk the **{0}** subagent{1}.\nThank `Pot Warmer`."
+    port = start(host, KIT | {f"kit/{BREW}": skill("brew", text.format("Pot Warmer", ""))})
+    assert port.out(BREW).read_text() == skill("brew", text.format(name, more))
+    assert {code for code, _ in port.run("doctor").found} <= {"part"}
+
+
 def test_init_prints_commands_that_work_from_the_working_folder(start, tmp_path, monkeypatch):
     port = start("claude")
     assert shlex.split(port.started.json["install"][0]) == ["claude", "plugin", "marketplace", "add", str(port.out())]

@@ -226,6 +226,12 @@ starter:
       regex: '(?<=subagent_type`?: ["`]?)({{ agents }})(?=["`])'
       with: '{{ plugin }}:\1'
       reason: A plugin's agent starts only by its full name.
+    - id: agent-names-in-prose
+      kind: replace
+      files: *prose
+      regex: '(?<=\*\*|`)(?:(?<=\b(?i:launch|spawn|dispatch|delegate to) (?:the |an? )?[*`]+)|(?=[^*`\n]+[*`]+ (?:sub-?)?agent\b))({{ agents }})(?=[*`])(?![*`]+ skill\b)'
+      with: '{{ plugin }}:\1'
+      reason: A plugin's agent starts only by its full name.
     - id: agent-background
       kind: frontmatter
       files: &agents '{{ agent_files }}'

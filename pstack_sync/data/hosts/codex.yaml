@@ -163,6 +163,12 @@ starter:
       regex: '`subagent_type(?:: "({{ agents }})"|`: `({{ agents }}))`'
       with: the prompt of `\1\2` (give the child the path of that agent's file, in this plugin's `agents/`)
       reason: Codex loads no agents from a plugin, so the child reads the agent's file.
+    - id: agent-prompts-in-prose
+      kind: replace
+      files: *prose
+      regex: '(\*\*|`)(?:{{ agents }})\1(?: (?:sub-?)?agent\b|(?<=\b(?i:launch|spawn|dispatch|delegate to) (?:the |an? )?[*`]+[^*`\n]+[*`]+)(?! skill\b))'
+      with: \g<0> (give the child the path of that agent's file, in this plugin's `agents/`)
+      reason: Codex loads no agents from a plugin, so the child reads the agent's file.
     - id: fresh-child
       kind: replace
       files: *prose
