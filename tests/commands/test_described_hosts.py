@@ -230,3 +230,10 @@ def test_the_plugins_of_a_marketplace_are_found_and_an_empty_folder_is_an_error(
     assert doctor("codex", {".codex-plugin/plugin.json": None, "a.md": "Tea.\n"}).status == 2
     ran = doctor("codex", {"skills/a/SKILL.md": "Tea.\n"}, at="plugins/tea")
     assert ran.found == [("skill", "plugins/tea/skills/a/SKILL.md")]
+
+
+@pytest.mark.parametrize(("host", "folder"), [("claude", ".claude"), ("codex", ".agents")])
+def test_a_projects_own_folder_of_skills_is_found_and_its_agents_have_bare_names(doctor, host, folder):
+    files = {"skills/a/SKILL.md": skill("a", "Launch `pot`." * (host == "claude")), "agents/pot.md": skill("pot")}
+    ran = doctor(host, files | {f".{host}-plugin/plugin.json": None}, at=folder)
+    assert (ran.found, ran.json["counts"]["skills"]) == ([], 1)

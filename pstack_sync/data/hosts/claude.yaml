@@ -101,13 +101,13 @@ loader:
     # The frontmatter ends at the first three dashes, even inside a value.
     regex: '\A\ufeff?---\s*\n((?s:.*?))---'
     # A value that has a sign of YAML's, and is not quoted or a list already. In a file with CRLF endings Claude Code
-    # repairs less: no value with a quote first or a comment last, and nothing beside a block or braces.
+    # repairs less: no value with a quote first, and nothing in frontmatter with a block, braces or a comment.
     requote: >-
       (?mx)(?<=^[A-Za-z_-]+:[ ]+)
       (?![ ]|(?:".*"|'.*'|\[[^\[\]\n]*\])\r?$)
       (?=,|.*(?:[{}\[\]*&#!|>%@`]|:[ ]))
       (?!(?:["'|>]|.*[ ]\#).*\r)
-      (?<!^[\w-]+:[ ](?:[|>].*|\{.*\})\r(?s:.*))(?!(?s:.*)^[\w-]+:[ ](?:[|>].*|\{.*\})\r)
+      (?<!^[\w-]+:[ ](?:[|>].*|\{.*\}|.*[ ]\#.*)\r(?s:.*))(?!(?s:.*)^[\w-]+:[ ](?:[|>].*|\{.*\}|.*[ ]\#.*)\r)
       [^\r\n]+
     takes_tabs: true
     ignored_limits:
@@ -240,7 +240,7 @@ starter:
     - id: agent-read-only
       kind: replace
       files: *agents
-      regex: '(?<=\A---\n(?:(?!---).*\n)*)readonly: true(?=\n)'
+      regex: '(?<=\n)readonly: true(?=\n)(?<=\A---\n(?:(?!---).*\n)*.*)'
       with: 'disallowedTools: Edit, Write, NotebookEdit'
       reason: Claude Code ignores readonly.
     - id: agent-model
@@ -306,13 +306,13 @@ starter:
     - id: grep-tool
       kind: replace
       files: *prose
-      regex: '(?<!(?:^|\n)[\w-]*[Tt]ools:.*)(?<=[a-z,:] |\()Grep\b(?! tool)'
+      regex: '(?<=[a-z,:] |\()Grep\b(?! tool)(?<!(?:^|\n)[\w-]*[Tt]ools:.*)'
       with: '`grep`'
       reason: Claude Code offers no Grep tool by default. The model runs the program through Bash.
     - id: glob-tool
       kind: replace
       files: *prose
-      regex: '(?<!(?:^|\n)[\w-]*[Tt]ools:.*)(?<=[a-z,:] |\()Glob\b(?! tool| patterns?\b)'
+      regex: '(?<=[a-z,:] |\()Glob\b(?! tool| patterns?\b)(?<!(?:^|\n)[\w-]*[Tt]ools:.*)'
       with: '`find`'
       reason: Claude Code offers no Glob tool by default. The model runs the program through Bash.
     - id: loop-command

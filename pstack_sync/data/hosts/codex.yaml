@@ -268,13 +268,13 @@ starter:
     - id: grep-tool
       kind: replace
       files: *prose
-      regex: '(?<!(?:^|\n)[\w-]*[Tt]ools:.*)(?<=[a-z`,:] |\()Grep\b(?! tool)'
+      regex: '(?<=[a-z`,:] |\()Grep\b(?! tool)(?<!(?:^|\n)[\w-]*[Tt]ools:.*)'
       with: '`rg`'
       reason: Codex has no tool for searching. The model runs a program.
     - id: glob-tool
       kind: replace
       files: *prose
-      regex: '(?<!(?:^|\n)[\w-]*[Tt]ools:.*)(?<=[a-z`,:] |\()Glob\b(?! tool| patterns?\b)'
+      regex: '(?<=[a-z`,:] |\()Glob\b(?! tool| patterns?\b)(?<!(?:^|\n)[\w-]*[Tt]ools:.*)'
       with: '`rg --files`'
       reason: Codex has no tool for finding files. The model runs a program.
     - id: skill-folders

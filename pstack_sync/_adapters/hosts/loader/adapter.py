@@ -1,6 +1,7 @@
 """The answers of a host file's `loader` section to what `doctor` and `init` ask of a host."""
 
 import posixpath
+import re
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
@@ -32,11 +33,15 @@ class LoaderAdapter(Adapter):
         return packages
 
     def plugins_in(self, whole: Package) -> dict[str, Package]:
-        """Return the folder as one plugin, or else the plugins below the folder, as a marketplace holds them."""
-        is_plugin = manifest_path(whole, self.settings) or whole.has(Kind.SKILLS)
-        ends = [f"/{manifest}" for manifest in self.settings.manifests if not is_plugin]
-        inner = sorted({path.removesuffix(end) for path in whole.files for end in ends if path.endswith(end)})
-        outer = [name for name in inner if set(inner).isdisjoint(paths.parents(name))]
+        """Return the folder as one plugin, or else the plugins below the folder.
+
+        A marketplace holds such plugins, and a project has a folder such as `.claude` with `skills/` in it.
+        """
+        is_plugin = manifest_path(whole, self.settings) or whole.has(Kind.SKILLS) or SKILL_FILE in whole.files
+        ends = [f"/{manifest}" for manifest in self.settings.manifests]
+        inner = {path.removesuffix(end) for path in whole.files for end in ends if path.endswith(end)}
+        inner |= {found[1] for path in whole.files if (found := re.fullmatch(r"([^/]+)/skills/.+/SKILL\.md", path))}
+        outer = [] if is_plugin else sorted(name for name in inner if inner.isdisjoint(paths.parents(name)))
         packages = {name: _part_of(whole, name) for name in outer} or {"": whole}
         for package in packages.values():
             self.declare(package)
