@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from pstack_sync._adapters.declarations.document import DATA
 from tests.world import as_bytes, cli
 
 HIDDEN = "disable-model-invocation: true\n"
@@ -237,3 +238,16 @@ def test_a_projects_own_folder_of_skills_is_found_and_its_agents_have_bare_names
     files = {"skills/a/SKILL.md": skill("a", "Launch `pot`." * (host == "claude")), "agents/pot.md": skill("pot")}
     ran = doctor(host, files | {f".{host}-plugin/plugin.json": None}, at=folder)
     assert (ran.found, ran.json["counts"]["skills"]) == ([], 1)
+
+
+def test_a_symlink_that_could_not_be_read_is_named(doctor, tmp_path):
+    (tmp_path / "skills").mkdir()
+    (tmp_path / "skills/gone").symlink_to("nowhere")
+    (tmp_path / "skills/outside").symlink_to(DATA)
+    ran = doctor("claude", {"skills/a/SKILL.md": skill("a")})
+    assert (ran.found, ran.noticed) == ([("skill", "skills/gone")], [("unchecked", "skills/outside")])
+
+
+def test_an_agent_with_no_frontmatter_loads_under_its_files_name(doctor):
+    ran = doctor("claude", {"agents/pot.md": "Warm it.\n", "skills/a/SKILL.md": skill("a", "Launch `tea:pot`.")})
+    assert (ran.found, ran.noticed, ran.json["counts"]["agents"]) == ([], [("agent", "agents/pot.md")], 1)

@@ -13,6 +13,8 @@ from pstack_sync._adapters.hosts.package import Agent, Package, Skill, package_o
 from pstack_sync._core.host import Host
 from pstack_sync._values import paths
 from pstack_sync._values.errors import ConfigError
+from pstack_sync._values.files import Mode
+from pstack_sync._values.findings import Code
 from pstack_sync._values.parts import Kind
 
 
@@ -26,6 +28,7 @@ class LoaderAdapter(Adapter):
     ) -> dict[str, Package]:
         packages = self.plugins_in(read_package(root, executables))
         for name, package in packages.items():
+            _note_symlinks(package)
             if is_the_ports:
                 package.checked = frozenset(at for at in package.files if is_the_ports(paths.join(name, at)))
         if not any(map(self._has_something, packages.values())):
@@ -98,5 +101,21 @@ class LoaderAdapter(Adapter):
 def _part_of(whole: Package, folder: str) -> Package:
     inside = {paths.below(path, folder): file for path, file in whole.files.items() if paths.within(path, folder)}
     package = package_of(whole.root / folder, inside)
-    package.links = [paths.below(link, folder) for link in whole.links if paths.within(link, folder)]
+    package.links, package.dangling = (
+        [paths.below(link, folder) for link in links if paths.within(link, folder)]
+        for links in (whole.links, whole.dangling)
+    )
     return package
+
+
+def _note_symlinks(package: Package) -> None:
+    """Name the symlinks that may stand for a skill or an agent, and that could not be read."""
+    outward = [path for path, file in package.files.items() if file.mode is Mode.LINK]
+    for kind, code in ((Kind.SKILLS, Code.SKILL), (Kind.AGENTS, Code.AGENT)):
+        for path in [
+            at for at in (*package.dangling, *outward) if any(paths.within(at, top) for top in package.declared[kind])
+        ]:
+            if path in outward:
+                package.note(Code.UNCHECKED, path, "This was not read: it is a symlink that leads out of the plugin.")
+            else:
+                package.fault(code, path, "This is a symlink to nothing. Correct it or delete it.")

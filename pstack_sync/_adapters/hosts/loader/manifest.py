@@ -32,7 +32,7 @@ def declare(package: Package, loader: Loader) -> None:
     path, document = manifest_path(package, loader), read_manifest(package, loader)
     problems = list(_problems(document, loader)) if path else []
     for problem in problems:
-        package.fault(Code.MANIFEST, path or "", f"{loader.host.name} loads nothing of this plugin: {problem}.")
+        package.fault(Code.MANIFEST, path or "", f"{loader.host.name} does not accept this manifest: {problem}.")
     if problems:
         package.unlisted.update(KINDS)
     elif not path and loader.manifests:
@@ -44,9 +44,7 @@ def declare(package: Package, loader: Loader) -> None:
         tops = [kind.value] if listed is None or (kind is Kind.SKILLS and loader.manifest_adds_skills) else []
         package.declared[kind] = list(dict.fromkeys([*tops, *[resolve("", top) for top in listed or ()]]))
         for top in [top for top in listed or () if not package.has(resolve("", top))]:
-            package.fault(
-                Code.MANIFEST, path or "", f"{kind} names {top}, which is not in the plugin. Correct that path."
-            )
+            package.fault(Code.MANIFEST, path or "", f"{kind} names {top}, which the plugin lacks. Correct that path.")
     if not package.has(Kind.SKILLS) and ("SKILL.md" in package.files or not (path or package.has(Kind.AGENTS))):
         package.declared[Kind.SKILLS].append("")  # one skill, or a folder of skills
 

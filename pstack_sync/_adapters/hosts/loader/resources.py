@@ -21,7 +21,7 @@ _HIDING_KEY = "disable-model-invocation"
 def read_skills(package: Package, loader: Loader) -> list[Skill]:
     among = sorted({*package.members(Kind.SKILLS), *[at for at in package.files if paths.within(at, Kind.SKILLS)]})
     files = [at for at in among if posixpath.basename(at).lower() == "skill.md" and package.files[at].mode.regular]
-    missed = {path: why for path in files if (why := why_not_found(package, path, loader))}
+    missed = {path: why for path in files if (why := _why_not_found(package, path, loader))}
     homes = {posixpath.dirname(path) for path in files if path not in missed} - {*package.declared[Kind.SKILLS]}
     for path in [path for path in missed if homes.isdisjoint(paths.parents(path))]:  # the others are a skill's samples
         package.fault(Code.SKILL, path, f"{loader.host.name} does not find this skill: {missed[path]}.")
@@ -30,7 +30,7 @@ def read_skills(package: Package, loader: Loader) -> list[Skill]:
     return skills
 
 
-def why_not_found(package: Package, path: str, loader: Loader) -> str:
+def _why_not_found(package: Package, path: str, loader: Loader) -> str:
     tops = [top for top in package.declared[Kind.SKILLS] if paths.within(path, top)]
     if posixpath.basename(path) != SKILL_FILE:
         return f"it looks only for the name {SKILL_FILE}"
@@ -138,7 +138,7 @@ def read_agents(package: Package, namespace: str, loader: Loader) -> list[Agent]
 
 def _check_agent(package: Package, path: str, header: Header, loader: Loader) -> None:
     host, model = loader.host.name, header.text("model")
-    if header.problem:
+    if header.problem and (readable(package.files[path]) or "---").lstrip().startswith("---"):
         message = f"{host} loads this agent without its name, its description or any limit: {header.problem}."
         package.fault(Code.AGENT, path, message, 1)
     elif not header.text("description"):
