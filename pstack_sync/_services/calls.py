@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from pstack_sync._adapters.hosts.loader.settings import Loader, read_loader
-from pstack_sync._adapters.hosts.package import Skill, resolve
+from pstack_sync._adapters.hosts.package import Skill, folder_name, resolve
 from pstack_sync._core.piisms import readable
 from pstack_sync._services.reach import home_of
 from pstack_sync._services.references import Contents
@@ -44,9 +44,13 @@ class Mention(NamedTuple):
     """The name with the sign that a user types before it, if the text has that sign."""
 
 
-def mentions(contents: Contents, path: str) -> Iterator[Mention]:
+def mentions(contents: Contents, read: Iterable[str]) -> list[Mention]:
+    return [mention for path in sorted(read) for mention in _mentions_in(contents, path)]
+
+
+def _mentions_in(contents: Contents, path: str) -> Iterator[Mention]:
     text = readable(contents.package.files[path]) or ""
-    skills = {name: skill for skill in contents.skills for name in (skill.name, skill.path.split("/")[-2:][0])}
+    skills = {name: skill for skill in contents.skills for name in (skill.name, folder_name(skill.path))}
     agents = {agent.name for agent in contents.agents}
     for found in re.finditer(_MENTION.replace("NAMESPACE", re.escape(contents.namespace)), text):
         is_named, name = _NAMED_A_SKILL.match(text, found.end()), found["name"]
@@ -61,18 +65,20 @@ def mentions(contents: Contents, path: str) -> Iterator[Mention]:
         yield Mention(path, line_at(text, found.start("name")), skill, is_call, typed)
 
 
-def unreached(contents: Contents, read: Iterable[str]) -> Iterator[Mention]:
-    """Yield each mention of a hidden skill, outside that skill, that has no path of the skill's file to go with it."""
-    for path in sorted(read):
-        for mention in mentions(contents, path):
-            is_own = paths.within(path, posixpath.dirname(mention.skill.path))
-            if not (mention.skill.visible or is_own or _points_at(contents, path, mention.skill)):
-                yield mention
+def unreached(contents: Contents, named: Iterable[Mention]) -> list[Mention]:
+    """Return the mentions of a hidden skill, outside that skill, that have no path of the skill's file with them."""
+    return [
+        mention
+        for mention in named
+        if not mention.skill.visible
+        and not paths.within(mention.path, posixpath.dirname(mention.skill.path))
+        and not _points_at(contents, mention.path, mention.skill)
+    ]
 
 
 def _points_at(contents: Contents, path: str, skill: Skill) -> bool:
     """Tell whether a file, or the SKILL.md that leads to the file, gives the path of a skill's file."""
-    home, folder = home_of(contents.package, path), skill.path.split("/")[-2:][0]
+    home, folder = home_of(contents.package, path), folder_name(skill.path)
     for source in {path, path if home is None else paths.join(home, "SKILL.md")}:
         for written in _SKILL_PATH.findall(readable(contents.package.files[source]) or ""):
             target = re.sub(r"(?:<[\w-]+>|\bNAME)(?=/SKILL)", lambda _: folder, written)
@@ -89,9 +95,10 @@ def refused_calls(contents: Contents, read: Iterable[str]) -> tuple[list[Finding
     loader, host, read = read_loader(contents.host), contents.host.name, sorted(read)
     fate = "refuses a call of it" if loader.hiding and loader.hiding.is_refused else "does not list it for the model"
     findings = [finding for path in read for finding in _agent_calls(contents, path)]
-    notices = [notice for path in read for notice in _mistyped(contents, path, loader)]
+    named = mentions(contents, read)
+    notices = list(_mistyped(contents, named, loader)) if loader.typed_as and contents.namespace else []
     hidden: dict[tuple[str, str], Mention] = {}
-    for mention in sorted(unreached(contents, read), key=lambda mention: not mention.is_call):
+    for mention in sorted(unreached(contents, named), key=lambda mention: not mention.is_call):
         hidden.setdefault((mention.path, mention.skill.name), mention)
     for (path, name), mention in sorted(hidden.items()):
         step = "Stop hiding the skill, or give the path of its SKILL.md."
@@ -103,14 +110,13 @@ def refused_calls(contents: Contents, read: Iterable[str]) -> tuple[list[Finding
     return findings, notices
 
 
-def _mistyped(contents: Contents, path: str, loader: Loader) -> Iterator[Finding]:
-    """Yield one notice if a file gives commands that do not start the plugin's skills. A model may guess rightly."""
-    wrong = [
-        (mention, commands[0])
-        for mention in (mentions(contents, path) if loader.typed_as and contents.namespace else ())
-        if mention.typed and mention.typed not in (commands := _commands(contents, mention.skill, loader))
-    ]
-    if wrong:
+def _mistyped(contents: Contents, named: Iterable[Mention], loader: Loader) -> Iterator[Finding]:
+    """Yield one notice for each file with commands that do not start the plugin's skills. A model may guess rightly."""
+    by_path: dict[str, list[tuple[Mention, str]]] = {}
+    for mention in named:
+        if mention.typed and mention.typed not in (commands := _commands(contents, mention.skill, loader)):
+            by_path.setdefault(mention.path, []).append((mention, commands[0]))
+    for path, wrong in by_path.items():
         pairs = ", ".join(sorted({f"{right} for {mention.typed}" for mention, right in wrong}))
         message = f"In {contents.host.name} a command here does not start the plugin's skill. Write {pairs}."
         yield Finding(Code.REFERENCE, path, message, wrong[0][0].line)

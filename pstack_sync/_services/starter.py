@@ -12,7 +12,7 @@ from pstack_sync._adapters.declarations.document import Map, mistakes_in
 from pstack_sync._adapters.declarations.layer import read_delta
 from pstack_sync._adapters.declarations.write import entry_of, topic_files
 from pstack_sync._adapters.hosts.loader.resources import asks_to_be_hidden
-from pstack_sync._adapters.hosts.package import package_of
+from pstack_sync._adapters.hosts.package import folder_name, package_of
 from pstack_sync._adapters.hosts.registry import adapter_for
 from pstack_sync._core.deltas.delta import Delta
 from pstack_sync._core.host import Host
@@ -20,7 +20,7 @@ from pstack_sync._core.piisms import readable
 from pstack_sync._core.proof import Snapshot
 from pstack_sync._core.render import Rendered, render
 from pstack_sync._core.spec import Spec
-from pstack_sync._services.calls import unreached
+from pstack_sync._services.calls import mentions, unreached
 from pstack_sync._services.reach import home_of, reached_files
 from pstack_sync._services.references import Contents
 from pstack_sync._text.frontmatter import text_value
@@ -77,7 +77,8 @@ def _facts(host: Host, plugin: str, rendered: Rendered) -> tuple[dict[str, str],
     # A host that hides a skill by a file of its own is about to get that file.
     skills = [replace(skill, visible=False) if asks_to_be_hidden(files[skill.path]) else skill for skill in skills]
     read = reached_files(package, adapter.loads(package, skills, agents) or ())
-    named = list(unreached(Contents(package, skills, agents, host), read))
+    contents = Contents(package, skills, agents, host)
+    named = unreached(contents, mentions(contents, read))
     homes = {home_of(package, mention.path) for mention in named}
 
     def upstream(places: set[str]) -> list[str]:
@@ -89,19 +90,15 @@ def _facts(host: Host, plugin: str, rendered: Rendered) -> tuple[dict[str, str],
     agent_folders = {posixpath.dirname(path) for path in upstream({agent.path for agent in agents})}
     words = {
         "plugin": plugin,
-        "skills": _any_of([_folder(skill.path) for skill in skills]),
+        "skills": _any_of([folder_name(skill.path) for skill in skills]),
         "agents": _any_of([name for agent in agents for name in agent.aliases]),
     }
     return words, {
         "agent_files": [posixpath.join(folder, "*.md") for folder in sorted(agent_folders)],
         "called_hidden_skills": upstream({mention.skill.path for mention in named if mention.is_call}),
         "callers_of_hidden_skills": upstream({path for path in names if posixpath.dirname(path) in homes}),
-        "misnamed_skills": upstream({path for path, name in names.items() if name not in (None, _folder(path))}),
+        "misnamed_skills": upstream({path for path, name in names.items() if name not in (None, folder_name(path))}),
     }
-
-
-def _folder(path: str) -> str:
-    return posixpath.basename(posixpath.dirname(path))
 
 
 def _any_of(names: Sequence[str]) -> str:
@@ -123,7 +120,7 @@ def _entries(template: Map, words: Mapping[str, str], file_lists: Mapping[str, l
     if "folder" in _PLACEHOLDER.findall(str(template)):
         for number, path in enumerate(files, 1):
             keys = {"id": f"{template.get('id')}-{number}", "files": path}
-            yield _filled_entry(template, {**words, "folder": _folder(path).replace("\\", "")}, keys)
+            yield _filled_entry(template, {**words, "folder": folder_name(path).replace("\\", "")}, keys)
     elif files:
         yield _filled_entry(template, words, {"files": files})
 

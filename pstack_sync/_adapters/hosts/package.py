@@ -86,6 +86,11 @@ class Package:
         self.notices.append(Finding(code, path, message, line))
 
 
+def folder_name(path: str) -> str:
+    """Return the name of the folder that holds a file."""
+    return posixpath.basename(posixpath.dirname(path))
+
+
 def resolve(folder: str, target: str) -> str:
     path = posixpath.normpath(posixpath.join(folder, target))
     return "" if path == "." else path
