@@ -95,6 +95,20 @@ def test_init_translates_what_is_mechanical_and_leaves_the_rest_as_findings(star
     assert (manifest["name"], manifest["version"]) == ("tea-kit", f"0.1.0+{port.upstream.head[:7]}")
 
 
+@pytest.mark.parametrize(
+    ("tools", "text"),
+    [
+        ("", "Look with `grep`, then `find`."),
+        ("tools: Read, Grep, Glob\n", "Look with Grep, then Glob."),
+        ("tools:\n- Bash\n- Grep\n", "Look with Grep, then `find`."),
+    ],
+)
+def test_a_claude_code_agent_keeps_the_search_tools_that_it_lists(start, tools, text):
+    port = start("claude", KIT | {"kit/agents/spy.md": skill("spy", "Look with Grep, then Glob.", tools)})
+    assert port.out("agents/spy.md").read_text() == skill("spy", text, tools)
+    assert "agents/spy.md" not in [path for _, path in port.run("check-piisms").found]
+
+
 def test_claude_code_gets_only_the_hidden_skills_that_are_called(start):
     port = start("claude")
     assert [HIDDEN in port.out(f"skills/{name}/SKILL.md").read_text() for name in ("pour", "empty")] == [False, True]

@@ -26,10 +26,10 @@ rules:
   - id: model-alias
     hint: Leave `model` out of the call to inherit the model. In an agent's frontmatter, write `inherit` or `haiku`.
   - id: file-tool
-    except: Read|Write|Edit|WebFetch|WebSearch
-    # Only an agent that lists Grep and Glob gets those tools.
-    unless: '^\W*(?:(?:allowed|disallowed)-?)?[Tt]ools\W?:'
+    except: Read|Write|Edit|WebFetch|WebSearch|Grep|Glob  # search-tool has the last two
+    unless: &tool-list '^\W*(?:(?:allowed|disallowed)-?)?[Tt]ools\W?:'
     hint: The tools are Read, Write, Edit and Bash. Search with `grep` or `find` through Bash.
+    example: Run it with the Shell tool.
   - id: question-tool
     hint: Ask with `AskUserQuestion`. Its key for several answers is `multiSelect`.
   - id: host-tool
@@ -71,6 +71,17 @@ rules:
     regex: '\b(?:Shell|StrReplace|ReadLints|SemanticSearch)\b(?<=^\W*(?:(?:allowed|disallowed)-?)?[Tt]ools\W?:.*)'
     hint: List Bash, Edit, Read, Grep or Glob.
     example: 'tools: Read, StrReplace'
+  - id: search-tool
+    family: tool names
+    # Only an agent that lists Grep or Glob gets that tool. The last line passes over such an agent's file.
+    regex: >-
+      (?x)(?<![A-Za-z])(Grep|Glob)(?![A-Za-z0-9_])
+      (?:(?<=(?:[a-z,:](?:[ ]|[ \r]*\n[ >]*)|\()\1) | (?<=`\1)(?=`)
+      | (?=`?\s*(?:tools?\b|工具|ツール|도구) | (?:,|,?\s+and|,?\s+or)\s+(?:Grep|Glob)\b))
+      (?<!\A\ufeff?---\r?\n(?:(?!---).*\n)*tools:(?:.*\n(?!---)[ -])*.*\b\1\b(?s:.*))
+    unless: *tool-list
+    hint: Search with `grep` or `find` through Bash, or list the tool under `tools` in the agent's frontmatter.
+    example: Look with the Grep tool.
   - id: nested-skill
     family: folders that Claude Code does not read
     regex: '\.claude/skills/[^\s/`]+/[^\s/`]+/SKILL\.md'
@@ -306,15 +317,15 @@ starter:
     - id: grep-tool
       kind: replace
       files: *prose
-      regex: '(?<=[a-z,:] |\()Grep\b(?! tool)(?<!(?:^|\n)[\w-]*[Tt]ools:.*)'
+      regex: '(?<=[a-z,:] |\()Grep\b(?! tool)(?<!(?:^|\n)[\w-]*[Tt]ools:.*)(?<!\A---\n(?:(?!---).*\n)*tools:(?:.*\n(?!---)[ -])*.*\bGrep\b(?s:.*))'
       with: '`grep`'
-      reason: Claude Code offers no Grep tool by default. The model runs the program through Bash.
+      reason: Only an agent that lists Grep has that tool. Elsewhere the model runs the program through Bash.
     - id: glob-tool
       kind: replace
       files: *prose
-      regex: '(?<=[a-z,:] |\()Glob\b(?! tool| patterns?\b)(?<!(?:^|\n)[\w-]*[Tt]ools:.*)'
+      regex: '(?<=[a-z,:] |\()Glob\b(?! tool| patterns?\b)(?<!(?:^|\n)[\w-]*[Tt]ools:.*)(?<!\A---\n(?:(?!---).*\n)*tools:(?:.*\n(?!---)[ -])*.*\bGlob\b(?s:.*))'
       with: '`find`'
-      reason: Claude Code offers no Glob tool by default. The model runs the program through Bash.
+      reason: Only an agent that lists Glob has that tool. Elsewhere the model runs the program through Bash.
     - id: loop-command
       kind: replace
       files: *prose
