@@ -64,7 +64,7 @@ class Program:
 
 
 class Claude(Program):
-    BINARY = "@anthropic-ai/claude-code-*/claude"
+    BINARY = "@anthropic-ai/claude-code-*64/claude"  # a second `npm install` adds the build for musl
 
     def __init__(self, modules, home):
         super().__init__(modules, home)
